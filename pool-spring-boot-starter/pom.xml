@@ -1,0 +1,32 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.connpool</groupId>
+    <artifactId>connpool-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>pool-spring-boot-starter</artifactId>
+  <name>ConnPool starter</name>
+  <description>The one dependency that a Spring Boot application adds.</description>
+
+  <properties>
+    <module.name>dev.connpool.starter</module.name>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.connpool</groupId>
+      <artifactId>pool-spring-boot-autoconfigure</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.connpool</groupId>
+      <artifactId>pool-fastdfs</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,19 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.connpool</groupId>
+    <artifactId>connpool-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>pool-test</artifactId>
+  <name>ConnPool test servers</name>
+  <description>Embedded FastDFS and SSDB servers and a fault proxy, for tests.</description>
+
+  <properties>
+    <module.name>dev.connpool.test</module.name>
+  </properties>
+</project>
