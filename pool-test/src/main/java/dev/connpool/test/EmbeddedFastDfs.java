@@ -1,0 +1,251 @@
+package dev.connpool.test;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A FastDFS cluster inside this JVM. Its trackers and storages speak the protocol of FastDFS 6.16.1
+ * on free ports of 127.0.0.1, and keep each file in a folder at the path that is its id.
+ *
+ * <pre>{@code
+ * try (EmbeddedFastDfs server = EmbeddedFastDfs.start(folder)) {
+ *   String trackers = server.trackerAddresses();
+ * }
+ * }</pre>
+ */
+public final class EmbeddedFastDfs implements AutoCloseable {
+    private static final int FIRST_STORAGE_ID = 100_001;
+
+    private final DataFolder folder;
+    private final List<Group> groups = new ArrayList<>();
+    private final List<FastDfsNode> trackers = new ArrayList<>();
+    private final List<EmbeddedStorage> storages = new ArrayList<>();
+
+    private EmbeddedFastDfs(Builder builder, DataFolder folder) {
+        this.folder = folder;
+        for (Map.Entry<String, Integer> entry : builder.groups.entrySet()) {
+            Group group = new Group(entry.getKey(), folder);
+            for (int i = 0; i < entry.getValue(); i++) {
+                int id = FIRST_STORAGE_ID + storages.size() + i;
+                group.storages.add(new EmbeddedStorage(id, group, builder.addressBytes, builder.networkTimeout));
+            }
+            groups.add(group);
+            storages.addAll(group.storages);
+        }
+        for (int i = 0; i < builder.trackers; i++) {
+            trackers.add(new EmbeddedTracker(i == 0 ? builder.trackerPort : 0, groups, builder.networkTimeout));
+        }
+    }
+
+    /** Starts one tracker and one storage on a temporary folder, which {@link #close} removes. */
+    public static EmbeddedFastDfs start() {
+        return builder().start();
+    }
+
+    /** Starts one tracker and one storage on this folder, with the files that it already holds. */
+    public static EmbeddedFastDfs start(Path folder) {
+        return builder().folder(folder).start();
+    }
+
+    /** Describes a larger or otherwise unusual cluster. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** Every tracker's {@code host:port}, with commas between: a value for a client's trackers. */
+    public String trackerAddresses() {
+        return trackers.stream().map(FastDfsNode::address).collect(joining(","));
+    }
+
+    /** The first tracker. */
+    public FastDfsNode tracker() {
+        return trackers.get(0);
+    }
+
+    /** All trackers. */
+    public List<FastDfsNode> trackers() {
+        return List.copyOf(trackers);
+    }
+
+    /** The first storage. */
+    public EmbeddedStorage storage() {
+        return storages.get(0);
+    }
+
+    /** All storages, in the order of their groups' names. */
+    public List<EmbeddedStorage> storages() {
+        return List.copyOf(storages);
+    }
+
+    /** The storage that took the upload of the file with this id. */
+    public EmbeddedStorage sourceOf(String fileId) {
+        try {
+            StoredName name = StoredName.parse(fileId.substring(fileId.indexOf('/') + 1));
+            return groups.stream()
+                    .flatMap(group -> group.sourceOf(name).stream())
+                    .findFirst()
+                    .orElseThrow(() -> new Refusal(Refusal.NOT_FOUND));
+        } catch (Refusal e) {
+            throw new IllegalArgumentException("No storage here made the id \"" + fileId + "\"", e);
+        }
+    }
+
+    /** The data folder. {@code folder().resolve(fileId)} is a stored file. */
+    public Path folder() {
+        return folder.root;
+    }
+
+    /** The ids of all stored files, sorted. */
+    public List<String> fileIds() {
+        try {
+            List<String> ids = new ArrayList<>();
+            for (Group group : groups) {
+                ids.addAll(group.fileIds());
+            }
+            return List.copyOf(ids);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot list " + folder.root, e);
+        }
+    }
+
+    /** From now on only the storage that takes an upload has the file, as while replicas lag. */
+    public void pauseReplication() {
+        groups.forEach(group -> group.setReplicating(false));
+    }
+
+    /** Gives every storage all files of its group again. */
+    public void resumeReplication() {
+        groups.forEach(group -> group.setReplicating(true));
+    }
+
+    /** Stops every node. {@link #restart()} brings them back. */
+    public void stop() {
+        nodes().forEach(FastDfsNode::stop);
+    }
+
+    /** Stops the nodes that are running, then starts all of them on the same ports. */
+    public void restart() {
+        stop();
+        // Storages first, so that no tracker says there are none.
+        storages.forEach(FastDfsNode::start);
+        trackers.forEach(FastDfsNode::start);
+    }
+
+    /** Stops every node and releases the folder. */
+    @Override
+    public void close() {
+        stop();
+        try {
+            folder.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot release " + folder.root, e);
+        }
+    }
+
+    private Stream<FastDfsNode> nodes() {
+        return Stream.concat(trackers.stream(), storages.stream());
+    }
+
+    /** The shape of a cluster: one tracker and one storage in {@code group1} unless changed. */
+    public static final class Builder {
+        private final Map<String, Integer> groups = new TreeMap<>(Map.of("group1", 1));
+        private @Nullable Path folder;
+        private int trackers = 1;
+        private int trackerPort;
+        private int addressBytes = 16;
+        private Duration networkTimeout = Duration.ofSeconds(60);
+
+        private Builder() {}
+
+        /** Keeps the files in this folder, which is created if need be. The default is temporary. */
+        public Builder folder(Path folder) {
+            this.folder = folder;
+            return this;
+        }
+
+        /** Sets the number of trackers. */
+        public Builder trackers(int count) {
+            require(count >= 1, "A cluster needs at least 1 tracker, not " + count);
+            this.trackers = count;
+            return this;
+        }
+
+        /** Fixes the first tracker's port. The default, 0, takes a free one. */
+        public Builder trackerPort(int port) {
+            require(port >= 0 && port <= 65_535, "A port is 0 to 65535, not " + port);
+            this.trackerPort = port;
+            return this;
+        }
+
+        /** Sets the number of storages in {@code group1}. */
+        public Builder storages(int count) {
+            return group("group1", count);
+        }
+
+        /** Adds a group with this many storages, or resizes it. */
+        public Builder group(String name, int storages) {
+            require(
+                    name.matches("[A-Za-z0-9]{1,16}"),
+                    "A group's name is 1 to 16 letters and digits, not \"" + name + "\"");
+            require(storages >= 0, "A group cannot have " + storages + " storages");
+            groups.put(name, storages);
+            return this;
+        }
+
+        /** Sends 46-byte addresses, as 6.11 to 6.14 and {@code response_ip_addr_size = IPv6} do. */
+        public Builder wideAddresses() {
+            this.addressBytes = 46;
+            return this;
+        }
+
+        /** Closes a connection that is silent this long before its first request or within one. */
+        public Builder networkTimeout(Duration timeout) {
+            require(timeout.toMillis() >= 1, "The network timeout is at least 1 ms, not " + timeout);
+            this.networkTimeout = timeout;
+            return this;
+        }
+
+        /**
+         * Starts the cluster.
+         *
+         * @throws UncheckedIOException if the folder cannot be written, or it or the port is in use
+         */
+        public EmbeddedFastDfs start() {
+            EmbeddedFastDfs cluster = new EmbeddedFastDfs(this, openFolder());
+            try {
+                cluster.restart();
+                return cluster;
+            } catch (RuntimeException e) {
+                cluster.close();
+                throw e;
+            }
+        }
+
+        private DataFolder openFolder() {
+            try {
+                return folder != null
+                        ? new DataFolder(folder, false)
+                        : new DataFolder(Files.createTempDirectory("embedded-fastdfs"), true);
+            } catch (IOException e) {
+                throw new UncheckedIOException("Cannot open the embedded FastDFS's folder: " + e, e);
+            }
+        }
+
+        private static void require(boolean condition, String message) {
+            if (!condition) {
+                throw new IllegalArgumentException(message);
+            }
+        }
+    }
+}

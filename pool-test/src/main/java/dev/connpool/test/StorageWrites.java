@@ -1,0 +1,198 @@
+package dev.connpool.test;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.RandomAccessFile;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedOutputStream;
+
+/** The storage commands that change files. Checks come in the real server's order. */
+record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
+    void upload(boolean appender) throws IOException, InterruptedException, Refusal {
+        Refusal.validate(exchange.int8() == 0);
+        long size = exchange.int64();
+        String extension = StoredName.part(exchange.text(StoredName.EXTENSION_BYTES));
+        Refusal.validate(size == exchange.remaining());
+        Refusal.unless(!storage.isFull(), Refusal.NO_SPACE);
+        try (Draft draft = new Draft(group.folder.newDraft())) {
+            int crc = draft.receive(exchange);
+            StoredName name;
+            do {
+                name = StoredName.create(storage.id, size, crc, appender, extension);
+            } while (!group.publish(draft.path(), name, storage));
+            replyWith(name);
+        }
+    }
+
+    void uploadSlave() throws IOException, InterruptedException, Refusal {
+        long nameLength = exchange.int64();
+        long size = exchange.int64();
+        String prefix = StoredName.part(exchange.text(StoredName.PREFIX_BYTES));
+        String extension = StoredName.part(exchange.text(StoredName.EXTENSION_BYTES));
+        Refusal.validate(!prefix.isEmpty());
+        StoredName master = readName(nameLength, size);
+        Refusal.unless(!storage.isFull(), Refusal.NO_SPACE);
+        group.find(master, storage);
+        StoredName name = master.slave(prefix, extension);
+        Refusal.unless(!Files.exists(group.path(name)), Refusal.EXISTS);
+        try (Draft draft = new Draft(group.folder.newDraft())) {
+            draft.receive(exchange);
+            Refusal.unless(group.publish(draft.path(), name, storage), Refusal.EXISTS);
+        }
+        replyWith(name);
+    }
+
+    /** Content is added only once all of it is here, so a broken append leaves no trace. */
+    void append() throws IOException, InterruptedException, Refusal {
+        long nameLength = exchange.int64();
+        long size = exchange.int64();
+        StoredName name = readName(nameLength, size);
+        Path file = findAppender(name);
+        if (size == 0) {
+            echo(name, nameLength, size);
+            return;
+        }
+        try (Draft draft = new Draft(group.folder.newDraft())) {
+            draft.receive(exchange);
+            synchronized (group) {
+                try (OutputStream out = Files.newOutputStream(file, APPEND)) {
+                    Files.copy(draft.path(), out);
+                }
+            }
+        }
+        exchange.reply(new Body());
+    }
+
+    /** Content is written as it comes, so a broken modify stays half done, as it really does. */
+    void modify() throws IOException, InterruptedException, Refusal {
+        long nameLength = exchange.int64();
+        long offset = exchange.int64();
+        long size = exchange.int64();
+        Refusal.validate(offset >= 0);
+        StoredName name = readName(nameLength, size);
+        try (FileChannel file = FileChannel.open(findAppender(name), WRITE)) {
+            Refusal.validate(offset <= file.size());
+            exchange.transferTo(Channels.newOutputStream(file.position(offset)));
+        }
+        if (size == 0) {
+            echo(name, nameLength, offset, size);
+        } else {
+            exchange.reply(new Body());
+        }
+    }
+
+    void truncate() throws IOException, Refusal {
+        long nameLength = exchange.int64();
+        long size = exchange.int64();
+        Refusal.validate(size >= 0);
+        StoredName name = readName(nameLength, 0);
+        long before;
+        synchronized (group) {
+            try (var file = new RandomAccessFile(findAppender(name).toFile(), "rw")) {
+                before = file.length();
+                file.setLength(size);
+            }
+        }
+        if (size == before) {
+            echo(name, nameLength, size);
+        } else {
+            exchange.reply(new Body());
+        }
+    }
+
+    /** As on the real server, metadata stays behind under the old name. */
+    void regenerate() throws IOException, Refusal {
+        StoredName appender = readName(exchange.remaining(), 0);
+        StoredName name;
+        synchronized (group) {
+            Path file = findAppender(appender);
+            name = appender.regenerated(storage.id, Files.size(file), StorageReads.crcOf(file));
+            Refusal.unless(group.publish(file, name, storage), Refusal.EXISTS);
+        }
+        replyWith(name);
+    }
+
+    void setMetadata() throws IOException, Refusal {
+        Refusal.validate(exchange.fitsBuffer());
+        long nameLength = exchange.int64();
+        long size = exchange.int64();
+        int mode = exchange.int8();
+        Refusal.validate(mode == 'O' || mode == 'M');
+        Refusal.validate(size == exchange.remaining() - Exchange.GROUP_BYTES - nameLength);
+        StoredName name = storage.readFileId(exchange, nameLength);
+        byte[] sent = exchange.bytes(size);
+        synchronized (group) {
+            Path metadata = Group.metadataOf(group.find(name, storage));
+            if (sent.length > 0) {
+                boolean merge = mode == 'M' && Files.exists(metadata);
+                byte[] packed = merge ? Metadata.merged(Files.readAllBytes(metadata), sent) : Metadata.sorted(sent);
+                Files.move(Files.write(group.folder.newDraft(), packed), metadata, ATOMIC_MOVE);
+            } else if (mode == 'O') {
+                Files.deleteIfExists(metadata);
+            }
+        }
+        exchange.reply(new Body());
+    }
+
+    void delete() throws IOException, Refusal {
+        StoredName name = storage.readFileId(exchange);
+        synchronized (group) {
+            Path file = group.find(name, storage);
+            Files.delete(file);
+            Files.deleteIfExists(Group.metadataOf(file));
+        }
+        exchange.reply(new Body());
+    }
+
+    /** Reads a name after which exactly this much content must follow. */
+    private StoredName readName(long nameLength, long contentSize) throws IOException, Refusal {
+        String text = exchange.text(nameLength);
+        Refusal.validate(contentSize == exchange.remaining());
+        return StoredName.parse(text);
+    }
+
+    private Path findAppender(StoredName name) throws Refusal {
+        Path file = group.find(name, storage);
+        Refusal.validate(name.isAppender());
+        return file;
+    }
+
+    private void replyWith(StoredName name) throws IOException {
+        exchange.reply(new Body().text(group.name, Exchange.GROUP_BYTES).text(name.text));
+    }
+
+    /** With nothing to do, the real server sends the request's body back. Clients must cope. */
+    private void echo(StoredName name, long... numbers) throws IOException {
+        Body body = new Body();
+        for (long number : numbers) {
+            body.int64(number);
+        }
+        exchange.reply(body.text(name.text));
+    }
+
+    /** Content that is removed unless it was published. */
+    private record Draft(Path path) implements Closeable {
+        /** Stores the rest of the request and returns its CRC. */
+        int receive(Exchange exchange) throws IOException, InterruptedException {
+            CRC32 crc = new CRC32();
+            try (OutputStream out = new CheckedOutputStream(Files.newOutputStream(path), crc)) {
+                exchange.transferTo(out);
+            }
+            return (int) crc.getValue();
+        }
+
+        @Override
+        public void close() throws IOException {
+            Files.deleteIfExists(path);
+        }
+    }
+}
