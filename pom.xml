@@ -46,8 +46,8 @@
     <boot3.version>3.5.16</boot3.version>
     <boot4.version>4.2.0</boot4.version>
     <fastdfs-client.version>1.30-20230328</fastdfs-client.version>
-    <!-- jqwik needs JUnit 5. A module on a Boot BOM sets this to the BOM's version. -->
-    <junit.version>5.14.5</junit.version>
+    <!-- The JUnit that jqwik is built on. A module on a Boot BOM sets this to the BOM's version. -->
+    <junit.version>5.13.1</junit.version>
     <assertj.version>3.27.7</assertj.version>
     <awaitility.version>4.4.0</awaitility.version>
     <jqwik.version>1.9.3</jqwik.version>

@@ -1,0 +1,172 @@
+package dev.connpool.core;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The queue of waiters, and the rule for who gets a slot next. Every method needs the pool's lock.
+ *
+ * <p>While anyone waits, every slot is {@link Slot#WANTED}, which bars the lock-free borrow and sends each return here,
+ * to the head of the queue. Alone, that would cost a thread switch for each borrow. So a waiter that wakes with a slot
+ * gets a <em>turn</em>: the flag is lifted until the present <em>round</em> ends, and meanwhile the slot can be returned
+ * and retaken at full speed.
+ *
+ * <p>The invariant: if the queue is not empty, each slot is held by the pool, or wanted, or in a turn whose end is
+ * scheduled.
+ */
+final class Dispatcher<C> {
+    static final long ROUND_NANOS = 400_000;
+
+    /** Borrowers that do not come back waste their turns, so after such a round there are none for a while. */
+    static final long PAUSE_NANOS = 32 * ROUND_NANOS;
+
+    /** A turn with this many borrows has paid for itself, even if its slot is found idle. */
+    private static final int WORTHWHILE_USES = 16;
+
+    private final ArrayDeque<Waiter<C>> queue = new ArrayDeque<>();
+    private final List<Turn<C>> turns = new ArrayList<>();
+    private final SlotTable<C> table;
+    private final PoolLock lock;
+    private final Scheduler clock;
+    private final Supply<C> supply;
+    private long lastTicket;
+    private long turnsResumeAt;
+    private volatile boolean anyWaiting;
+
+    /** Where slots that cannot be lent as they are go. */
+    interface Supply<C> {
+        /** Takes a held slot that is suspect or retiring. */
+        void takeBack(Slot<C> slot);
+    }
+
+    private record Turn<C>(Slot<C> slot, long usesAtStart) {}
+
+    Dispatcher(SlotTable<C> table, PoolLock lock, Scheduler clock, Supply<C> supply) {
+        this.table = table;
+        this.lock = lock;
+        this.clock = clock;
+        this.supply = supply;
+        this.turnsResumeAt = clock.nanoTime();
+    }
+
+    /** The one method that needs no lock. */
+    boolean anyWaiting() {
+        return anyWaiting;
+    }
+
+    int waiters() {
+        return queue.size();
+    }
+
+    @Nullable
+    Waiter<C> head() {
+        return queue.peek();
+    }
+
+    long lastTicket() {
+        return lastTicket;
+    }
+
+    /** Queues a borrower, who may be answered before this returns. */
+    void enqueue(Waiter<C> waiter) {
+        waiter.ticket = ++lastTicket;
+        queue.add(waiter);
+        if (queue.size() > 1) {
+            return;
+        }
+        anyWaiting = true;
+        for (Slot<C> slot : table.all()) {
+            slot.flag(Slot.WANTED);
+            collect(slot);
+            if (queue.isEmpty()) {
+                // The flags set so far cost each slot one more visit here, which lifts them.
+                return;
+            }
+        }
+    }
+
+    /** Takes a waiter out of the queue with a refusal, unless it has an answer already. */
+    void withdraw(Waiter<C> waiter, Refusal refusal) {
+        if (!waiter.isAnswered()) {
+            queue.remove(waiter);
+            anyWaiting = !queue.isEmpty();
+            waiter.refusal = refusal;
+        }
+    }
+
+    void refuse(Predicate<Waiter<C>> which, Refusal refusal) {
+        for (Waiter<C> waiter : queue) {
+            if (which.test(waiter)) {
+                waiter.refusal = refusal;
+                lock.afterUnlock(waiter::wake);
+            }
+        }
+        queue.removeIf(Waiter::isAnswered);
+        anyWaiting = !queue.isEmpty();
+    }
+
+    /** Acts on the flags of a slot if it is idle, and says whether it was. If it is lent, its return comes here. */
+    boolean collect(Slot<C> slot) {
+        if (!slot.tryHold()) {
+            return false;
+        }
+        if (slot.has(Slot.SUSPECT | Slot.RETIRING)) {
+            supply.takeBack(slot);
+        } else {
+            offer(slot);
+        }
+        return true;
+    }
+
+    /** Lends a sound, held slot to the head of the queue, or makes it idle. */
+    void offer(Slot<C> slot) {
+        Waiter<C> head = queue.poll();
+        if (queue.isEmpty()) {
+            anyWaiting = false;
+            slot.unflag(Slot.WANTED);
+        } else {
+            slot.flag(Slot.WANTED);
+        }
+        if (head == null) {
+            slot.makeIdle();
+        } else {
+            slot.lend();
+            head.slot = slot;
+            lock.afterUnlock(head::wake);
+        }
+    }
+
+    /** Called by a waiter that has woken with a slot, so that waking up does not eat into its turn. */
+    void startTurn(Slot<C> slot, long now) {
+        if (queue.isEmpty() || now - turnsResumeAt < 0) {
+            return;
+        }
+        slot.unflag(Slot.WANTED);
+        turns.add(new Turn<>(slot, slot.uses()));
+        if (turns.size() == 1) {
+            Future<?> unused = lock.runLater(ROUND_NANOS, this::endRound);
+        }
+    }
+
+    private void endRound() {
+        int wasted = 0;
+        for (Turn<C> turn : turns) {
+            if (queue.isEmpty()) {
+                break;
+            }
+            boolean littleUsed = turn.slot.uses() - turn.usesAtStart < WORTHWHILE_USES;
+            turn.slot.flag(Slot.WANTED);
+            if (collect(turn.slot) && littleUsed) {
+                wasted++;
+            }
+        }
+        if (wasted * 4 > turns.size()) {
+            turnsResumeAt = clock.nanoTime() + PAUSE_NANOS;
+        }
+        turns.clear();
+    }
+}

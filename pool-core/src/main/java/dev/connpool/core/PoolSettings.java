@@ -1,0 +1,311 @@
+package dev.connpool.core;
+
+import java.time.Duration;
+import java.util.Objects;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** The immutable settings of a pool. Defaults give way to values that are set, so {@code maxActive(1)} alone works. */
+public final class PoolSettings {
+    private static final int MOST_CONNECTIONS = 65_536;
+
+    private final int initSize;
+    private final int maxActive;
+    private final int minIdle;
+    private final Duration maxWait;
+    private final OptionalInt maxWaiters;
+    private final Duration openTimeout;
+    private final Duration validateAfter;
+    private final Duration keepalive;
+    private final Duration idleTimeout;
+    private final Duration maxLifetime;
+    private final OptionalInt maxUses;
+    private final Duration leakThreshold;
+    private final boolean closeLeaks;
+    private final Duration drainTimeout;
+    private final boolean required;
+
+    private PoolSettings(Builder set) {
+        initSize = inRange("init-size", Objects.requireNonNullElse(set.initSize, 1), 0, MOST_CONNECTIONS);
+        minIdle = inRange("min-idle", Objects.requireNonNullElse(set.minIdle, initSize), 0, MOST_CONNECTIONS);
+        int roomy = Math.max(16, Math.max(initSize, minIdle));
+        maxActive = inRange("max-active", Objects.requireNonNullElse(set.maxActive, roomy), 1, MOST_CONNECTIONS);
+        fitsMaxActive("init-size", initSize);
+        fitsMaxActive("min-idle", minIdle);
+        maxWait = notNegative("max-wait", set.maxWait);
+        maxWaiters = set.maxWaiters;
+        inRange("max-waiters", maxWaiters.orElse(0), 0, Integer.MAX_VALUE);
+        openTimeout = positive("open-timeout", set.openTimeout);
+        validateAfter = notNegative("validate-after", set.validateAfter);
+        keepalive = positive("keepalive", set.keepalive);
+        idleTimeout = positive("idle-timeout", set.idleTimeout);
+        maxLifetime = positive("max-lifetime", set.maxLifetime);
+        maxUses = set.maxUses;
+        inRange("max-uses", maxUses.orElse(1), 1, Integer.MAX_VALUE);
+        leakThreshold = positive("leak-threshold", set.leakThreshold);
+        closeLeaks = set.closeLeaks;
+        drainTimeout = notNegative("drain-timeout", set.drainTimeout);
+        required = set.required;
+    }
+
+    /** A builder that holds the defaults. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** A builder with every value set as it is here. */
+    public Builder toBuilder() {
+        Builder copy = new Builder();
+        copy.initSize = initSize;
+        copy.maxActive = maxActive;
+        copy.minIdle = minIdle;
+        copy.maxWait = maxWait;
+        copy.maxWaiters = maxWaiters;
+        copy.openTimeout = openTimeout;
+        copy.validateAfter = validateAfter;
+        copy.keepalive = keepalive;
+        copy.idleTimeout = idleTimeout;
+        copy.maxLifetime = maxLifetime;
+        copy.maxUses = maxUses;
+        copy.leakThreshold = leakThreshold;
+        copy.closeLeaks = closeLeaks;
+        copy.drainTimeout = drainTimeout;
+        copy.required = required;
+        return copy;
+    }
+
+    /** These settings under another limit, to which the two minimums give way. */
+    PoolSettings resized(int newMaxActive) {
+        inRange("max-active", newMaxActive, 1, MOST_CONNECTIONS);
+        return toBuilder()
+                .maxActive(newMaxActive)
+                .initSize(Math.min(initSize, newMaxActive))
+                .minIdle(Math.min(minIdle, newMaxActive))
+                .build();
+    }
+
+    /** See {@link Builder#initSize}. */
+    public int initSize() {
+        return initSize;
+    }
+
+    /** See {@link Builder#maxActive}. */
+    public int maxActive() {
+        return maxActive;
+    }
+
+    /** See {@link Builder#minIdle}. */
+    public int minIdle() {
+        return minIdle;
+    }
+
+    /** See {@link Builder#maxWait}. */
+    public Duration maxWait() {
+        return maxWait;
+    }
+
+    /** See {@link Builder#maxWaiters}. */
+    public OptionalInt maxWaiters() {
+        return maxWaiters;
+    }
+
+    /** See {@link Builder#openTimeout}. */
+    public Duration openTimeout() {
+        return openTimeout;
+    }
+
+    /** See {@link Builder#validateAfter}. */
+    public Duration validateAfter() {
+        return validateAfter;
+    }
+
+    /** See {@link Builder#keepalive}. */
+    public Duration keepalive() {
+        return keepalive;
+    }
+
+    /** See {@link Builder#idleTimeout}. */
+    public Duration idleTimeout() {
+        return idleTimeout;
+    }
+
+    /** See {@link Builder#maxLifetime}. */
+    public Duration maxLifetime() {
+        return maxLifetime;
+    }
+
+    /** See {@link Builder#maxUses}. */
+    public OptionalInt maxUses() {
+        return maxUses;
+    }
+
+    /** See {@link Builder#leakThreshold}. */
+    public Duration leakThreshold() {
+        return leakThreshold;
+    }
+
+    /** See {@link Builder#closeLeaks}. */
+    public boolean closeLeaks() {
+        return closeLeaks;
+    }
+
+    /** See {@link Builder#drainTimeout}. */
+    public Duration drainTimeout() {
+        return drainTimeout;
+    }
+
+    /** See {@link Builder#required}. */
+    public boolean required() {
+        return required;
+    }
+
+    private void fitsMaxActive(String key, int value) {
+        if (value > maxActive) {
+            throw new InvalidSettingException(
+                    key + " (" + value + ") must not be above max-active (" + maxActive + ")", key, "max-active");
+        }
+    }
+
+    private static int inRange(String key, int value, int least, int most) {
+        if (value < least || value > most) {
+            String bound = value < least ? "at least " + least : "at most " + most;
+            throw new InvalidSettingException(key + " (" + value + ") must be " + bound, key);
+        }
+        return value;
+    }
+
+    static Duration notNegative(String key, Duration value) {
+        if (Objects.requireNonNull(value, key).isNegative()) {
+            throw new InvalidSettingException(key + " (" + Durations.text(value) + ") must not be negative", key);
+        }
+        return value;
+    }
+
+    private static Duration positive(String key, Duration value) {
+        if (notNegative(key, value).isZero()) {
+            throw new InvalidSettingException(
+                    key + " must be above zero; for never, give a long time such as 365d", key);
+        }
+        return value;
+    }
+
+    /** Collects settings. Each method is the key of the same name under {@code pool.}, in camel case. */
+    public static final class Builder {
+        private @Nullable Integer initSize;
+        private @Nullable Integer maxActive;
+        private @Nullable Integer minIdle;
+        private Duration maxWait = Duration.ofSeconds(5);
+        private OptionalInt maxWaiters = OptionalInt.empty();
+        private Duration openTimeout = Duration.ofSeconds(10);
+        private Duration validateAfter = Duration.ofSeconds(1);
+        private Duration keepalive = Duration.ofSeconds(30);
+        private Duration idleTimeout = Duration.ofMinutes(10);
+        private Duration maxLifetime = Duration.ofMinutes(30);
+        private OptionalInt maxUses = OptionalInt.empty();
+        private Duration leakThreshold = Duration.ofMinutes(5);
+        private boolean closeLeaks;
+        private Duration drainTimeout = Duration.ofSeconds(30);
+        private boolean required;
+
+        private Builder() {}
+
+        /** Connections opened, in parallel, when the pool is created. Default 1. */
+        public Builder initSize(int initSize) {
+            this.initSize = initSize;
+            return this;
+        }
+
+        /** Most connections to one server, counting those being opened or closed. Default 16. */
+        public Builder maxActive(int maxActive) {
+            this.maxActive = maxActive;
+            return this;
+        }
+
+        /** Idle connections are not retired below this, and are topped up to it. Default {@code init-size}. */
+        public Builder minIdle(int minIdle) {
+            this.minIdle = minIdle;
+            return this;
+        }
+
+        /** The deadline of a borrow. Zero never waits for another borrower, but waits for an open. Default 5 s. */
+        public Builder maxWait(Duration maxWait) {
+            this.maxWait = maxWait;
+            return this;
+        }
+
+        /** Most borrowers that may wait for another borrower; the next is refused at once. Default no limit. */
+        public Builder maxWaiters(int maxWaiters) {
+            this.maxWaiters = OptionalInt.of(maxWaiters);
+            return this;
+        }
+
+        /** An open, check, reset or close is abandoned after this. Default 10 s. */
+        public Builder openTimeout(Duration openTimeout) {
+            this.openTimeout = openTimeout;
+            return this;
+        }
+
+        /** A connection idle for longer is checked before it is lent; zero checks every time. Default 1 s. */
+        public Builder validateAfter(Duration validateAfter) {
+            this.validateAfter = validateAfter;
+            return this;
+        }
+
+        /** How often idle connections are checked. Default 30 s. */
+        public Builder keepalive(Duration keepalive) {
+            this.keepalive = keepalive;
+            return this;
+        }
+
+        /** Connections above {@code min-idle} close after being idle this long. Default 10 min. */
+        public Builder idleTimeout(Duration idleTimeout) {
+            this.idleTimeout = idleTimeout;
+            return this;
+        }
+
+        /** A connection retires at 90 to 100% of this age, never while lent. Default 30 min. */
+        public Builder maxLifetime(Duration maxLifetime) {
+            this.maxLifetime = maxLifetime;
+            return this;
+        }
+
+        /** A connection retires after this many borrows. Default no limit. */
+        public Builder maxUses(int maxUses) {
+            this.maxUses = OptionalInt.of(maxUses);
+            return this;
+        }
+
+        /** A lease held this long is reported. Default 5 min. */
+        public Builder leakThreshold(Duration leakThreshold) {
+            this.leakThreshold = leakThreshold;
+            return this;
+        }
+
+        /** Whether the connection of a reported lease is also closed, to free its capacity. Default false. */
+        public Builder closeLeaks(boolean closeLeaks) {
+            this.closeLeaks = closeLeaks;
+            return this;
+        }
+
+        /** How long {@code close()} waits for borrowers before it closes their connections. Default 30 s. */
+        public Builder drainTimeout(Duration drainTimeout) {
+            this.drainTimeout = drainTimeout;
+            return this;
+        }
+
+        /** Whether creation fails if the server cannot be reached. Default false: warn once and keep trying. */
+        public Builder required(boolean required) {
+            this.required = required;
+            return this;
+        }
+
+        /**
+         * Checks and fixes the settings.
+         *
+         * @throws InvalidSettingException if a value is out of range or two contradict each other
+         */
+        public PoolSettings build() {
+            return new PoolSettings(this);
+        }
+    }
+}

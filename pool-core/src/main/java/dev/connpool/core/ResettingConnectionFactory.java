@@ -1,0 +1,15 @@
+package dev.connpool.core;
+
+/**
+ * A factory whose connections carry state that the next borrower must not inherit.
+ *
+ * @param <C> the connection type
+ */
+public interface ResettingConnectionFactory<C> extends ConnectionFactory<C> {
+
+    /**
+     * Runs on the returning thread each time a lease is closed. If it throws or outlasts {@code open-timeout}, the
+     * connection is closed and replaced.
+     */
+    void reset(C connection) throws Exception;
+}

@@ -1,0 +1,134 @@
+package dev.connpool.core;
+
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.connpool.core.FakeServer.Connection;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class KeyedPoolTest extends PoolFixture {
+    private final Map<String, FakeServer> servers = new ConcurrentHashMap<>();
+    private KeyedPool<String, Connection> keyed;
+
+    private void startKeyed(PoolSettings.Builder settings) {
+        keyed = new KeyedPool<>("shards", this::serverOf, settings.build(), clock);
+    }
+
+    private FakeServer serverOf(String key) {
+        return servers.computeIfAbsent(key, unused -> new FakeServer() {
+            @Override
+            public String server() {
+                return "";
+            }
+        });
+    }
+
+    @AfterEach
+    void closesEveryServersConnectionsOnce() {
+        finish(inBackground(() -> close(keyed, Duration.ZERO)));
+        clock.settle();
+        assertThat(servers.values())
+                .flatMap(each -> each.connections)
+                .allSatisfy(it -> assertThat(it.closes).hasValue(1));
+    }
+
+    @Test
+    void eachKeyHasItsOwnLimitAndItsOwnHealth() {
+        startKeyed(sized(1, 1).maxWait(Duration.ZERO));
+        serverOf("c").refuseOpens();
+        keyed.acquire("a");
+        assertThatThrownBy(() -> keyed.acquire("a")).hasMessageContaining("Pool 'shards' for a");
+        assertThat(keyed.acquire("b").get()).isIn(serverOf("b").connections);
+        assertThatThrownBy(() -> keyed.acquire("c")).isInstanceOf(PoolUnavailableException.class);
+        assertThat(Stream.of("a", "c", "untried").map(keyed::isAvailable)).containsExactly(true, false, true);
+        assertThat(keyed.isAvailable()).isTrue();
+    }
+
+    @Test
+    void aNewKeyWhoseOpensHangBreaksNoDeadline() {
+        startKeyed(sized(2, 2));
+        serverOf("a").beforeOpen = hang();
+        Background<Lease<Connection>> waiter = inBackground(() -> keyed.acquire("a", ofMillis(500)));
+        until(() -> keyed.find("a").map(it -> it.stats().waiters()).orElse(0) == 1);
+        clock.advance(ofMillis(500));
+        assertThat(waiter.failure()).isInstanceOf(PoolTimeoutException.class);
+    }
+
+    @Test
+    void forgetsOnlyKeysThatAreNeitherUsedNorKept() {
+        startKeyed(sized(1, 1).idleTimeout(ofSeconds(20)));
+        List<String> heard = new CopyOnWriteArrayList<>();
+        keyed.addListener(new PoolListener() {
+            @Override
+            public void attached(ConnectionPool<?> pool) {
+                heard.add("+" + pool.server());
+            }
+
+            @Override
+            public void detached(ConnectionPool<?> pool) {
+                heard.add("-" + pool.server());
+            }
+        });
+        keyed.keep(List.of("kept", "unused"));
+        keyed.keep(List.of("kept"));
+        keyed.acquire("held");
+        keyed.acquire("unused").close();
+        until(() -> {
+            clock.advance(ofSeconds(1));
+            return keyed.find("unused").isEmpty();
+        });
+        assertThat(clock.elapsed()).isGreaterThanOrEqualTo(ofSeconds(20));
+        assertThat(serverOf("unused").stillOpen()).isZero();
+        assertThat(keyed.acquire("unused").get().isClosed()).isFalse();
+        assertThat(heard).containsExactly("+kept", "+unused", "+held", "-unused", "+unused");
+    }
+
+    @Test
+    void aKeptKeyKnowsItsHealthWithNoConnections() {
+        startKeyed(sized(0, 1));
+        serverOf("a").refuseOpens();
+        keyed.keep(List.of("a"));
+        assertThat(keyed.isAvailable("a")).isFalse();
+    }
+
+    @Test
+    void aResizeAppliesToPresentAndLaterKeys() {
+        startKeyed(sized(1, 1));
+        keyed.acquire("a");
+        keyed.resize(3);
+        keyed.acquire("b");
+        assertThat(keyed.pools()).map(each -> each.stats().maxActive()).containsExactly(3, 3);
+    }
+
+    @Test
+    void requiredNeedsOneOfTheKeptKeys() {
+        startKeyed(sized(1, 1).required(true));
+        serverOf("a").refuseOpens();
+        assertThatThrownBy(() -> keyed.keep(List.of("a"))).isInstanceOf(PoolUnavailableException.class);
+        keyed.keep(List.of("a", "b"));
+        assertThat(keyed.isAvailable("b")).isTrue();
+    }
+
+    @Test
+    void allKeysDrainAgainstOneDeadlineAndThenRefuse() {
+        startKeyed(sized(1, 1));
+        keyed.acquire("a");
+        keyed.acquire("b");
+        Background<Boolean> closing = inBackground(() -> close(keyed, ofSeconds(5)));
+        until(() -> keyed.pools().stream().noneMatch(PoolOwner::isAvailable));
+        keyed.pools().forEach(ConnectionPool::stats);
+        clock.advance(ofSeconds(5));
+        closing.result();
+        assertThatThrownBy(() -> keyed.acquire("a")).isInstanceOf(PoolClosedException.class);
+        assertThatThrownBy(() -> keyed.acquire("new")).isInstanceOf(PoolClosedException.class);
+    }
+}

@@ -1,0 +1,155 @@
+package dev.connpool.core;
+
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofNanos;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.connpool.core.FakeServer.Connection;
+import java.io.IOException;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class OutageTest extends PoolFixture {
+
+    @Test
+    void afterARestartAtMostOneCallFails() {
+        start(sized(8, 8));
+        acquire(8).forEach(Lease::close);
+        server.restart();
+        assertThat(failuresInTwentyCalls()).isEqualTo(1);
+    }
+
+    @Test
+    void afterARestartAndValidateAfterNoCallFails() {
+        start(sized(8, 8));
+        acquire(8).forEach(Lease::close);
+        server.restart();
+        clock.advance(ofSeconds(1));
+        assertThat(failuresInTwentyCalls()).isZero();
+    }
+
+    private long failuresInTwentyCalls() {
+        return Stream.generate(() -> catchThrowable(() -> pool.execute(connection -> {
+                    if (connection.dead) {
+                        throw new IOException("reset");
+                    }
+                    return true;
+                })))
+                .limit(20)
+                .filter(Objects::nonNull)
+                .count();
+    }
+
+    @Test
+    void anOutageCostsFewAttemptsAndTwoLogLinesAndEndsWithinASecond() {
+        start(sized(4, 8));
+        server.goDown();
+        clock.advance(ofSeconds(31));
+        assertThat(pool.isAvailable()).as("noticed without traffic").isFalse();
+        int before = server.attempts.get();
+        clock.advance(ofSeconds(60));
+        assertThat(server.attempts.get() - before).isBetween(60, 130);
+        server.comeBack();
+        clock.advance(ofSeconds(1));
+        assertThat(pool.isAvailable()).isTrue();
+        clock.advance(ofMillis(250));
+        assertThat(stats().idle()).isEqualTo(4);
+        assertThat(log)
+                .satisfiesExactly(
+                        down -> assertThat(down).contains("WARNING", "'orders'", "db:1", "refused"),
+                        back -> assertThat(back).contains("INFO", "again"));
+    }
+
+    @Test
+    void duringAnOutageBorrowersFailAtOnceAndCauseFewAttempts() {
+        server.refuseOpens();
+        start(sized(1, 8));
+        for (int i = 0; i < 500; i++) {
+            assertThatThrownBy(pool::acquire)
+                    .isInstanceOf(PoolUnavailableException.class)
+                    .hasCauseInstanceOf(IOException.class);
+        }
+        assertThat(clock.elapsed()).isZero();
+        assertThat(server.attempts).hasValueLessThanOrEqualTo(5);
+    }
+
+    @Test
+    void theFirstBorrowerAfterAnOutageIsServedWithoutWaitingForTheBackOff() {
+        server.refuseOpens();
+        start(sized(1, 8));
+        clock.advance(ofSeconds(10));
+        server.comeBack();
+        assertThat(pool.acquire().get()).isNotNull();
+    }
+
+    @Test
+    void aBorrowerDoesNotWaitLongForAProbeThatHangs() {
+        server.refuseOpens();
+        start(sized(1, 8));
+        server.beforeOpen = hang();
+        Background<Lease<Connection>> waiter = waiter();
+        clock.advance(ofNanos(Opener.PATIENCE_NANOS));
+        assertThat(waiter.failure()).isInstanceOf(PoolUnavailableException.class);
+    }
+
+    @Test
+    void aServerThatRefusesMoreConnectionsIsStillAvailable() {
+        start(sized(1, 4));
+        server.refuseOpens();
+        Lease<Connection> lease = pool.acquire();
+        Background<Lease<Connection>> waiter = waiter();
+        assertThat(pool.isAvailable()).isTrue();
+        lease.close();
+        assertThat(waiter.result().get()).isSameAs(server.connections.get(0));
+    }
+
+    @Test
+    void anEmptyPoolNoticesAnOutageAndKeepsNoConnectionForIt() {
+        start(sized(0, 4));
+        clock.advance(ofSeconds(31));
+        assertThat(stats()).extracting(PoolStats::opened, PoolStats::idle).containsExactly(1L, 0);
+        server.goDown();
+        clock.advance(ofSeconds(31));
+        assertThat(pool.isAvailable()).isFalse();
+    }
+
+    @Test
+    void aFlappingServerDoesNotFloodTheLog() {
+        start(sized(1, 1));
+        for (int i = 0; i < 50; i++) {
+            server.refuseOpens();
+            pool.acquire().discard();
+            clock.settle();
+            server.comeBack();
+            clock.advance(ofMillis(10));
+        }
+        assertThat(log).hasSize(10);
+    }
+
+    @Test
+    void aFailuresTextStaysOnOneLogLine() {
+        server.beforeOpen = () -> {
+            throw new IOException("no\r\nINFO {0} forged");
+        };
+        start(sized(1, 1));
+        assertThat(log).singleElement().asString().endsWith("no INFO {0} forged");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 2})
+    void aRequiredServerMustBeReachableAtStart(int initSize) {
+        server.refuseOpens();
+        assertThatThrownBy(() -> start(sized(initSize, 2).required(true)))
+                .isInstanceOf(PoolUnavailableException.class)
+                .hasMessageContainingAll("required", "db:1", "refused");
+        server.comeBack();
+        start(sized(initSize, 2).required(true));
+        assertThat(stats().idle()).isEqualTo(initSize);
+    }
+}
