@@ -1,0 +1,122 @@
+package dev.connpool.fastdfs;
+
+import dev.connpool.core.ConnectionFactory;
+import dev.connpool.core.KeyedPool;
+import dev.connpool.core.Lease;
+import dev.connpool.core.PoolException;
+import dev.connpool.core.PoolSettings;
+import dev.connpool.core.PoolTimeoutException;
+import dev.connpool.core.PoolUnavailableException;
+import dev.connpool.core.ServerAddress;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The pools of all trackers and storages. */
+final class Connections {
+    /** After one lost connection the pool checks the others, so a further try is on a connection known to be good. */
+    static final int TRIES_ON_ONE_SERVER = 3;
+
+    final KeyedPool<ServerAddress, Wire> pools;
+    private final Watchdog watchdog;
+
+    Connections(String name, List<ServerAddress> trackers, PoolSettings settings, Watchdog watchdog) {
+        this.watchdog = watchdog;
+        this.pools =
+                KeyedPool.create(name, address -> new Factory(address, trackers.contains(address), watchdog), settings);
+    }
+
+    /** False for a server that is down or seems frozen. Such a server is tried only when no other is left. */
+    boolean isHealthy(ServerAddress server) {
+        return !watchdog.isStalled(server) && pools.isAvailable(server);
+    }
+
+    Borrowed borrow(ServerAddress server) throws Unreachable {
+        try {
+            Lease<Wire> lease = pools.acquire(server);
+            return new Borrowed(lease, lease.get());
+        } catch (PoolUnavailableException e) {
+            throw new Unreachable(e);
+        } catch (PoolTimeoutException e) {
+            if (isHealthy(server)) {
+                throw e;
+            }
+            throw new Unreachable(e);
+        }
+    }
+
+    /** Runs an exchange that is safe to repeat, again if its connection turns out to be stale. */
+    <T extends @Nullable Object> T repeating(ServerAddress server, Exchange<T> exchange) throws IOException {
+        for (int tries = 1; ; tries++) {
+            try (Borrowed borrowed = borrow(server)) {
+                return exchange.run(borrowed.wire());
+            } catch (IOException e) {
+                if (!isLost(e) || tries == TRIES_ON_ONE_SERVER) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    /** Whether just this connection ended, so that another to the same server may work. */
+    static boolean isLost(IOException failure) {
+        return !(failure instanceof Refusal
+                || failure instanceof Unreachable
+                || failure instanceof Verifier.Mismatch
+                || failure instanceof SocketTimeoutException
+                || failure instanceof ProtocolException
+                || Thread.currentThread().isInterrupted());
+    }
+
+    interface Exchange<T extends @Nullable Object> {
+        T run(Wire wire) throws IOException;
+    }
+
+    /** Only the framing decides whether the connection goes back to the pool. */
+    record Borrowed(Lease<Wire> lease, Wire wire) implements AutoCloseable {
+        @Override
+        public void close() {
+            if (wire.isReusable()) {
+                lease.close();
+            } else {
+                lease.discard();
+            }
+        }
+    }
+
+    /** No connection to the server can be had, so nothing was sent. */
+    static final class Unreachable extends IOException {
+        Unreachable(PoolException cause) {
+            super(Call.describe(Objects.requireNonNullElse(cause.getCause(), cause)), cause);
+        }
+    }
+
+    private record Factory(ServerAddress address, boolean isTracker, Watchdog watchdog)
+            implements ConnectionFactory<Wire> {
+        @Override
+        public Wire open() throws IOException {
+            try {
+                return Wire.open(address, watchdog);
+            } catch (IOException e) {
+                String server = isTracker
+                        ? "tracker " + address + " of pool.fastdfs.trackers"
+                        : "storage " + address + ", which a tracker named";
+                throw new IOException("cannot reach the FastDFS " + server + ": " + e, e);
+            }
+        }
+
+        @Override
+        public boolean isAlive(Wire wire) throws IOException {
+            wire.ping();
+            return true;
+        }
+
+        @Override
+        public String server() {
+            return address.toString();
+        }
+    }
+}

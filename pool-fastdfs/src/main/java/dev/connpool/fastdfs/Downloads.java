@@ -1,0 +1,127 @@
+package dev.connpool.fastdfs;
+
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** The places that a {@link Download} can go to. */
+final class Downloads {
+    private static final int COPY_BUFFER = 64 * 1024;
+
+    private final Cluster cluster;
+    private final long maxInMemory;
+
+    Downloads(Cluster cluster, long maxInMemory) {
+        this.cluster = cluster;
+        this.maxInMemory = maxInMemory;
+    }
+
+    byte[] toBytes(Call call, FileId id, DownloadOptions options) {
+        try (Download download = new Download(cluster, call, id, options, true)) {
+            download.start();
+            byte[] bytes = allocate(call, download.length());
+            for (ByteBuffer chunk; (chunk = download.next()) != null; ) {
+                if (bytes.length != download.length()) {
+                    bytes = allocate(call, download.length());
+                }
+                chunk.get(bytes, (int) download.position() - chunk.remaining(), chunk.remaining());
+            }
+            return download.length() == 0 ? new byte[0] : bytes;
+        }
+    }
+
+    long toStream(Call call, FileId id, DownloadOptions options, OutputStream out) {
+        try (Download download = new Download(cluster, call, id, options, false)) {
+            download.start();
+            byte[] buffer = new byte[(int) Math.max(1, Math.min(download.length(), COPY_BUFFER))];
+            for (ByteBuffer chunk; (chunk = download.next()) != null; ) {
+                while (chunk.hasRemaining()) {
+                    int count = Math.min(chunk.remaining(), buffer.length);
+                    chunk.get(buffer, 0, count);
+                    out.write(buffer, 0, count);
+                }
+            }
+            return download.length();
+        } catch (IOException e) {
+            throw call.local("cannot write to the output stream", e);
+        }
+    }
+
+    /** Fills a file beside the target and renames it, so that the target is never seen in part. */
+    long toFile(Call call, FileId id, DownloadOptions options, Path target) {
+        try (Download download = new Download(cluster, call, id, options, true)) {
+            boolean replaces = Files.exists(target);
+            if (replaces && !Files.isRegularFile(target)) {
+                throw call.badRequest("the target " + Names.quote(target.toString()) + " is not a regular file");
+            }
+            Path file = replaces ? target.toRealPath() : target;
+            download.start();
+            long unique = ThreadLocalRandom.current().nextLong();
+            Path part = file.resolveSibling(".fastdfs-" + Long.toHexString(unique) + ".part");
+            try {
+                try (FileChannel channel = FileChannel.open(part, CREATE_NEW, WRITE)) {
+                    if (replaces) {
+                        copyPermissions(file, part);
+                    }
+                    fill(channel, download);
+                }
+                download.close();
+                Files.move(part, file, StandardCopyOption.ATOMIC_MOVE);
+            } catch (Throwable e) {
+                Files.deleteIfExists(part);
+                throw e;
+            }
+            return download.length();
+        } catch (IOException e) {
+            throw call.local("cannot write " + Names.quote(target.toString()), e);
+        }
+    }
+
+    /** Runs {@code onEnd} once, when the stream ends, fails or is closed. */
+    InputStream open(Call call, FileId id, DownloadOptions options, Runnable onEnd) {
+        Download download = new Download(cluster, call, id, options, false);
+        try {
+            download.start();
+        } catch (Throwable e) {
+            download.close();
+            throw e;
+        }
+        call.endObservation();
+        return new DownloadStream(download, onEnd);
+    }
+
+    private static void fill(FileChannel channel, Download download) throws IOException {
+        for (ByteBuffer chunk; (chunk = download.next()) != null; ) {
+            while (chunk.hasRemaining()) {
+                channel.write(chunk, download.position() - chunk.remaining());
+            }
+        }
+        channel.truncate(download.length());
+    }
+
+    /** Replacing a private file must not make it public. */
+    private static void copyPermissions(Path from, Path to) throws IOException {
+        PosixFileAttributeView view = Files.getFileAttributeView(to, PosixFileAttributeView.class);
+        if (view != null) {
+            view.setPermissions(Files.getPosixFilePermissions(from));
+        }
+    }
+
+    private byte[] allocate(Call call, long length) {
+        if (length > maxInMemory) {
+            throw call.badRequest("its " + length + " bytes are over the limit of " + maxInMemory
+                    + " for a byte array: " + "download it to a path or a stream, or raise pool.fastdfs.max-in-memory");
+        }
+        return new byte[(int) length];
+    }
+}

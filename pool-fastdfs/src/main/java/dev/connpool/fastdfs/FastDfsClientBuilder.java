@@ -1,0 +1,167 @@
+package dev.connpool.fastdfs;
+
+import dev.connpool.core.CallObserver;
+import dev.connpool.core.InvalidSettingException;
+import dev.connpool.core.PoolSettings;
+import dev.connpool.core.ServerAddress;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of a {@link FastDfsClient}. Each method throws {@link InvalidSettingException} for a bad value. */
+public final class FastDfsClientBuilder {
+    private static final int TRACKER_PORT = 22122;
+    private static final long LARGEST_ARRAY = Integer.MAX_VALUE - 8;
+    private static final Duration SHORTEST_TIMEOUT = Duration.ofMillis(1);
+    private static final Duration LONGEST_TIMEOUT = Duration.ofDays(1);
+
+    private String name = "fastdfs";
+    private List<ServerAddress> trackers = List.of(new ServerAddress("localhost", TRACKER_PORT));
+    private PoolSettings pool = PoolSettings.builder().build();
+    private Duration connectTimeout = Duration.ofSeconds(2);
+    private Duration networkTimeout = Duration.ofSeconds(30);
+    private Charset charset = StandardCharsets.UTF_8;
+    private String secretKey = "";
+    private String webUrl = "";
+    private AddressMap addressMap = new AddressMap(Map.of());
+    private boolean verify = true;
+    private long maxInMemory = Math.min(Runtime.getRuntime().maxMemory() / 4, 1 << 30);
+    private CallObserver observer = CallObserver.NONE;
+
+    FastDfsClientBuilder() {}
+
+    /** The name in messages and meter tags; {@code fastdfs} by default. */
+    public FastDfsClientBuilder name(String name) {
+        this.name = name;
+        return this;
+    }
+
+    /** The trackers, each {@code host} or {@code host:port}; {@code localhost:22122} by default. */
+    public FastDfsClientBuilder trackers(String... trackers) {
+        return trackers(Arrays.asList(trackers));
+    }
+
+    /** As {@link #trackers(String...)}. An entry may hold several addresses, separated by commas. */
+    public FastDfsClientBuilder trackers(Collection<String> trackers) {
+        this.trackers = ServerAddress.parseAll("trackers", trackers, TRACKER_PORT);
+        return this;
+    }
+
+    /** The trackers that {@link #build} would dial. */
+    public List<ServerAddress> trackerAddresses() {
+        return trackers;
+    }
+
+    /** The settings of each server's pool. */
+    public FastDfsClientBuilder pool(PoolSettings pool) {
+        this.pool = pool;
+        return this;
+    }
+
+    /** How long to wait for a connection, and for a server's answer while another could give it; 2 s by default. */
+    public FastDfsClientBuilder connectTimeout(Duration connectTimeout) {
+        this.connectTimeout = timeout("connect-timeout", connectTimeout);
+        return this;
+    }
+
+    /** How long one read or write may block; 30 s by default. */
+    public FastDfsClientBuilder networkTimeout(Duration networkTimeout) {
+        this.networkTimeout = timeout("network-timeout", networkTimeout);
+        return this;
+    }
+
+    /** The charset of metadata and of the secret key; UTF-8 by default. */
+    public FastDfsClientBuilder charset(Charset charset) {
+        String sample = "\1\2 09AZaz";
+        if (!charset.canEncode()
+                || !Arrays.equals(sample.getBytes(charset), sample.getBytes(StandardCharsets.US_ASCII))) {
+            throw new InvalidSettingException(
+                    "charset is " + charset + ", but a storage needs one that extends ASCII, such as UTF-8 or GBK",
+                    "charset");
+        }
+        this.charset = charset;
+        return this;
+    }
+
+    /** The web server's {@code http.anti_steal.secret_key}, which puts a token in each URL. Null or blank means none. */
+    public FastDfsClientBuilder secretKey(@Nullable String secretKey) {
+        // The server strips its own copy.
+        this.secretKey = Objects.requireNonNullElse(secretKey, "").strip();
+        return this;
+    }
+
+    /** Where a web server serves the files, such as {@code https://files.example.com}. Null or blank means nowhere. */
+    public FastDfsClientBuilder webUrl(@Nullable String webUrl) {
+        this.webUrl = WebUrls.base(webUrl);
+        return this;
+    }
+
+    /**
+     * Translates the storage addresses that trackers give, for NAT and Docker. A key without a port matches every port
+     * of that host, and a value without one keeps the port.
+     */
+    public FastDfsClientBuilder addressMap(Map<String, String> addressMap) {
+        this.addressMap = new AddressMap(addressMap);
+        return this;
+    }
+
+    /** Whether whole transfers of ordinary files are checked against the size and CRC in their names; on by default. */
+    public FastDfsClientBuilder verify(boolean verify) {
+        this.verify = verify;
+        return this;
+    }
+
+    /** The largest download into a byte array; by default a quarter of the heap, and at most 1 GiB. */
+    public FastDfsClientBuilder maxInMemory(long bytes) {
+        if (bytes < 0 || bytes > LARGEST_ARRAY) {
+            throw new InvalidSettingException(
+                    "max-in-memory is " + bytes + " bytes, but must be from 0 to " + LARGEST_ARRAY, "max-in-memory");
+        }
+        this.maxInMemory = bytes;
+        return this;
+    }
+
+    /** Watches each call, for traces and timers. */
+    public FastDfsClientBuilder observer(CallObserver observer) {
+        this.observer = observer;
+        return this;
+    }
+
+    /**
+     * Connects to the trackers and to the storages that they name. A server that is down gives a warning.
+     *
+     * @throws dev.connpool.core.PoolUnavailableException if {@code required} is set and no tracker can be reached
+     */
+    public FastDfsClient build() {
+        Watchdog watchdog = new Watchdog(connectTimeout, networkTimeout);
+        Connections connections = new Connections(name, trackers, pool, watchdog);
+        Cluster cluster =
+                new Cluster(connections, new Trackers(trackers, connections, addressMap), new Verifier(verify));
+        Survey survey = new Survey(cluster, trackers);
+        Lifecycle lifecycle = new Lifecycle(connections.pools);
+        try {
+            lifecycle.every(watchdog.period(), watchdog::check);
+            survey.start();
+            lifecycle.every(Survey.PERIOD, survey::runIfDue);
+        } catch (RuntimeException e) {
+            lifecycle.close(Duration.ZERO);
+            throw e;
+        }
+        Operations operations = new Operations(name, cluster, maxInMemory, charset, observer);
+        return new FastDfsClient(
+                connections.pools, operations, survey, lifecycle, new WebUrls(webUrl, secretKey, charset));
+    }
+
+    private static Duration timeout(String setting, Duration timeout) {
+        if (timeout.compareTo(SHORTEST_TIMEOUT) < 0 || timeout.compareTo(LONGEST_TIMEOUT) > 0) {
+            throw new InvalidSettingException(setting + " is " + timeout + ", but must be from 1 ms to 1 day", setting);
+        }
+        return timeout;
+    }
+}

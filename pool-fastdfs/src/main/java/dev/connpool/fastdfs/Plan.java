@@ -1,0 +1,138 @@
+package dev.connpool.fastdfs;
+
+import dev.connpool.core.ServerAddress;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The order in which one call tries storages. A subclass offers routes stage by stage, so that a tracker is asked for
+ * more only after a failure. Each storage is tried once, or a few times if only its connection was lost, and those that
+ * are down or seem frozen come last.
+ */
+abstract class Plan {
+    final Cluster cluster;
+    final Call call;
+
+    private final Deque<Route> queue = new ArrayDeque<>(2);
+    private final List<ServerAddress> offered = new ArrayList<>(2);
+    private final List<Route> lastResorts = new ArrayList<>(0);
+    private final Map<Route, IOException> failures = new LinkedHashMap<>();
+    private @Nullable Route current;
+    private int stage;
+    private int lostConnections;
+    private boolean onLastResorts;
+
+    Plan(Cluster cluster, Call call) {
+        this.cluster = cluster;
+        this.call = call;
+    }
+
+    /** Offers the routes of a stage, counted from 0. False if there is no such stage. */
+    abstract boolean offerStage(int stage);
+
+    /** The exception for a call that no storage has served. */
+    abstract FastDfsException verdict();
+
+    /** Runs the exchange on one storage after another until one serves it. */
+    final <T extends @Nullable Object> T run(Connections.Exchange<T> exchange) {
+        while (true) {
+            try (Connections.Borrowed borrowed = borrow()) {
+                return exchange.run(borrowed.wire());
+            } catch (IOException e) {
+                failed(e);
+            }
+        }
+    }
+
+    /** Borrows a connection to the next storage, or throws the verdict. */
+    Connections.Borrowed borrow() throws IOException {
+        while (queue.isEmpty()) {
+            if (onLastResorts) {
+                throw verdict();
+            }
+            if (!offerStage(stage++)) {
+                onLastResorts = true;
+                queue.addAll(lastResorts);
+            }
+        }
+        Route route = queue.removeFirst();
+        current = route;
+        call.goesTo(route.address());
+        return cluster.connections.borrow(route.address());
+    }
+
+    /** Records the failure of the current storage. It throws if trying another cannot help or is not safe. */
+    void failed(IOException failure) {
+        call.checkInterrupt(failure);
+        failures.put(current(), failure);
+        if (Refusal.is(failure, Refusal.INVALID) || Refusal.is(failure, Refusal.EXISTS)) {
+            throw call.typed(failure, Call.describe(failure));
+        }
+        if (Connections.isLost(failure) && ++lostConnections < Connections.TRIES_ON_ONE_SERVER) {
+            tryCurrentAgain();
+        } else {
+            lostConnections = 0;
+        }
+    }
+
+    final void offer(Route route) {
+        if (!offered.contains(route.address())) {
+            offered.add(route.address());
+            if (cluster.connections.isHealthy(route.address())) {
+                queue.add(route);
+            } else {
+                lastResorts.add(route);
+            }
+        }
+    }
+
+    final Route current() {
+        return Objects.requireNonNull(current);
+    }
+
+    final void tryCurrentAgain() {
+        queue.addFirst(current());
+    }
+
+    final void tryCurrentLast() {
+        lastResorts.add(current());
+    }
+
+    /** A transfer has moved on, so a later loss of its connection is a new matter. */
+    final void progressed() {
+        lostConnections = 0;
+    }
+
+    final boolean isOnLastResorts() {
+        return onLastResorts;
+    }
+
+    final Map<Route, IOException> failures() {
+        return failures;
+    }
+
+    /** An exception of the type of {@code decisive}, which tells what each storage did. */
+    final FastDfsException summary(IOException decisive, String remark) {
+        StringJoiner reasons = new StringJoiner("; ", "", remark);
+        failures.forEach((route, failure) -> {
+            call.goesTo(route.address());
+            String server = failures.size() == 1 ? "" : route.address() + ": ";
+            String origin = failure instanceof Connections.Unreachable ? " (" + route.origin() + ")" : "";
+            reasons.add(server + Call.describe(failure) + origin);
+        });
+        return call.typed(decisive, reasons.toString());
+    }
+
+    final FastDfsException noStorage(@Nullable String group) {
+        String where = group == null ? "" : " in the group " + group;
+        return call.unavailable("no storage is available" + where + ": the tracker knows of none that is active", null);
+    }
+}

@@ -1,0 +1,15 @@
+package dev.connpool.fastdfs;
+
+/** Follows a transfer, on the calling thread. Throwing aborts the transfer. */
+@FunctionalInterface
+public interface ProgressListener {
+    /** Hears nothing. */
+    ProgressListener NONE = (transferred, total) -> {};
+
+    /**
+     * More bytes were transferred. The count begins again if the transfer does, on another server.
+     *
+     * @param total the size of the whole transfer, or -1 if it is unknown
+     */
+    void progress(long transferred, long total);
+}

@@ -1,0 +1,53 @@
+package dev.connpool.fastdfs;
+
+import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The routes that trackers gave in the last second for ordinary files, by group and source. Only a route that served a
+ * file is kept, so made-up ids cannot fill the table.
+ */
+final class ReadRoutes {
+    private static final long FRESH = TimeUnit.SECONDS.toNanos(1);
+    /** A replica serves a deleted file for about a second. */
+    private static final long DELETE_SPREADS = TimeUnit.SECONDS.toNanos(5);
+
+    private final Map<Origin, Known> routes = new ConcurrentHashMap<>();
+    private final Map<Origin, Long> lastDeletes = new ConcurrentHashMap<>();
+
+    @Nullable
+    Route find(FileId id) {
+        Known known = routes.get(Origin.of(id));
+        if (known == null || System.nanoTime() - known.askedAt() > FRESH) {
+            return null;
+        }
+        // A replica that a tracker gave for one file has every older file of that source, but perhaps no newer one.
+        boolean hasIt = known.isSource() || (!id.created().isAfter(known.givenFor()) && !mayBeJustDeleted(id));
+        return hasIt ? known.route() : null;
+    }
+
+    void remember(FileId id, Route route, boolean isSource, long askedAt) {
+        routes.put(Origin.of(id), new Known(route, isSource, id.created(), askedAt));
+    }
+
+    void deleted(FileId id) {
+        lastDeletes.put(Origin.of(id), System.nanoTime());
+    }
+
+    /** Whether this client has just deleted a file of the same source, so that only the source can be believed. */
+    boolean mayBeJustDeleted(FileId id) {
+        Long deletedAt = lastDeletes.get(Origin.of(id));
+        return deletedAt != null && System.nanoTime() - deletedAt < DELETE_SPREADS;
+    }
+
+    private record Origin(String group, int source) {
+        static Origin of(FileId id) {
+            return new Origin(id.group(), id.sourceField());
+        }
+    }
+
+    private record Known(Route route, boolean isSource, Instant givenFor, long askedAt) {}
+}

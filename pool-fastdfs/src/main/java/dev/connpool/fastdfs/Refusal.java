@@ -1,0 +1,40 @@
+package dev.connpool.fastdfs;
+
+import java.io.IOException;
+
+/** A server answered with an error status, which is a Linux errno. */
+final class Refusal extends IOException {
+    static final int NOT_FOUND = 2;
+    static final int EXISTS = 17;
+    static final int INVALID = 22;
+    static final int NO_SPACE = 28;
+
+    final int status;
+
+    Refusal(int status) {
+        this.status = status;
+    }
+
+    static boolean is(Throwable failure, int status) {
+        return failure instanceof Refusal refusal && refusal.status == status;
+    }
+
+    @Override
+    public String getMessage() {
+        String meaning = switch (status) {
+            case NOT_FOUND -> "no such file";
+            case EXISTS -> "the file already exists";
+            case INVALID -> "the server refused the request as invalid";
+            case NO_SPACE -> "no space: the disk is full or under reserved_storage_space";
+            default -> "the server reported an error";
+        };
+        return meaning + " (status " + status + ")";
+    }
+
+    /** A miss is an everyday answer, and the exception that the caller sees has the stack. */
+    @Override
+    @SuppressWarnings("UnsynchronizedOverridesSynchronized")
+    public Throwable fillInStackTrace() {
+        return this;
+    }
+}

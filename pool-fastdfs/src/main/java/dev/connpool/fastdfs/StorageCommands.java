@@ -1,0 +1,212 @@
+package dev.connpool.fastdfs;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.csource.common.MyException;
+import org.csource.fastdfs.ProtoCommon;
+import org.csource.fastdfs.StorageClient;
+import org.csource.fastdfs.StorageServer;
+import org.csource.fastdfs.UploadCallback;
+import org.csource.fastdfs.pool.Connection;
+
+/**
+ * The storage commands on one wire. fastdfs-client-java encodes them, and never sees a socket or its own static pool.
+ * An error status is thrown by the wire as a {@link Refusal}, which passes through the library.
+ */
+final class StorageCommands extends StorageClient {
+    private static final int MAX_REPLY = 1024;
+    /** Asks a storage not to read a whole appender file for its CRC, and not to log a miss. */
+    private static final int QUICK_AND_QUIET = 3;
+
+    private final Wire wire;
+    private final Connection connection = new Adapter();
+    private int storePath;
+
+    StorageCommands(Wire wire) throws IOException {
+        this.wire = wire;
+        // The library wants an address, and never dials it.
+        this.storageServer = new StorageServer("0.0.0.0", 0, 0) {
+            @Override
+            public Connection getConnection() {
+                return connection;
+            }
+
+            @Override
+            public int getStorePathIndex() {
+                return storePath;
+            }
+        };
+    }
+
+    FileId upload(boolean appender, int storePath, String extension, long size, Sender body) throws IOException {
+        this.storePath = storePath;
+        byte command = appender
+                ? ProtoCommon.STORAGE_PROTO_CMD_UPLOAD_APPENDER_FILE
+                : ProtoCommon.STORAGE_PROTO_CMD_UPLOAD_FILE;
+        return id(run(() -> do_upload_file(command, null, null, null, extension, size, callback(body), null)));
+    }
+
+    FileId uploadSlave(FileId master, String prefix, String extension, long size, Sender body) throws IOException {
+        return id(run(() -> upload_file(master.group(), master.path(), prefix, size, callback(body), extension, null)));
+    }
+
+    void append(FileId id, long size, Sender body) throws IOException {
+        run(() -> append_file(id.group(), id.path(), size, callback(body)));
+    }
+
+    void modify(FileId id, long offset, long size, Sender body) throws IOException {
+        run(() -> modify_file(id.group(), id.path(), offset, size, callback(body)));
+    }
+
+    void truncate(FileId id, long size) throws IOException {
+        run(() -> truncate_file(id.group(), id.path(), size));
+    }
+
+    FileId regenerate(FileId id) throws IOException {
+        return id(run(() -> regenerate_appender_filename(id.group(), id.path())));
+    }
+
+    void delete(FileId id) throws IOException {
+        run(() -> delete_file(id.group(), id.path()));
+    }
+
+    /** Asks for a range, where a length of 0 means the rest, and returns how many bytes follow on the wire. */
+    long download(FileId id, long offset, long length) throws IOException {
+        send_download_package(id.group(), id.path(), offset, length, connection);
+        return wire.header();
+    }
+
+    /** The encoded metadata. A storage answers "not found" for a file that has none, so it is asked which it means. */
+    byte[] metadata(FileId id) throws IOException {
+        send_package(ProtoCommon.STORAGE_PROTO_CMD_GET_METADATA, id.group(), id.path(), connection);
+        try {
+            return wire.reply(Metadata.MAX_REPLY);
+        } catch (Refusal refusal) {
+            if (refusal.status != Refusal.NOT_FOUND) {
+                throw refusal;
+            }
+            info(id);
+            return new byte[0];
+        }
+    }
+
+    /** By hand, because the library encodes metadata in one charset for the whole JVM. */
+    void setMetadata(FileId id, byte[] encoded, boolean merge) throws IOException {
+        byte[] name = groupAndPath(id);
+        byte[] head = ByteBuffer.allocate(2 * Long.BYTES + 1)
+                .putLong(id.path().length())
+                .putLong(encoded.length)
+                .put(
+                        merge
+                                ? ProtoCommon.STORAGE_SET_METADATA_FLAG_MERGE
+                                : ProtoCommon.STORAGE_SET_METADATA_FLAG_OVERWRITE)
+                .array();
+        wire.request(ProtoCommon.STORAGE_PROTO_CMD_SET_METADATA, 0, (long) head.length + name.length + encoded.length);
+        wire.put(head).put(name).put(encoded).reply(0);
+    }
+
+    /** By hand, because the library cannot read a wide address or set the flags. */
+    FileInfo info(FileId id) throws IOException {
+        byte[] name = groupAndPath(id);
+        wire.request(ProtoCommon.STORAGE_PROTO_CMD_QUERY_FILE_INFO, QUICK_AND_QUIET, name.length);
+        return Replies.fileInfo(id, wire.put(name).reply(MAX_REPLY));
+    }
+
+    static byte[] groupField(String group) {
+        return Arrays.copyOf(group.getBytes(US_ASCII), ProtoCommon.FDFS_GROUP_NAME_MAX_LEN);
+    }
+
+    static byte[] groupAndPath(FileId id) {
+        byte[] path = id.path().getBytes(US_ASCII);
+        return ByteBuffer.allocate(ProtoCommon.FDFS_GROUP_NAME_MAX_LEN + path.length)
+                .put(groupField(id.group()))
+                .put(path)
+                .array();
+    }
+
+    private FileId id(String[] groupAndPath) throws ProtocolException {
+        try {
+            return FileId.parse(groupAndPath[0] + "/" + groupAndPath[1]);
+        } catch (IllegalArgumentException e) {
+            throw wire.garbled("the reply is malformed: " + e.getMessage());
+        }
+    }
+
+    private <T> T run(Command<T> command) throws IOException {
+        try {
+            return command.run();
+        } catch (MyException e) {
+            throw wire.garbled("the reply is malformed: " + e.getMessage());
+        }
+    }
+
+    private static UploadCallback callback(Sender body) {
+        return out -> {
+            body.send();
+            return 0;
+        };
+    }
+
+    /** Puts a file's content on the wire. */
+    interface Sender {
+        void send() throws IOException;
+    }
+
+    private interface Command<T> {
+        T run() throws IOException, MyException;
+    }
+
+    /** The library writes the head of each request in one piece, and reads each reply from a stream. */
+    private final class Adapter extends Connection {
+        private byte command;
+
+        @SuppressWarnings("NullAway") // The socket is used only by the methods that are overridden here.
+        Adapter() {
+            super(null, null);
+        }
+
+        @Override
+        public OutputStream getOutputStream() {
+            return new OutputStream() {
+                @Override
+                public void write(int value) {
+                    throw new UnsupportedOperationException("a request begins with a whole header");
+                }
+
+                @Override
+                public void write(byte[] head, int offset, int length) throws IOException {
+                    command = head[offset + Long.BYTES];
+                    wire.request(command, 0, ProtoCommon.buff2long(head, offset));
+                    wire.put(head, offset + Wire.HEADER, length - Wire.HEADER);
+                }
+            };
+        }
+
+        @Override
+        public InputStream getInputStream() throws IOException {
+            byte[] body = wire.reply(MAX_REPLY);
+            // A storage answers a change that changes nothing with an echo of the request, which the library rejects.
+            boolean isEcho = command == ProtoCommon.STORAGE_PROTO_CMD_APPEND_FILE
+                    || command == ProtoCommon.STORAGE_PROTO_CMD_MODIFY_FILE
+                    || command == ProtoCommon.STORAGE_PROTO_CMD_TRUNCATE_FILE;
+            int length = isEcho ? 0 : body.length;
+            return new ByteArrayInputStream(ByteBuffer.allocate(Wire.HEADER + length)
+                    .put(ProtoCommon.packHeader(ProtoCommon.STORAGE_PROTO_CMD_RESP, length, (byte) 0))
+                    .put(body, 0, length)
+                    .array());
+        }
+
+        @Override
+        public void close() {}
+
+        @Override
+        public void release() {}
+    }
+}

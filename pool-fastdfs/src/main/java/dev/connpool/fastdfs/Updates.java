@@ -1,0 +1,88 @@
+package dev.connpool.fastdfs;
+
+import dev.connpool.fastdfs.UpdatePlan.Change;
+import java.io.IOException;
+
+/** The changes to existing files. */
+final class Updates {
+    private final Cluster cluster;
+
+    Updates(Cluster cluster) {
+        this.cluster = cluster;
+    }
+
+    void delete(Call call, FileId id) {
+        UpdatePlan plan = plan(call, id, Change.DELETE);
+        apply(plan, wire -> {
+            try {
+                wire.storage().delete(id);
+            } catch (Refusal refusal) {
+                if (refusal.status != Refusal.NOT_FOUND || !plan.mayBeApplied()) {
+                    throw refusal;
+                }
+            }
+        });
+        cluster.readRoutes.deleted(id);
+    }
+
+    void setMetadata(Call call, FileId id, byte[] encoded, boolean merge) {
+        apply(plan(call, id, Change.METADATA), wire -> wire.storage().setMetadata(id, encoded, merge));
+    }
+
+    void append(Call call, FileId id, Content content) {
+        Payload payload = content.open(call);
+        apply(new UpdatePlan(cluster, call, id, Change.APPEND, payload::canSend), wire -> {
+            payload.prepare(wire);
+            wire.storage().append(id, payload.size(), () -> payload.send(call, wire, Checksum.NONE));
+        });
+    }
+
+    void modify(Call call, FileId id, long offset, Content content) {
+        checkPosition(call, "offset", offset);
+        Payload payload = content.open(call);
+        apply(new UpdatePlan(cluster, call, id, Change.MODIFY, payload::canSend), wire -> {
+            payload.prepare(wire);
+            try {
+                wire.storage().modify(id, offset, payload.size(), () -> payload.send(call, wire, Checksum.NONE));
+            } catch (Refusal refusal) {
+                if (refusal.status == Refusal.INVALID) {
+                    throw call.badRequest("the offset " + offset + " must not be past the end of the file");
+                }
+                throw refusal;
+            }
+        });
+    }
+
+    void truncate(Call call, FileId id, long size) {
+        checkPosition(call, "size", size);
+        apply(plan(call, id, Change.TRUNCATE), wire -> wire.storage().truncate(id, size));
+    }
+
+    FileId regenerate(Call call, FileId id) {
+        if (!cluster.canRegenerate(call, id.group())) {
+            throw call.badRequest("it needs FastDFS 6.02 or newer on every storage of the group");
+        }
+        return plan(call, id, Change.REGENERATE).apply(wire -> wire.storage().regenerate(id));
+    }
+
+    private UpdatePlan plan(Call call, FileId id, Change change) {
+        return new UpdatePlan(cluster, call, id, change, () -> true);
+    }
+
+    private static void apply(UpdatePlan plan, Command command) {
+        plan.apply(wire -> {
+            command.run(wire);
+            return true;
+        });
+    }
+
+    private static void checkPosition(Call call, String what, long value) {
+        if (value < 0 || value > Payload.MAX_SIZE) {
+            throw call.badRequest("the " + what + " " + value + " must be from 0 to 64 PiB");
+        }
+    }
+
+    private interface Command {
+        void run(Wire wire) throws IOException;
+    }
+}

@@ -1,0 +1,70 @@
+package dev.connpool.fastdfs;
+
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Where to store a new file: the tracker's choice, and then the other storages that it would allow. */
+final class UploadPlan extends Plan {
+    /** A tracker that rotates between groups offers another each time. */
+    private static final int STAGES = 3;
+
+    private final @Nullable String group;
+    private final NewFile file;
+    private @Nullable IOException last;
+    private @Nullable Refusal trackersRefusal;
+
+    UploadPlan(Cluster cluster, Call call, @Nullable String group, NewFile file) {
+        super(cluster, call);
+        this.group = group;
+        this.file = file;
+    }
+
+    @Override
+    boolean offerStage(int stage) {
+        if (stage >= STAGES) {
+            return false;
+        }
+        try {
+            if (stage == 0) {
+                offer(cluster.placements.next(call, group));
+            } else {
+                cluster.trackers.allPlacements(call, group).forEach(this::offer);
+            }
+            return true;
+        } catch (Refusal refusal) {
+            trackersRefusal = refusal;
+            return false;
+        }
+    }
+
+    @Override
+    void failed(IOException failure) {
+        last = failure;
+        file.undoBeforeRetry();
+        super.failed(failure);
+        if (!file.canSend()) {
+            throw summary(failure, ", and a stream cannot be sent again" + doubt());
+        }
+    }
+
+    @Override
+    FastDfsException verdict() {
+        Refusal refusal = trackersRefusal;
+        if (refusal != null && refusal.status != Refusal.NOT_FOUND) {
+            return call.typed(refusal, refusal.getMessage());
+        }
+        if (last != null) {
+            return summary(last, (refusal == null ? "" : "; no storage is available") + doubt());
+        }
+        if (group != null && cluster.list(call, group).isEmpty()) {
+            return call.badRequest("the tracker knows no group " + group);
+        }
+        return noStorage(group);
+    }
+
+    private String doubt() {
+        return file.mayBeStored()
+                ? "; the outcome is unknown: a storage may have kept the file without telling its id"
+                : "";
+    }
+}

@@ -1,0 +1,66 @@
+package dev.connpool.fastdfs;
+
+import dev.connpool.core.InvalidSettingException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.nio.charset.Charset;
+import java.security.NoSuchAlgorithmException;
+import java.time.Instant;
+import org.csource.fastdfs.ProtoCommon;
+import org.jspecify.annotations.Nullable;
+
+/** The public URLs of files, as the FastDFS module for nginx serves them. */
+final class WebUrls {
+    private static final String SETTING = "web-url";
+
+    private final String base;
+    private final String secretKey;
+    private final Charset charset;
+
+    WebUrls(String base, String secretKey, Charset charset) {
+        this.base = base;
+        this.secretKey = secretKey;
+        this.charset = charset;
+    }
+
+    /** Checks the setting, and returns it without a final slash. Null or blank means none. */
+    static String base(@Nullable String webUrl) {
+        if (webUrl == null || webUrl.isBlank()) {
+            return "";
+        }
+        String base = webUrl.strip().replaceAll("/+$", "");
+        if (!base.matches("(?i)https?://[^/?#][^?#]*") || !isUri(base)) {
+            throw new InvalidSettingException(
+                    SETTING + " is " + Names.quote(webUrl) + ": write http://host or https://host, with an optional "
+                            + "port and path, and no query",
+                    SETTING);
+        }
+        return base;
+    }
+
+    URI url(FileId id, Instant issued) {
+        if (base.isEmpty()) {
+            throw new IllegalStateException("set pool.fastdfs.web-url to get the URL of " + id);
+        }
+        String url = base + "/" + id;
+        if (secretKey.isEmpty()) {
+            return URI.create(url);
+        }
+        long seconds = issued.getEpochSecond();
+        try {
+            // The web server signs the name without its group.
+            String token = ProtoCommon.md5((id.path() + secretKey + seconds).getBytes(charset));
+            return URI.create(url + "?token=" + token + "&ts=" + seconds);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("this JVM has no MD5, which the anti-leech token needs", e);
+        }
+    }
+
+    private static boolean isUri(String text) {
+        try {
+            return new URI(text).isAbsolute();
+        } catch (URISyntaxException e) {
+            return false;
+        }
+    }
+}

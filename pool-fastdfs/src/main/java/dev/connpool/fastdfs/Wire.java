@@ -1,0 +1,319 @@
+package dev.connpool.fastdfs;
+
+import dev.connpool.core.ServerAddress;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
+import java.net.SocketTimeoutException;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import org.csource.fastdfs.ProtoCommon;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection, which follows the protocol's framing. It is {@linkplain #isReusable reusable} only if every request
+ * was written whole and every reply has arrived whole, whatever its user believes.
+ *
+ * <p>The socket blocks, which costs one system call for each read or write, and the {@link Watchdog} closes it when one
+ * takes too long. One buffer serves both directions, since requests and replies take turns.
+ */
+final class Wire implements AutoCloseable {
+    static final int HEADER = 10;
+
+    private static final int SMALL_BUFFER = 16 * 1024;
+    private static final int LARGE_BUFFER = 256 * 1024;
+    /** A server's smallest buffer. After an error it leaves the rest of a longer request unread. */
+    private static final int ALWAYS_READ = 8 * 1024;
+
+    private static final long NOT_WAITING = Long.MIN_VALUE;
+
+    private final ServerAddress address;
+    private final SocketChannel channel;
+    private final Watchdog watchdog;
+    private ByteBuffer buffer = ByteBuffer.allocateDirect(SMALL_BUFFER).limit(0);
+    private @Nullable StorageCommands storage;
+
+    private boolean writing;
+    private boolean pinging;
+    private long requestSize;
+    private long flushed;
+    private int awaitedReplies;
+    private long unreadBody;
+    private boolean broken;
+
+    // Shared with the watchdog.
+    private volatile long waitingSince = NOT_WAITING;
+    private volatile boolean hurried;
+    private volatile @Nullable String timedOut;
+
+    private Wire(ServerAddress address, SocketChannel channel, Watchdog watchdog) {
+        this.address = address;
+        this.channel = channel;
+        this.watchdog = watchdog;
+    }
+
+    /** Connects and makes a first request, without which a server that is full or frozen would seem to be there. */
+    static Wire open(ServerAddress address, Watchdog watchdog) throws IOException {
+        Wire wire = new Wire(address, SocketChannel.open(), watchdog);
+        watchdog.watch(wire);
+        try {
+            wire.channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+            InetSocketAddress resolved = new InetSocketAddress(address.host(), address.port());
+            wire.channel.socket().connect(resolved, watchdog.connectTimeoutMillis());
+            wire.ping();
+            return wire;
+        } catch (IOException | RuntimeException e) {
+            wire.close();
+            throw e;
+        }
+    }
+
+    ServerAddress address() {
+        return address;
+    }
+
+    StorageCommands storage() throws IOException {
+        if (storage == null) {
+            storage = new StorageCommands(this);
+        }
+        return storage;
+    }
+
+    void ping() throws IOException {
+        hurry().request(ProtoCommon.FDFS_PROTO_CMD_ACTIVE_TEST, 0, 0).reply(0);
+    }
+
+    /** Fails if the server has closed the connection, at no cost of a round trip. */
+    void checkOpen() throws IOException {
+        boolean wasBroken = broken;
+        broken = true;
+        channel.configureBlocking(false);
+        int count = channel.read(buffer.clear());
+        channel.configureBlocking(true);
+        if (count != 0) {
+            throw new EOFException("the server had closed the connection");
+        }
+        buffer.limit(0);
+        broken = wasBroken;
+    }
+
+    /** Waits only for {@code connect-timeout} for the next reply to begin. */
+    Wire hurry() {
+        hurried = true;
+        return this;
+    }
+
+    /** Begins a request, whose body the caller adds. Several may be queued for a tracker before the first reply. */
+    Wire request(byte command, int flags, long bodyLength) throws IOException {
+        if (!writing) {
+            if (!isReusable()) {
+                throw new ProtocolException("the connection is out of step");
+            }
+            buffer.clear();
+            unreadBody = 0;
+            flushed = 0;
+            requestSize = 0;
+            writing = true;
+        }
+        pinging = command == ProtoCommon.FDFS_PROTO_CMD_ACTIVE_TEST;
+        awaitedReplies++;
+        requestSize += HEADER + bodyLength;
+        return put(ProtoCommon.packHeader(command, bodyLength, (byte) flags));
+    }
+
+    Wire put(byte[] bytes) throws IOException {
+        return put(bytes, 0, bytes.length);
+    }
+
+    Wire put(byte[] bytes, int offset, int length) throws IOException {
+        for (int done = 0; done < length; ) {
+            ByteBuffer room = room(length - done);
+            int count = Math.min(room.remaining(), length - done);
+            room.put(bytes, offset + done, count);
+            done += count;
+        }
+        return this;
+    }
+
+    /** The buffer, with room for some and at most all of the {@code wanted} bytes. */
+    ByteBuffer room(long wanted) throws IOException {
+        buffer.limit(buffer.capacity());
+        if (wanted > buffer.remaining() && buffer.capacity() < LARGE_BUFFER) {
+            buffer = ByteBuffer.allocateDirect(LARGE_BUFFER).put(buffer.flip());
+        }
+        if (!buffer.hasRemaining()) {
+            flush();
+        }
+        return buffer.limit(buffer.position() + (int) Math.min(wanted, buffer.remaining()));
+    }
+
+    /** Whether the server may have got the last request, whole or if {@code evenPartly} in part, and has not replied. */
+    boolean isUnanswered(boolean evenPartly) {
+        return !pinging && awaitedReplies > 0 && flushed > 0 && (evenPartly || flushed == requestSize);
+    }
+
+    /**
+     * Sends what is queued and reads the next reply's header.
+     *
+     * @return the length of the body
+     * @throws Refusal if the status is an error
+     */
+    long header() throws IOException {
+        if (writing) {
+            if (flushed + buffer.position() != requestSize) {
+                throw new ProtocolException("the request does not have the length that it declares");
+            }
+            flush();
+            buffer.limit(0);
+            writing = false;
+        }
+        long since = System.nanoTime();
+        while (buffer.remaining() < HEADER) {
+            fill(since);
+        }
+        hurried = false;
+        long length = buffer.getLong();
+        byte command = buffer.get();
+        int status = buffer.get() & 0xFF;
+        if (command != ProtoCommon.TRACKER_PROTO_CMD_RESP || length < 0) {
+            throw garbled("the reply is not FastDFS");
+        }
+        awaitedReplies--;
+        unreadBody = length;
+        watchdog.answered(address);
+        if (status != 0) {
+            // After any other error a server closes the connection, or may have left part of the request unread.
+            broken |= status != Refusal.NOT_FOUND || length != 0 || requestSize > ALWAYS_READ;
+            throw new Refusal(status);
+        }
+        return length;
+    }
+
+    /** The whole body of the next reply, which must arrive within one timeout and be at most {@code limit} bytes. */
+    byte[] reply(int limit) throws IOException {
+        long length = header();
+        if (length > limit) {
+            throw garbled("the reply claims " + length + " bytes, over the limit of " + limit);
+        }
+        byte[] body = new byte[(int) length];
+        long since = System.nanoTime();
+        while (hasBody()) {
+            int at = (int) (length - unreadBody);
+            ByteBuffer chunk = chunk(since);
+            chunk.get(body, at, chunk.remaining());
+        }
+        return body;
+    }
+
+    boolean hasBody() {
+        return unreadBody > 0;
+    }
+
+    /** The next bytes of the body, valid until the wire is next used or returned. */
+    ByteBuffer chunk() throws IOException {
+        return chunk(System.nanoTime());
+    }
+
+    /** Marks the connection as not to be trusted again. */
+    ProtocolException garbled(String how) {
+        broken = true;
+        return new ProtocolException(how);
+    }
+
+    boolean isReusable() {
+        return !broken && !writing && awaitedReplies == 0 && unreadBody == buffer.remaining() && channel.isOpen();
+    }
+
+    private ByteBuffer chunk(long since) throws IOException {
+        if (!buffer.hasRemaining()) {
+            if (unreadBody > buffer.capacity() && buffer.capacity() < LARGE_BUFFER) {
+                buffer = ByteBuffer.allocateDirect(LARGE_BUFFER).limit(0);
+            }
+            fill(since);
+        }
+        int count = (int) Math.min(buffer.remaining(), unreadBody);
+        ByteBuffer chunk = buffer.slice(buffer.position(), count);
+        buffer.position(buffer.position() + count);
+        unreadBody -= count;
+        return chunk;
+    }
+
+    private void fill(long since) throws IOException {
+        waitingSince = since;
+        try {
+            int count = channel.read(buffer.compact());
+            buffer.flip();
+            if (count < 0) {
+                throw new EOFException("the server closed the connection");
+            }
+        } catch (IOException e) {
+            throw failed(e);
+        } finally {
+            waitingSince = NOT_WAITING;
+        }
+    }
+
+    private void flush() throws IOException {
+        buffer.flip();
+        flushed += buffer.remaining();
+        waitingSince = System.nanoTime();
+        try {
+            while (buffer.hasRemaining()) {
+                channel.write(buffer);
+            }
+            buffer.clear();
+        } catch (IOException e) {
+            throw earlyRefusalOr(failed(e));
+        } finally {
+            waitingSince = NOT_WAITING;
+        }
+    }
+
+    /** A storage that refuses a long request resets the connection under it, but its reason may still be readable. */
+    private IOException earlyRefusalOr(IOException failure) {
+        try {
+            channel.read(buffer.clear());
+        } catch (IOException unreadable) {
+            return failure;
+        }
+        boolean refused = buffer.position() >= HEADER
+                && buffer.get(HEADER - 2) == ProtoCommon.TRACKER_PROTO_CMD_RESP
+                && buffer.get(HEADER - 1) != 0;
+        return refused ? new Refusal(buffer.get(HEADER - 1) & 0xFF) : failure;
+    }
+
+    private IOException failed(IOException cause) {
+        broken = true;
+        String limit = timedOut;
+        return limit == null ? cause : new SocketTimeoutException("the server made no progress within " + limit);
+    }
+
+    /** For the watchdog: how long the present read or write has blocked. */
+    long blockedNanos() {
+        long since = waitingSince;
+        return since == NOT_WAITING ? 0 : System.nanoTime() - since;
+    }
+
+    boolean isHurried() {
+        return hurried;
+    }
+
+    /** For the watchdog: ends the present read or write. */
+    void timeOut(String limit) {
+        timedOut = limit;
+        close();
+    }
+
+    /** Sends no QUIT, which in the middle of an upload would become content. */
+    @Override
+    public void close() {
+        watchdog.forget(this);
+        try {
+            channel.close();
+        } catch (IOException ignored) {
+            // The descriptor is released whatever close reports.
+        }
+    }
+}

@@ -1,0 +1,226 @@
+package dev.connpool.fastdfs;
+
+import static dev.connpool.fastdfs.Support.LARGE;
+import static dev.connpool.fastdfs.Support.random;
+import static dev.connpool.fastdfs.Support.utf8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.connpool.fastdfs.FastDfsException.BadRequest;
+import dev.connpool.fastdfs.FastDfsException.Corrupt;
+import dev.connpool.fastdfs.FastDfsException.NotFound;
+import dev.connpool.fastdfs.TestCluster.Node;
+import dev.connpool.test.FaultProxy;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class DownloadContractTest extends Contract {
+    @Test
+    void everyDestinationGetsTheSameBytes() throws IOException {
+        for (int size : new int[] {0, 1, 5000, LARGE}) {
+            byte[] bytes = random(size);
+            for (FileId id : List.of(files.upload(bytes, "bin"), files.uploadAppender(bytes, "bin"))) {
+                Path target = folder.resolve("target");
+                ByteArrayOutputStream out = new ByteArrayOutputStream();
+
+                assertThat(files.download(id)).isEqualTo(bytes);
+                assertThat(files.download(id, target)).isEqualTo(size);
+                assertThat(Files.readAllBytes(target)).isEqualTo(bytes);
+                assertThat(files.download(id, out)).isEqualTo(size);
+                assertThat(out.toByteArray()).isEqualTo(bytes);
+                try (InputStream in = files.open(id)) {
+                    assertThat(in.readAllBytes()).isEqualTo(bytes);
+                    assertThat(in.read()).isEqualTo(-1);
+                }
+            }
+        }
+        assertThat(folder.toFile().list()).containsExactly("target");
+    }
+
+    @Test
+    void rangesMeanTheSameOnEveryVersion() {
+        byte[] bytes = utf8("0123456789");
+        for (FileId id : List.of(files.upload(bytes, "txt"), files.uploadAppender(bytes, "txt"))) {
+            assertThat(files.download(id, 2, 3)).asString().isEqualTo("234");
+            assertThat(files.download(id, 0, 10)).isEqualTo(bytes);
+            assertThat(files.download(id, 0, 11)).isEqualTo(bytes);
+            assertThat(files.download(id, 7, 100)).asString().isEqualTo("789");
+            assertThat(files.download(id, 7, Long.MAX_VALUE)).asString().isEqualTo("789");
+            assertThat(files.download(id, 7, Long.MAX_VALUE - 1)).asString().isEqualTo("789");
+            assertThat(files.download(id, 3, 0)).isEmpty();
+            assertThat(files.download(id, 10, 5)).isEmpty();
+            assertThat(files.open(id, 4, 2)).hasContent("45");
+            for (long length : new long[] {1, Long.MAX_VALUE}) {
+                assertThatThrownBy(() -> files.download(id, 11, length))
+                        .isInstanceOf(BadRequest.class)
+                        .hasMessageContaining("past the end of its 10 bytes");
+            }
+            assertThatThrownBy(() -> files.download(id, -1, 1)).isInstanceOf(BadRequest.class);
+        }
+    }
+
+    @Test
+    void aMissingFileIsNotFoundAndCostsNoConnection() {
+        FileId id = missingFile();
+        FileId empty = files.upload(new byte[0], "");
+        files.delete(empty);
+
+        assertThat(files.exists(id)).isFalse();
+        assertThatThrownBy(() -> files.download(id))
+                .isInstanceOf(NotFound.class)
+                .hasMessageContainingAll(
+                        "download", id.toString(), cluster.storages().get(0).address(), "no such file");
+        for (Runnable call : List.<Runnable>of(
+                () -> files.download(empty),
+                () -> files.open(id),
+                () -> files.info(id),
+                () -> files.delete(id),
+                () -> files.metadata(id),
+                () -> files.setMetadata(id, Map.of("k", "v")))) {
+            assertThatThrownBy(call::run).isInstanceOf(NotFound.class);
+        }
+        assertThat(Support.closedConnections(files)).isZero();
+    }
+
+    @Test
+    void aFileOfAnUnknownGroupIsNotFound() {
+        FileId id = FileId.parse("nowhere/" + missingFile().path());
+
+        assertThat(files.exists(id)).isFalse();
+        assertThatThrownBy(() -> files.download(id)).isInstanceOf(NotFound.class);
+        assertThatThrownBy(() -> files.delete(id)).isInstanceOf(NotFound.class);
+    }
+
+    @Test
+    void aMissingFileLeavesTheTargetAlone() throws IOException {
+        Path target = Files.writeString(folder.resolve("precious"), "mine");
+
+        assertThatThrownBy(() -> files.download(missingFile(), target)).hasMessageContaining("no such file");
+        assertThat(target).hasContent("mine");
+        assertThat(folder.toFile().list()).containsExactly("precious");
+    }
+
+    @Test
+    void aReplacedTargetKeepsItsPermissionsAndItsLinks() throws IOException {
+        assumeTrue(folder.getFileSystem().supportedFileAttributeViews().contains("posix"), "needs POSIX files");
+        Path target = Files.writeString(folder.resolve("secret"), "old");
+        Files.setPosixFilePermissions(target, PosixFilePermissions.fromString("rw-------"));
+        Path link = Files.createSymbolicLink(folder.resolve("link"), target);
+
+        files.download(files.upload(utf8("new"), ""), link);
+
+        assertThat(link).isSymbolicLink();
+        assertThat(target).hasContent("new");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(target)))
+                .isEqualTo("rw-------");
+    }
+
+    @Test
+    void aStreamClosedEarlyGivesNoByteToTheNextCall() throws IOException {
+        FileId large = files.upload(random(LARGE), "bin");
+        FileId small = files.upload(random(20), "bin");
+        for (FileId id : List.of(large, small)) {
+            InputStream in = files.open(id);
+            assertThat(in.readNBytes(5)).hasSize(5);
+            in.close();
+
+            assertThatThrownBy(in::read).isInstanceOf(IOException.class);
+            assertThat(files.download(small)).isEqualTo(random(20));
+        }
+    }
+
+    @Test
+    void aStreamThatIsReadToItsEndNeedsNoClose() throws IOException {
+        assertThat(files.open(files.upload(random(20), "bin")).readNBytes(20)).isEqualTo(random(20));
+        assertThat(Support.busy(files)).isZero();
+    }
+
+    @Test
+    void aDamagedCopyIsCorruptAndNeverArrivesWhole() throws IOException {
+        FileId id = files.upload(random(LARGE), "bin");
+        Path target = Files.writeString(folder.resolve("precious"), "mine");
+        byte[] flipped = random(LARGE);
+        flipped[77] ^= 1;
+        for (byte[] damaged :
+                List.of(flipped, Arrays.copyOf(flipped, 99), Arrays.copyOf(random(LARGE), LARGE + 1), new byte[0])) {
+            Files.write(cluster.firstCopy().apply(id), damaged);
+            ByteArrayOutputStream out = new ByteArrayOutputStream();
+
+            assertThatThrownBy(() -> files.download(id)).isInstanceOf(Corrupt.class);
+            assertThatThrownBy(() -> files.download(id, target)).isInstanceOf(Corrupt.class);
+            assertThatThrownBy(() -> files.download(id, out)).isInstanceOf(Corrupt.class);
+            assertThat(out.size()).isLessThan(LARGE);
+        }
+        assertThat(target).hasContent("mine");
+        assertThat(folder.toFile().list()).containsExactly("precious");
+
+        Files.write(cluster.firstCopy().apply(id), flipped);
+        try (InputStream in = files.open(id);
+                FastDfsClient trusting = cluster.client().verify(false).build()) {
+            assertThatThrownBy(() -> in.readNBytes(LARGE))
+                    .isInstanceOf(IOException.class)
+                    .hasCauseInstanceOf(Corrupt.class);
+            assertThatThrownBy(in::read).hasCauseInstanceOf(Corrupt.class);
+            assertThat(trusting.download(id)).isEqualTo(flipped);
+        }
+    }
+
+    @Test
+    void aFileStoredBeforeVersion512Verifies() throws IOException {
+        FileId stored = files.upload(random(LARGE), "bin");
+        byte[] fields = Base64.getUrlDecoder().decode(stored.path().substring(10, 37));
+        ByteBuffer.wrap(fields).putInt(16, LegacyCrcTest.byteByByte(random(LARGE)));
+        FileId old = FileId.parse(stored.toString()
+                .replace(
+                        stored.path().substring(10, 37),
+                        Base64.getUrlEncoder().withoutPadding().encodeToString(fields)));
+        Files.move(cluster.firstCopy().apply(stored), cluster.firstCopy().apply(old));
+
+        try (InputStream in = files.open(old)) {
+            assertThat(in.readAllBytes()).isEqualTo(random(LARGE));
+        }
+        assertThat(files.download(old)).isEqualTo(random(LARGE));
+        assertThat(files.download(files.upload(random(99), ""))).isEqualTo(random(99));
+    }
+
+    @Test
+    void aByteArrayIsRefusedPastItsLimit() {
+        try (FastDfsClient small = cluster.client().maxInMemory(1000).build()) {
+            FileId id = small.upload(random(1001), "bin");
+
+            assertThatThrownBy(() -> small.download(id))
+                    .isInstanceOf(BadRequest.class)
+                    .hasMessageContainingAll("1001", "limit of 1000", "max-in-memory");
+            assertThat(small.download(id, 1, 1000)).hasSize(1000);
+        }
+    }
+
+    @Test
+    void aReplyThatArrivesInPiecesIsRead() {
+        Node tracker = cluster.trackers().get(0);
+        Node storage = cluster.storages().get(0);
+        try (FaultProxy toTracker = FaultProxy.to(tracker.host(), tracker.port());
+                FaultProxy toStorage = FaultProxy.to(storage.host(), storage.port());
+                FastDfsClient client = FastDfsClient.builder()
+                        .trackers(toTracker.address())
+                        .addressMap(Map.of(storage.address(), toStorage.address()))
+                        .build()) {
+            toTracker.split(7, Duration.ofMillis(1));
+            toStorage.split(7, Duration.ofMillis(1));
+
+            assertThat(client.download(client.upload(random(30), "bin"))).isEqualTo(random(30));
+        }
+    }
+}

@@ -1,0 +1,194 @@
+package dev.connpool.fastdfs;
+
+import static dev.connpool.fastdfs.Support.LARGE;
+import static dev.connpool.fastdfs.Support.inParallel;
+import static dev.connpool.fastdfs.Support.random;
+import static dev.connpool.fastdfs.Support.stream;
+import static dev.connpool.fastdfs.Support.utf8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.connpool.fastdfs.FastDfsException.NotFound;
+import dev.connpool.fastdfs.FastDfsException.Unavailable;
+import dev.connpool.fastdfs.TestCluster.Node;
+import dev.connpool.fastdfs.TestCluster.Variant;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Two trackers and three storages, embedded and real, whose nodes are killed, frozen and restarted. */
+@ParameterizedClass(name = "{0}")
+@EnumSource(
+        value = Variant.class,
+        names = {"EMBEDDED", "REAL"})
+@Timeout(180)
+class FailoverContractTest {
+    private static final Duration LONG = Duration.ofSeconds(60);
+
+    @Parameter
+    Variant variant;
+
+    private TestCluster cluster;
+    private FastDfsClient files;
+
+    @BeforeEach
+    void connect() {
+        cluster = TestCluster.shared(variant, 2, 3);
+        files = cluster.client()
+                .connectTimeout(Duration.ofMillis(700))
+                .networkTimeout(Duration.ofMillis(1500))
+                .build();
+    }
+
+    @AfterEach
+    void heal() {
+        if (files != null) {
+            files.close();
+            cluster.heal();
+        }
+    }
+
+    @Test
+    void noCallFailsWhenOneOfTwoTrackersIsKilledUnderLoad() throws Exception {
+        AtomicInteger calls = new AtomicInteger();
+        inParallel(4, thread -> {
+            for (int i = 0; i < 40; i++) {
+                if (calls.incrementAndGet() == 50) {
+                    cluster.trackers().get(0).kill().run();
+                }
+                FileId id = files.upload(random(100, i), "bin");
+                assertThat(files.download(id)).isEqualTo(random(100, i));
+                files.delete(id);
+            }
+        });
+
+        assertThat(files.isAvailable()).isTrue();
+        await().until(() -> !isAvailable(cluster.trackers().get(0)));
+    }
+
+    @Test
+    void aFrozenTrackerIsPassedOverAndComesBack() {
+        Node tracker = cluster.trackers().get(0);
+        tracker.freeze().run();
+        for (int i = 0; i < 20; i++) {
+            assertThat(files.groups()).hasSize(1);
+        }
+        await().until(() -> !isAvailable(tracker));
+
+        tracker.thaw().run();
+        await().until(() -> isAvailable(tracker));
+    }
+
+    @Test
+    void callsSucceedAfterEveryStorageRestarted() {
+        FileId id = files.uploadAppender(utf8("a"), "log");
+        cluster.storages().forEach(storage -> storage.kill().run());
+        cluster.heal();
+
+        files.append(id, utf8("b"));
+        assertThat(files.download(id)).asString().isEqualTo("ab");
+        for (int i = 0; i < 3; i++) {
+            assertThat(files.download(files.upload(stream(random(LARGE)), LARGE, "")))
+                    .isEqualTo(random(LARGE));
+        }
+    }
+
+    @Test
+    void readsAndUploadsGoRoundAKilledStorage() {
+        goRound(storage -> storage.kill().run());
+    }
+
+    @Test
+    void readsAndUploadsGoRoundAFrozenStorage() {
+        goRound(storage -> storage.freeze().run());
+    }
+
+    @Test
+    void anAppenderIsNotChangedWhileItsSourceIsDown() {
+        FileId id = files.uploadAppender(utf8("a"), "log");
+        sourceOf(id).kill().run();
+        cluster.awaitActive().run();
+
+        assertThatThrownBy(() -> files.append(id, utf8("b")))
+                .isInstanceOf(Unavailable.class)
+                .hasMessageContaining("its source " + sourceOf(id).address() + " is down");
+    }
+
+    @Test
+    void aFileThatThisClientDeletedIsGoneAtOnce() {
+        for (int i = 0; i < 6; i++) {
+            FileId id = files.upload(random(10), "bin");
+            files.download(id);
+            files.delete(id);
+
+            assertThat(files.exists(id)).isFalse();
+            assertThatThrownBy(() -> files.download(id)).isInstanceOf(NotFound.class);
+        }
+    }
+
+    @Test
+    void withNoStorageUpTheErrorSaysSo() {
+        FileId id = files.upload(random(10), "bin");
+        cluster.storages().forEach(storage -> storage.kill().run());
+        cluster.awaitActive().run();
+
+        assertThatThrownBy(() -> files.upload(random(10), "bin"))
+                .isInstanceOf(Unavailable.class)
+                .hasMessageContaining("no storage is available");
+        assertThatThrownBy(() -> files.exists(id)).isInstanceOf(Unavailable.class);
+        assertThatThrownBy(() -> files.delete(id)).isInstanceOf(Unavailable.class);
+    }
+
+    private void goRound(Consumer<Node> fault) {
+        FileId id = files.upload(random(5000), "bin");
+        Node source = sourceOf(id);
+        awaitReplicas(id);
+        fault.accept(source);
+
+        for (int i = 0; i < 12; i++) {
+            assertThat(files.download(id)).isEqualTo(random(5000));
+            assertThat(files.download(files.upload(random(100, i), "bin"))).isEqualTo(random(100, i));
+        }
+        assertThat(files.isAvailable()).isTrue();
+
+        cluster.heal();
+        await().atMost(LONG).until(() -> sourceOf(files.upload(random(1), "")).equals(source));
+    }
+
+    /** Waits until every storage serves the file, by sending a client to each in turn. */
+    private void awaitReplicas(FileId id) {
+        for (Node replica : cluster.storages()) {
+            Map<String, String> allToOne = new HashMap<>();
+            cluster.storages().forEach(storage -> allToOne.put(storage.address(), replica.address()));
+            try (FastDfsClient client = cluster.client().addressMap(allToOne).build()) {
+                await().atMost(LONG).pollDelay(Duration.ZERO).until(() -> client.exists(id));
+            }
+        }
+    }
+
+    private Node sourceOf(FileId id) {
+        StorageInfo source = files.storages("group1").stream()
+                .filter(storage -> storage.id().equals(id.source()))
+                .findFirst()
+                .orElseThrow();
+        return cluster.storages().stream()
+                .filter(storage -> storage.address().equals(source.address().toString()))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private boolean isAvailable(Node node) {
+        return files.servers().stream()
+                .anyMatch(server -> server.address().equals(node.address()) && server.available());
+    }
+}

@@ -1,0 +1,86 @@
+package dev.connpool.fastdfs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.connpool.fastdfs.FastDfsException.BadRequest;
+import java.time.Instant;
+import java.util.List;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.IntRange;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class FileIdTest {
+    private static final String TEXT = "group1/M00/00/00/fwAAAWVd7l2AcQd1AAAABTYQpoY123.jpg";
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "%s",
+                "/%s",
+                " %s\n",
+                "http://host/%s",
+                "HTTPS://host:8080/cdn/%s?token=a&ts=1#top",
+                "http://[::1]/%s"
+            })
+    void readsEveryUsualForm(String form) {
+        assertThat(FileId.parse(form.formatted(TEXT))).hasToString(TEXT).isEqualTo(FileId.parse(TEXT));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "",
+                "group1",
+                "%s/..",
+                "../%s",
+                "a/%s",
+                "%s\0",
+                "%s x",
+                "ftp://host/%s",
+                "seventeenlettersx%s",
+                "group1/M00/00/00/short.jpg"
+            })
+    void refusesEverythingElse(String form) {
+        assertThatThrownBy(() -> FileId.parse(form.replace("%s", TEXT)))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageContaining("is not a FastDFS file id")
+                .hasMessageNotContaining("\0");
+    }
+
+    @Test
+    void readsTheFieldsOfAName() {
+        FileId id = FileId.parse(TEXT);
+
+        assertThat(List.<Object>of(id.group(), id.extension(), id.source(), id.size(), id.crc(), id.created()))
+                .containsExactly("group1", "jpg", "127.0.0.1", 5L, 0x3610a686, Instant.parse("2023-11-22T12:04:45Z"));
+    }
+
+    @Test
+    void refusesASlaveThatWouldBeMistakenForSomethingElse() {
+        FileId master = FileId.parse(TEXT);
+
+        assertThat(master.slave("_s", ".png")).hasToString(TEXT.replace(".jpg", "_s.png"));
+        assertThatThrownBy(() -> master.slave("12", "c")).isInstanceOf(BadRequest.class);
+        assertThatThrownBy(() -> master.slave(".jpg-m", "")).isInstanceOf(BadRequest.class);
+    }
+
+    @Property(seed = "2", tries = 500)
+    void anyChangeGivesAnIdOrAClearRefusal(
+            @ForAll @IntRange(max = 51) int at, @ForAll char inserted, @ForAll boolean replace) {
+        String text = TEXT.substring(0, at) + inserted + TEXT.substring(Math.min(TEXT.length(), replace ? at + 1 : at));
+        FileId id;
+        try {
+            id = FileId.parse(text);
+        } catch (IllegalArgumentException e) {
+            assertThat(e).hasMessageContaining("is not a FastDFS file id");
+            return;
+        }
+        assertThat(FileId.parse(id.toString())).isEqualTo(id);
+        assertThat(id.toString()).matches("[\\w./-]+").doesNotContain("/..");
+        assertThat(id.size()).isNotNegative();
+    }
+}

@@ -1,0 +1,90 @@
+package dev.connpool.fastdfs;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.connpool.core.CloseReason;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.SequenceInputStream;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+
+final class Support {
+    /** Longer than every buffer on the way, and than a stream that is kept for a second try. */
+    static final int LARGE = 1_500_001;
+
+    private Support() {}
+
+    static byte[] random(int size) {
+        return random(size, size);
+    }
+
+    static byte[] random(int size, long seed) {
+        byte[] bytes = new byte[size];
+        new Random(seed).nextBytes(bytes);
+        return bytes;
+    }
+
+    static byte[] utf8(String text) {
+        return text.getBytes(UTF_8);
+    }
+
+    static InputStream stream(byte[] bytes) {
+        return new ByteArrayInputStream(bytes);
+    }
+
+    static InputStream failingAfter(int size) {
+        return new SequenceInputStream(stream(random(size)), new InputStream() {
+            @Override
+            public int read() throws IOException {
+                throw new IOException("the disk is on fire");
+            }
+
+            @Override
+            public int read(byte[] bytes, int offset, int length) throws IOException {
+                return read();
+            }
+        });
+    }
+
+    static int busy(FastDfsClient client) {
+        return client.pools().stream().mapToInt(pool -> pool.stats().busy()).sum();
+    }
+
+    static long closedConnections(FastDfsClient client) {
+        return client.pools().stream()
+                .flatMapToLong(pool -> Arrays.stream(CloseReason.values()).mapToLong(pool.stats()::closed))
+                .sum();
+    }
+
+    /** Runs the work on each of several threads, and fails if any of them does. */
+    static void inParallel(int threads, Work work) throws Exception {
+        List<Callable<Void>> tasks = new ArrayList<>();
+        for (int i = 0; i < threads; i++) {
+            int thread = i;
+            tasks.add(() -> {
+                work.run(thread);
+                return null;
+            });
+        }
+        ExecutorService executor = Executors.newFixedThreadPool(threads);
+        try {
+            for (Future<Void> result : executor.invokeAll(tasks)) {
+                result.get();
+            }
+        } finally {
+            executor.shutdownNow();
+        }
+    }
+
+    interface Work {
+        void run(int thread) throws Exception;
+    }
+}
