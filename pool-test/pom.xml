@@ -15,5 +15,22 @@
 
   <properties>
     <module.name>dev.connpool.test</module.name>
+    <spring.version>6.2.19</spring.version>
   </properties>
+
+  <!-- Only for @WithEmbeddedFastDfs, whose users have Spring already. -->
+  <dependencies>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-context</artifactId>
+      <version>${spring.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-test</artifactId>
+      <version>${spring.version}</version>
+      <optional>true</optional>
+    </dependency>
+  </dependencies>
 </project>
