@@ -1,0 +1,33 @@
+groups:
+  - name: connpool
+    rules:
+      - alert: PoolServerUnreachable
+        expr: pool_up == 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Pool {{ $labels.pool }} ({{ $labels.server }}) cannot reach its server"
+          description: Read lastFailure in /actuator/pools. The pool reconnects by itself.
+      - alert: PoolSaturated
+        expr: pool_busy >= pool_max and pool_waiters > 0
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Pool {{ $labels.pool }} ({{ $labels.server }}) has every connection lent, and waiters"
+          description: Read longestLeases in /actuator/pools. If they are short, raise max-active.
+      - alert: PoolTimeouts
+        expr: increase(pool_timeouts_total[5m]) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "Pool {{ $labels.pool }} ({{ $labels.server }}) failed to serve borrowers in time"
+          description: Look for saturation, a leak or a slow server.
+      - alert: PoolLeak
+        expr: increase(pool_leaks_total[15m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "Pool {{ $labels.pool }} ({{ $labels.server }}) has a lease that was not returned"
+          description: Search the log for the leak report. The next one has the stack of the borrower.

@@ -1,0 +1,117 @@
+package dev.connpool.autoconfigure;
+
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.util.unit.DataSize;
+
+/** Settings of the FastDFS client. Its pool settings apply to each tracker and storage server. */
+@ConfigurationProperties(FastDfsProperties.PREFIX)
+public class FastDfsProperties extends PoolProperties {
+
+    static final String PREFIX = "pool.fastdfs";
+
+    /** Trackers as host or host:port, in a list or separated by commas. The port defaults to 22122. */
+    private List<String> trackers = List.of("localhost:22122");
+
+    /** Longest wait for a connection, and for an answer that another server could give. */
+    private Duration connectTimeout = Duration.ofSeconds(2);
+
+    /** Longest time that a read or a write may make no progress. */
+    private Duration networkTimeout = Duration.ofSeconds(30);
+
+    /** Charset of metadata and of the secret key. */
+    private Charset charset = StandardCharsets.UTF_8;
+
+    /** Key that signs public URLs: the server's http.anti_steal.secret_key. By default URLs carry no token. */
+    private @Nullable String secretKey;
+
+    /** Base of public file URLs, such as https://files.example.com. By default there are no public URLs. */
+    private @Nullable String webUrl;
+
+    /** Addresses to dial in place of those a tracker names, for NAT and Docker. Write a key in brackets, as "[172.17.0.2:23000]". Empty by default. */
+    private Map<String, String> addressMap = new LinkedHashMap<>();
+
+    /** Whether whole transfers are checked against the size and CRC in the file's name. */
+    private Boolean verify = true;
+
+    /** Largest download that may be returned as a byte array. Defaults to a quarter of the heap, at most 1GB. */
+    private @Nullable DataSize maxInMemory;
+
+    public List<String> getTrackers() {
+        return trackers;
+    }
+
+    public void setTrackers(List<String> trackers) {
+        this.trackers = trackers;
+    }
+
+    public Duration getConnectTimeout() {
+        return connectTimeout;
+    }
+
+    public void setConnectTimeout(Duration connectTimeout) {
+        this.connectTimeout = connectTimeout;
+    }
+
+    public Duration getNetworkTimeout() {
+        return networkTimeout;
+    }
+
+    public void setNetworkTimeout(Duration networkTimeout) {
+        this.networkTimeout = networkTimeout;
+    }
+
+    public Charset getCharset() {
+        return charset;
+    }
+
+    public void setCharset(Charset charset) {
+        this.charset = charset;
+    }
+
+    public @Nullable String getSecretKey() {
+        return secretKey;
+    }
+
+    public void setSecretKey(@Nullable String secretKey) {
+        this.secretKey = secretKey;
+    }
+
+    public @Nullable String getWebUrl() {
+        return webUrl;
+    }
+
+    public void setWebUrl(@Nullable String webUrl) {
+        this.webUrl = webUrl;
+    }
+
+    public Map<String, String> getAddressMap() {
+        return addressMap;
+    }
+
+    public void setAddressMap(Map<String, String> addressMap) {
+        this.addressMap = addressMap;
+    }
+
+    public Boolean getVerify() {
+        return verify;
+    }
+
+    public void setVerify(Boolean verify) {
+        this.verify = verify;
+    }
+
+    public @Nullable DataSize getMaxInMemory() {
+        return maxInMemory;
+    }
+
+    public void setMaxInMemory(DataSize maxInMemory) {
+        this.maxInMemory = maxInMemory;
+    }
+}

@@ -1,0 +1,28 @@
+package dev.connpool.autoconfigure;
+
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.autoconfigure.service.connection.ConnectionDetails;
+
+/**
+ * Where SSDB is. A bean of this type takes the place of {@code pool.ssdb.address} and {@code
+ * pool.ssdb.password}.
+ */
+@FunctionalInterface
+public interface SsdbConnectionDetails extends ConnectionDetails {
+
+    /**
+     * Returns the server's address.
+     *
+     * @return {@code host} or {@code host:port}
+     */
+    String getAddress();
+
+    /**
+     * Returns the password.
+     *
+     * @return the password, or null if the server asks for none
+     */
+    default @Nullable String getPassword() {
+        return null;
+    }
+}

@@ -1,0 +1,91 @@
+package dev.connpool.autoconfigure.actuate;
+
+import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.PoolListener;
+import dev.connpool.core.PoolOwner;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+
+/**
+ * The meters of one pool or client, which come and go with its servers. Beans get them
+ * automatically; bind one yourself for a pool that is not a bean.
+ */
+public final class PoolMetrics implements MeterBinder {
+
+    private final String name;
+    private final PoolOwner owner;
+
+    /** Creates the binder; {@code name} is the value of the {@code pool} tag. */
+    public PoolMetrics(String name, PoolOwner owner) {
+        this.name = name;
+        this.owner = owner;
+    }
+
+    @Override
+    public void bindTo(MeterRegistry registry) {
+        owner.addListener(new Binding(registry));
+    }
+
+    private final class Binding implements PoolListener {
+
+        private final MeterRegistry registry;
+        private final Map<ConnectionPool<?>, ServerMeters> byPool = new ConcurrentHashMap<>();
+
+        /** Guarded by this. */
+        private final Map<String, ConnectionPool<?>> byServer = new HashMap<>();
+
+        Binding(MeterRegistry registry) {
+            this.registry = registry;
+        }
+
+        @Override
+        public synchronized void attached(ConnectionPool<?> pool) {
+            String server = PoolReports.serverName(pool);
+            // A forgotten server can be back before its old pool has closed, and the meters share ids.
+            ConnectionPool<?> previous = byServer.get(server);
+            if (previous != null) {
+                detached(previous);
+            }
+            byServer.put(server, pool);
+            byPool.put(pool, new ServerMeters(registry, Tags.of("pool", name, "server", server), pool));
+        }
+
+        @Override
+        public synchronized void detached(ConnectionPool<?> pool) {
+            ServerMeters meters = byPool.remove(pool);
+            if (meters != null) {
+                byServer.remove(PoolReports.serverName(pool));
+                meters.remove();
+            }
+        }
+
+        @Override
+        public void opened(ConnectionPool<?> pool, Duration took) {
+            record(pool, ServerMeters::connect, took);
+        }
+
+        @Override
+        public void waited(ConnectionPool<?> pool, Duration took) {
+            record(pool, ServerMeters::waits, took);
+        }
+
+        @Override
+        public void used(ConnectionPool<?> pool, Duration took) {
+            record(pool, ServerMeters::usage, took);
+        }
+
+        private void record(ConnectionPool<?> pool, Function<ServerMeters, Timer> timer, Duration took) {
+            ServerMeters meters = byPool.get(pool);
+            if (meters != null) {
+                timer.apply(meters).record(took);
+            }
+        }
+    }
+}

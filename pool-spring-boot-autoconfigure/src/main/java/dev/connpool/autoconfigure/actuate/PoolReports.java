@@ -1,0 +1,140 @@
+package dev.connpool.autoconfigure.actuate;
+
+import dev.connpool.core.CloseReason;
+import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.HeldLease;
+import dev.connpool.core.PoolOwner;
+import dev.connpool.core.PoolSettings;
+import dev.connpool.core.PoolStats;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.springframework.core.NestedExceptionUtils;
+
+/** Describes pools as plain maps, which every version of Jackson writes alike and without reflection. */
+final class PoolReports {
+
+    private PoolReports() {}
+
+    static String status(boolean up) {
+        return up ? "UP" : "DOWN";
+    }
+
+    static String reasonName(CloseReason reason) {
+        return reason.name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    /** The pool's server, fit to show. Some monitoring systems refuse an empty tag. */
+    static String serverName(ConnectionPool<?> pool) {
+        return pool.server().isEmpty() ? "none" : Secrets.mask(pool.server());
+    }
+
+    /** What health shows. */
+    static Map<String, Object> brief(PoolOwner owner, boolean up) {
+        Map<String, Object> report = new LinkedHashMap<>();
+        report.put("status", status(up));
+        report.put("servers", eachServer(owner, PoolReports::briefServer));
+        return report;
+    }
+
+    /** What the endpoint shows. */
+    static Map<String, Object> full(String name, PoolOwner owner) {
+        Map<String, Object> report = new LinkedHashMap<>();
+        report.put("name", name);
+        report.put("status", status(owner.isAvailable()));
+        report.put("settings", settings(owner.settings()));
+        report.put("servers", eachServer(owner, PoolReports::fullServer));
+        return report;
+    }
+
+    private static List<Map<String, Object>> eachServer(
+            PoolOwner owner, Function<ConnectionPool<?>, Map<String, Object>> describe) {
+        return owner.pools().stream()
+                .sorted(Comparator.comparing(pool -> pool.server()))
+                .map(describe)
+                .toList();
+    }
+
+    private static Map<String, Object> briefServer(ConnectionPool<?> pool) {
+        PoolStats stats = pool.stats();
+        Map<String, Object> report = occupancy(pool, stats);
+        if (!stats.available()) {
+            stats.lastFailure().ifPresent(failure -> report.put("error", describe(failure)));
+        }
+        return report;
+    }
+
+    private static Map<String, Object> fullServer(ConnectionPool<?> pool) {
+        PoolStats stats = pool.stats();
+        Map<String, Long> closed = new TreeMap<>();
+        stats.closedByReason().forEach((reason, count) -> closed.put(reasonName(reason), count));
+        Map<String, Object> report = occupancy(pool, stats);
+        report.put("opening", stats.opening());
+        report.put("borrows", stats.borrows());
+        report.put("opened", stats.opened());
+        report.put("closed", closed);
+        report.put("timeouts", stats.timeouts());
+        report.put("leaks", stats.leaks());
+        report.put("oldestWaitMillis", stats.oldestWait().toMillis());
+        report.put(
+                "longestLeases",
+                stats.longestLeases().stream().map(PoolReports::lease).toList());
+        stats.lastFailure().ifPresent(failure -> report.put("lastFailure", describe(failure)));
+        return report;
+    }
+
+    private static Map<String, Object> occupancy(ConnectionPool<?> pool, PoolStats stats) {
+        Map<String, Object> report = new LinkedHashMap<>();
+        report.put("server", serverName(pool));
+        report.put("status", status(stats.available()));
+        report.put("idle", stats.idle());
+        report.put("busy", stats.busy());
+        report.put("waiters", stats.waiters());
+        report.put("max", stats.maxActive());
+        report.put("saturated", stats.busy() >= stats.maxActive());
+        return report;
+    }
+
+    private static Map<String, Object> lease(HeldLease lease) {
+        Map<String, Object> report = new LinkedHashMap<>();
+        report.put("heldMillis", lease.heldFor().toMillis());
+        report.put(
+                "borrowedAt", lease.borrowedAt().stream().map(Object::toString).toList());
+        return report;
+    }
+
+    private static Map<String, Object> settings(PoolSettings settings) {
+        Map<String, Object> report = new LinkedHashMap<>();
+        report.put("initSize", settings.initSize());
+        report.put("maxActive", settings.maxActive());
+        report.put("minIdle", settings.minIdle());
+        report.put("maxWait", settings.maxWait().toString());
+        report.put("maxWaiters", limit(settings.maxWaiters()));
+        report.put("openTimeout", settings.openTimeout().toString());
+        report.put("validateAfter", settings.validateAfter().toString());
+        report.put("keepalive", settings.keepalive().toString());
+        report.put("idleTimeout", settings.idleTimeout().toString());
+        report.put("maxLifetime", settings.maxLifetime().toString());
+        report.put("maxUses", limit(settings.maxUses()));
+        report.put("leakThreshold", settings.leakThreshold().toString());
+        report.put("closeLeaks", settings.closeLeaks());
+        report.put("drainTimeout", settings.drainTimeout().toString());
+        report.put("required", settings.required());
+        return report;
+    }
+
+    private static Object limit(OptionalInt limit) {
+        int value = limit.orElse(Integer.MAX_VALUE);
+        return value == Integer.MAX_VALUE ? "none" : value;
+    }
+
+    private static String describe(Throwable failure) {
+        Throwable root = NestedExceptionUtils.getRootCause(failure);
+        return Secrets.mask(root == null ? failure.toString() : failure + "; caused by " + root);
+    }
+}

@@ -1,0 +1,88 @@
+package dev.connpool.autoconfigure.actuate;
+
+import dev.connpool.autoconfigure.Pools;
+import dev.connpool.core.InvalidSettingException;
+import dev.connpool.core.PoolOwner;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Selector;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
+
+/**
+ * {@code /actuator/pools}. Resize and evict exist only with {@code
+ * management.endpoint.pools.access=unrestricted}.
+ */
+@WebEndpoint(id = "pools", defaultAccess = Access.READ_ONLY)
+public class PoolsEndpoint {
+
+    private static final Log LOG = LogFactory.getLog(PoolsEndpoint.class);
+
+    private final Pools pools;
+
+    PoolsEndpoint(Pools pools) {
+        this.pools = pools;
+    }
+
+    /** Describes every pool. */
+    @ReadOperation
+    public Map<String, Object> pools() {
+        Map<String, Object> reports = new LinkedHashMap<>();
+        pools.all().forEach((name, owner) -> reports.put(name, PoolReports.full(name, owner)));
+        return Map.of("pools", reports);
+    }
+
+    /** Describes one pool. */
+    @ReadOperation
+    public WebEndpointResponse<Map<String, Object>> pool(@Selector String name) {
+        return describeAfter(name, owner -> {});
+    }
+
+    /** Changes a pool's {@code max-active} until the next restart. */
+    @WriteOperation
+    public WebEndpointResponse<Map<String, Object>> resize(@Selector String name, String maxActive) {
+        // Parsed here because Actuator answers a failed conversion with a bare 500.
+        try {
+            int size = Integer.parseInt(maxActive.strip());
+            return describeAfter(name, owner -> {
+                owner.resize(size);
+                LOG.info("Resized pool '" + name + "' to max-active " + size);
+            });
+        } catch (NumberFormatException e) {
+            return error(WebEndpointResponse.STATUS_BAD_REQUEST, "maxActive must be a whole number");
+        } catch (InvalidSettingException e) {
+            return error(WebEndpointResponse.STATUS_BAD_REQUEST, String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** Closes a pool's idle connections, and its lent ones as they return. */
+    @DeleteOperation
+    public WebEndpointResponse<Map<String, Object>> evict(@Selector String name) {
+        return describeAfter(name, owner -> {
+            owner.evictAll();
+            LOG.info("Evicted the connections of pool '" + name + "'");
+        });
+    }
+
+    private WebEndpointResponse<Map<String, Object>> describeAfter(String name, Consumer<PoolOwner> action) {
+        PoolOwner owner = pools.all().get(name);
+        if (owner == null) {
+            return error(
+                    WebEndpointResponse.STATUS_NOT_FOUND,
+                    "No such pool. There are " + pools.all().keySet());
+        }
+        action.accept(owner);
+        return new WebEndpointResponse<>(PoolReports.full(name, owner));
+    }
+
+    private static WebEndpointResponse<Map<String, Object>> error(int status, String message) {
+        return new WebEndpointResponse<>(Map.of("error", message), status);
+    }
+}

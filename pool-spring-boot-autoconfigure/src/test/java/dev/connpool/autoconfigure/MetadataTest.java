@@ -1,0 +1,95 @@
+package dev.connpool.autoconfigure;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.jayway.jsonpath.JsonPath;
+import dev.connpool.core.PoolSettings;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.springframework.aot.hint.RuntimeHints;
+import org.springframework.boot.convert.DurationStyle;
+
+/** Holds the IDE metadata, the settings page and the pool's real defaults together. */
+class MetadataTest {
+
+    private static final Pattern ROW = Pattern.compile("(?m)^\\| `(pool\\.[^`]+)` \\| (.+?) \\| (.+) \\|$");
+    private static final Pattern DEFAULT_IN_WORDS = Pattern.compile("Defaults to|By default|by default");
+
+    private static final Map<String, Map<String, Object>> METADATA = new TreeMap<>();
+
+    @BeforeAll
+    static void readMetadata() throws IOException {
+        Path file =
+                Path.of("../pool-spring-boot-autoconfigure/target/classes/META-INF/spring-configuration-metadata.json");
+        List<Map<String, Object>> properties =
+                JsonPath.read(Files.readString(file), "$.properties[?(@.name =~ /pool.*/)]");
+        properties.forEach(property -> METADATA.put((String) property.get("name"), property));
+    }
+
+    @Test
+    void everyKeyHasADescriptionAndADefault() {
+        assertThat(METADATA)
+                .containsKeys("pool.max-active", "pool.fastdfs.max-active", "pool.ssdb.address", "pool.instances");
+        METADATA.forEach((key, property) -> {
+            assertThat((String) property.get("description")).as(key).isNotBlank();
+            if (!property.containsKey("defaultValue")) {
+                assertThat((String) property.get("description")).as(key).containsPattern(DEFAULT_IN_WORDS);
+            }
+        });
+    }
+
+    @Test
+    void theDefaultsShownAreThePoolsOwn() throws ReflectiveOperationException {
+        PoolSettings defaults = PoolSettings.builder().build();
+        for (Method setting : PoolSettings.Builder.class.getMethods()) {
+            if (setting.getReturnType() == PoolSettings.Builder.class) {
+                String key =
+                        "pool." + setting.getName().replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT);
+                assertThat(METADATA).containsKey(key);
+                Object shown = METADATA.get(key).get("defaultValue");
+                Object real = PoolSettings.class.getMethod(setting.getName()).invoke(defaults);
+                if (shown != null) {
+                    assertThat(shown instanceof String text ? DurationStyle.detectAndParse(text) : shown)
+                            .as(key)
+                            .isEqualTo(real);
+                }
+            }
+        }
+    }
+
+    @Test
+    void theSettingsPageListsEachKeyAsTheMetadataDoes() throws IOException {
+        Map<String, String> page = new TreeMap<>();
+        ROW.matcher(Files.readString(Path.of("../docs/settings.md")))
+                .results()
+                .forEach(row -> page.put(row.group(1), (row.group(2) + " | " + row.group(3)).replace("`", "")));
+        Map<String, String> expected = new TreeMap<>();
+        METADATA.forEach((key, property) -> {
+            String shared = key.replaceFirst("\\.(fastdfs|ssdb)\\.", ".");
+            if (shared.equals(key) || !METADATA.containsKey(shared)) {
+                expected.put(key, property.getOrDefault("defaultValue", "–") + " | " + property.get("description"));
+            }
+        });
+        assertThat(page).containsExactlyEntriesOf(expected);
+    }
+
+    @Test
+    void aNativeImageCanBindTheSettings() {
+        RuntimeHints hints = new RuntimeHints();
+        new PoolAutoConfiguration.PropertiesHints()
+                .registerHints(hints, getClass().getClassLoader());
+        assertThat(hints.reflection().getTypeHint(FastDfsProperties.class).methods())
+                .anyMatch(method -> method.getName().equals("setTrackers"));
+        assertThat(hints.reflection().getTypeHint(PoolProperties.class).methods())
+                .anyMatch(method -> method.getName().equals("setMaxActive"));
+    }
+}
