@@ -1,0 +1,82 @@
+package dev.connpool.test;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.Socket;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * A server on 127.0.0.1 that speaks SSDB's protocol, for tests. It has the key-value, hash, sorted-set and queue
+ * commands, and none for administration or replication. Its data is in memory, and is kept across {@link #stop()} and
+ * {@link #start()}.
+ */
+public final class EmbeddedSsdb extends LoopbackServer implements AutoCloseable {
+    private final SsdbCommandTable commands = new SsdbCommandTable();
+    private final Map<String, Long> received = new ConcurrentHashMap<>();
+    private final String password;
+
+    private EmbeddedSsdb(String password) {
+        super("embedded-ssdb", 0);
+        this.password = new String(password.getBytes(UTF_8), ISO_8859_1);
+    }
+
+    /** Starts an empty server on a free port. */
+    public static EmbeddedSsdb open() {
+        return open("");
+    }
+
+    /** Starts an empty server on a free port, which asks for the password unless that is empty. */
+    public static EmbeddedSsdb open(String password) {
+        EmbeddedSsdb server = new EmbeddedSsdb(password);
+        server.start();
+        return server;
+    }
+
+    /** How many requests with this command have arrived. */
+    public long received(String command) {
+        return received.getOrDefault(command, 0L);
+    }
+
+    /** Stops the server. */
+    @Override
+    public void close() {
+        stop();
+    }
+
+    /** Like the real server, this reads no further request while a reply is stuck. */
+    @Override
+    void serve(Socket socket) throws IOException {
+        InputStream in = new BufferedInputStream(socket.getInputStream());
+        OutputStream out = new BufferedOutputStream(socket.getOutputStream());
+        boolean admitted = password.isEmpty();
+        while (true) {
+            List<String> request = SsdbWire.read(in);
+            received.merge(request.get(0), 1L, Long::sum);
+            List<String> reply;
+            if (request.get(0).equals("auth")) {
+                reply = authenticate(request);
+                admitted |= reply.get(0).equals("ok");
+            } else {
+                reply = admitted ? commands.run(request) : List.of("noauth", "authentication required.");
+            }
+            SsdbWire.write(out, reply);
+            out.flush();
+        }
+    }
+
+    private List<String> authenticate(List<String> request) {
+        if (request.size() != 2) {
+            return List.of("client_error");
+        }
+        boolean right = password.isEmpty() || password.equals(request.get(1));
+        return right ? List.of("ok", "1") : List.of("error", "invalid password");
+    }
+}
