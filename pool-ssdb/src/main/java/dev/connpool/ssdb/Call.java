@@ -1,0 +1,108 @@
+package dev.connpool.ssdb;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Collects the arguments of a typed command, encoding each with the codec of its kind. */
+final class Call<K, V> {
+    private final RawCommands<K, V> commands;
+    private final String command;
+    private final List<Object> arguments = new ArrayList<>(4);
+
+    private Call(RawCommands<K, V> commands, String command) {
+        this.commands = commands;
+        this.command = command;
+    }
+
+    static <K, V> Call<K, V> call(RawCommands<K, V> commands, String command) {
+        return new Call<>(commands, command);
+    }
+
+    /** Starts a command whose first argument is a key or a name. */
+    static <K, V> Call<K, V> call(RawCommands<K, V> commands, String command, K key) {
+        return call(commands, command).key(key);
+    }
+
+    static <T> T present(String command, String what, @Nullable T argument) {
+        if (argument == null) {
+            throw new IllegalArgumentException("SSDB " + command + ": " + what + " is null");
+        }
+        return argument;
+    }
+
+    Call<K, V> key(K key) {
+        return raw(commands.keyCodec().encode(present(command, "a key or name", key)));
+    }
+
+    Call<K, V> value(V value) {
+        return raw(commands.valueCodec().encode(present(command, "a value", value)));
+    }
+
+    Call<K, V> raw(Object argument) {
+        arguments.add(argument);
+        return this;
+    }
+
+    Call<K, V> number(long number) {
+        return raw(number);
+    }
+
+    /** Adds a count or an offset, which the server would read as a huge one if it were negative. */
+    Call<K, V> count(long count) {
+        if (count < 0) {
+            throw new IllegalArgumentException(
+                    "SSDB " + command + ": a count or offset cannot be negative, but is " + count);
+        }
+        return number(count);
+    }
+
+    /** Adds whole seconds, rounded up so that a key never expires early. */
+    Call<K, V> seconds(Duration time) {
+        long seconds = present(command, "the time to live", time).toSeconds();
+        return number(time.toNanosPart() > 0 && seconds < Long.MAX_VALUE ? seconds + 1 : seconds);
+    }
+
+    SsdbReply send() {
+        return commands.request(command, arguments());
+    }
+
+    Optional<V> sendForValue() {
+        return send().value(commands.valueCodec());
+    }
+
+    List<V> sendForValues() {
+        return send().values(commands.valueCodec());
+    }
+
+    /** Sends with all the keys. */
+    SsdbReply sendKeys(Collection<? extends K> keys) {
+        present(command, "the collection", keys).forEach(this::key);
+        return sendUnless(keys.isEmpty());
+    }
+
+    /** Sends with all the entries, and returns the count that the server answers. */
+    <T> long sendEntries(Map<? extends K, ? extends T> entries, BiConsumer<Call<K, V>, T> add) {
+        present(command, "the map", entries)
+                .forEach((key, value) -> add.accept(key(key), present(command, "a value", value)));
+        return sendUnless(entries.isEmpty()).optionalNumber().orElse(0);
+    }
+
+    /** Answers with a miss where there is nothing to ask, which the server would call an error. */
+    SsdbReply sendUnless(boolean nothingToAsk) {
+        return nothingToAsk ? new SsdbReply(command, "", List.of(SsdbReply.NOT_FOUND)) : send();
+    }
+
+    String command() {
+        return command;
+    }
+
+    Object[] arguments() {
+        return arguments.toArray();
+    }
+}

@@ -1,0 +1,80 @@
+package dev.connpool.ssdb;
+
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads replies from bytes as they arrive, however they are split. Its errors quote nothing that
+ * was received: a server of another kind may echo the password.
+ */
+final class ReplyDecoder {
+    /** The largest value: {@code setbit} can grow one a byte beyond the largest request. */
+    private static final int MAX_BLOCK = Request.MAX_SIZE + 1;
+
+    /** The status comes first and is a short word, so a stranger's digits reserve no memory. */
+    private static final int MAX_STATUS = 32;
+
+    private static final int MAX_DIGITS = 9;
+
+    private List<byte[]> blocks = new ArrayList<>(2);
+    private int digits;
+    private int length;
+    private byte @Nullable [] body;
+    private int filled;
+
+    /** The blocks of the next reply, or null once {@code in} is used up without completing one. */
+    @Nullable
+    List<byte[]> next(ByteBuffer in) throws ProtocolException {
+        while (in.hasRemaining()) {
+            if (body != null) {
+                readBody(in, body);
+                continue;
+            }
+            byte next = in.get();
+            if (next >= '0' && next <= '9' && digits < MAX_DIGITS) {
+                length = length * 10 + next - '0';
+                digits++;
+            } else if (next == '\n' && digits > 0) {
+                startBody();
+            } else if (next == '\n' && !blocks.isEmpty()) {
+                List<byte[]> reply = blocks;
+                blocks = new ArrayList<>(2);
+                return reply;
+            } else {
+                throw notSsdb();
+            }
+        }
+        return null;
+    }
+
+    private void startBody() throws ProtocolException {
+        int limit = blocks.isEmpty() ? MAX_STATUS : MAX_BLOCK;
+        if (length > limit) {
+            throw new ProtocolException("the reply claims a block of " + length + " bytes; the limit is " + limit);
+        }
+        body = new byte[length];
+        digits = 0;
+        length = 0;
+        filled = 0;
+    }
+
+    private void readBody(ByteBuffer in, byte[] bytes) throws ProtocolException {
+        if (filled < bytes.length) {
+            int count = Math.min(in.remaining(), bytes.length - filled);
+            in.get(bytes, filled, count);
+            filled += count;
+        } else if (in.get() == '\n') {
+            blocks.add(bytes);
+            body = null;
+        } else {
+            throw notSsdb();
+        }
+    }
+
+    private static ProtocolException notSsdb() {
+        return new ProtocolException("the reply is not in SSDB's protocol");
+    }
+}

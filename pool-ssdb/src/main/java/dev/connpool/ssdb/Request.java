@@ -1,0 +1,119 @@
+package dev.connpool.ssdb;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A command that the server will take as it is meant.
+ *
+ * @param blocks the command's name and then its arguments
+ * @param size its length on the wire, without the empty line that ends it
+ */
+record Request(String command, Verb verb, List<byte[]> blocks, long size) {
+    static final int MAX_KEY = 255;
+    static final int MAX_SIZE = 128 << 20;
+
+    /** These would change a pooled connection for later borrowers, or never end their reply. */
+    private static final Set<String> STATEFUL = Set.of("auth", "ignore_key_range", "dump", "sync140");
+
+    /** Checks a caller's command against the server's limits. */
+    static Request of(String command, @Nullable Object[] arguments) {
+        if (STATEFUL.contains(Objects.requireNonNull(command, "command"))) {
+            throw new IllegalArgumentException(
+                    "SSDB " + command + " changes its connection, so it cannot be sent on a pooled one");
+        }
+        Verb verb = Verb.of(command);
+        List<byte[]> blocks = new ArrayList<>(arguments.length + 1);
+        blocks.add(command.getBytes(UTF_8));
+        for (int i = 0; i < arguments.length; i++) {
+            byte[] block = encode(command, i, arguments[i]);
+            String fault = faultOf(verb.kindOf(i), block);
+            if (fault != null) {
+                throw refusal(command, i, fault);
+            }
+            blocks.add(block);
+        }
+        Request request = new Request(command, verb, blocks, sizeOf(blocks));
+        if (request.size > MAX_SIZE) {
+            throw new IllegalArgumentException(
+                    "SSDB %s: the request has %s bytes; the limit is %s (128 MiB), keys and values together"
+                            .formatted(command, request.size, MAX_SIZE));
+        }
+        return request;
+    }
+
+    /** A command that the client makes up itself, from blocks that need no check. */
+    static Request trusted(String command, List<byte[]> arguments) {
+        List<byte[]> blocks = new ArrayList<>(arguments.size() + 1);
+        blocks.add(command.getBytes(UTF_8));
+        blocks.addAll(arguments);
+        return new Request(command, Verb.of(command), blocks, sizeOf(blocks));
+    }
+
+    /** How many decimal digits {@code length} has. */
+    static int digits(int length) {
+        int digits = 1;
+        for (int rest = length; rest >= 10; rest /= 10) {
+            digits++;
+        }
+        return digits;
+    }
+
+    private static long sizeOf(List<byte[]> blocks) {
+        long size = 0;
+        for (byte[] block : blocks) {
+            size += digits(block.length) + 2L + block.length;
+        }
+        return size;
+    }
+
+    private static byte[] encode(String command, int index, @Nullable Object argument) {
+        if (argument instanceof byte[] bytes) {
+            return bytes;
+        }
+        if (argument instanceof CharSequence || argument instanceof Long || argument instanceof Integer) {
+            return argument.toString().getBytes(UTF_8);
+        }
+        throw refusal(
+                command,
+                index,
+                argument == null
+                        ? "is null, which SSDB cannot store"
+                        : "is a " + argument.getClass().getName() + "; pass text, byte[], int or long");
+    }
+
+    private static @Nullable String faultOf(char kind, byte[] block) {
+        return switch (kind) {
+            // The server answers "ok" to several writes that it drops for such a key.
+            case 'k' ->
+                block.length == 0 || block.length > MAX_KEY
+                        ? "has " + block.length + " bytes; a key or name must have 1 to " + MAX_KEY
+                        : null;
+            // The server's reverse ranges start below Long.MAX_VALUE and would leave the member out.
+            case 's' -> rangeFault("a score", block, Long.MIN_VALUE, Long.MAX_VALUE - 1);
+            // The server cuts it to 32 bits, and deletes the key at once if that is not positive.
+            case 't' -> rangeFault("a time to live in seconds", block, 1, Integer.MAX_VALUE);
+            default -> null;
+        };
+    }
+
+    private static @Nullable String rangeFault(String what, byte[] block, long min, long max) {
+        boolean inRange;
+        try {
+            long number = Long.parseLong(new String(block, UTF_8));
+            inRange = number >= min && number <= max;
+        } catch (NumberFormatException e) {
+            inRange = false;
+        }
+        return inRange ? null : "is " + what + ", and must be a whole number from " + min + " to " + max;
+    }
+
+    private static IllegalArgumentException refusal(String command, int index, String fault) {
+        return new IllegalArgumentException("SSDB " + command + ": argument " + (index + 1) + " " + fault);
+    }
+}

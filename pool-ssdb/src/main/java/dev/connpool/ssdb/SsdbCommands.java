@@ -1,0 +1,14 @@
+package dev.connpool.ssdb;
+
+/**
+ * All commands, for one type of keys and one of values. {@link SsdbClient} is this for text, and
+ * gives views for other types that share its pool.
+ *
+ * @param <K> the type of keys, names, fields and members
+ * @param <V> the type of values and queue items
+ */
+public interface SsdbCommands<K, V>
+        extends KeyValueCommands<K, V>, HashCommands<K, V>, SortedSetCommands<K, V>, QueueCommands<K, V> {
+    /** An empty batch of commands, to be sent without waiting for each reply. */
+    SsdbPipeline<K, V> pipeline();
+}

@@ -1,0 +1,24 @@
+package dev.connpool.ssdb;
+
+import org.jspecify.annotations.Nullable;
+
+/** SSDB refused a command, or the connection failed during one. Messages never quote arguments. */
+public final class SsdbException extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    private final boolean outcomeUnknown;
+
+    SsdbException(String message) {
+        this(message, null, false);
+    }
+
+    SsdbException(String message, @Nullable Throwable cause, boolean outcomeUnknown) {
+        super(message, cause);
+        this.outcomeUnknown = outcomeUnknown;
+    }
+
+    /** Whether a write was sent and no reply came, so that it may or may not have been applied. */
+    public boolean isOutcomeUnknown() {
+        return outcomeUnknown;
+    }
+}

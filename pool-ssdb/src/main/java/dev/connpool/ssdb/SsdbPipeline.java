@@ -1,0 +1,123 @@
+package dev.connpool.ssdb;
+
+import static dev.connpool.ssdb.Call.call;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+
+/**
+ * A batch of commands that run in order on one connection, without a round trip for each. It is no
+ * transaction: other clients' commands may run in between, and a refused command does not stop the
+ * rest. Arguments are checked and copied as they are added. Not thread-safe.
+ *
+ * @param <K> the type of keys, names, fields and members
+ * @param <V> the type of values and queue items
+ */
+public final class SsdbPipeline<K, V> {
+    private final RawCommands<K, V> commands;
+    private final Dispatcher dispatcher;
+    private List<Request> requests = new ArrayList<>();
+
+    SsdbPipeline(RawCommands<K, V> commands, Dispatcher dispatcher) {
+        this.commands = commands;
+        this.dispatcher = dispatcher;
+    }
+
+    /** Adds any command, as {@link RawCommands#request} takes it. */
+    public SsdbPipeline<K, V> request(String command, Object... arguments) {
+        Request request = Request.of(command, arguments);
+        request.blocks().replaceAll(byte[]::clone);
+        requests.add(request);
+        return this;
+    }
+
+    /** Adds {@link KeyValueCommands#get}. */
+    public SsdbPipeline<K, V> get(K key) {
+        return add(call(commands, "get", key));
+    }
+
+    /** Adds {@link KeyValueCommands#set}. */
+    public SsdbPipeline<K, V> set(K key, V value) {
+        return add(call(commands, "set", key).value(value));
+    }
+
+    /** Adds {@link KeyValueCommands#setx}. */
+    public SsdbPipeline<K, V> setx(K key, V value, Duration ttl) {
+        return add(call(commands, "setx", key).value(value).seconds(ttl));
+    }
+
+    /** Adds {@link KeyValueCommands#del}. */
+    public SsdbPipeline<K, V> del(K key) {
+        return add(call(commands, "del", key));
+    }
+
+    /** Adds {@link KeyValueCommands#incr}. */
+    public SsdbPipeline<K, V> incr(K key, long by) {
+        return add(call(commands, "incr", key).number(by));
+    }
+
+    /** Adds {@link HashCommands#hget}. */
+    public SsdbPipeline<K, V> hget(K name, K field) {
+        return add(call(commands, "hget", name).key(field));
+    }
+
+    /** Adds {@link HashCommands#hset}. */
+    public SsdbPipeline<K, V> hset(K name, K field, V value) {
+        return add(call(commands, "hset", name).key(field).value(value));
+    }
+
+    /** Adds {@link SortedSetCommands#zget}. */
+    public SsdbPipeline<K, V> zget(K name, K member) {
+        return add(call(commands, "zget", name).key(member));
+    }
+
+    /** Adds {@link SortedSetCommands#zset}. */
+    public SsdbPipeline<K, V> zset(K name, K member, long score) {
+        return add(call(commands, "zset", name).key(member).number(score));
+    }
+
+    /** Adds {@link QueueCommands#qpushBack}. */
+    public SsdbPipeline<K, V> qpushBack(K name, V item) {
+        return add(call(commands, "qpush_back", name).value(item));
+    }
+
+    /**
+     * Sends the batch and empties it, whatever the outcome.
+     *
+     * @return a reply for each command, in order
+     * @throws SsdbException if the server refused any command, though it ran the others
+     */
+    public List<SsdbReply> execute() {
+        return send(SsdbPipeline::withoutRefusals);
+    }
+
+    /** As {@link #execute}, but leaves refusals to be found by {@link SsdbReply#isRefused}. */
+    public List<SsdbReply> executeAllowingRefusals() {
+        return send(UnaryOperator.identity());
+    }
+
+    private SsdbPipeline<K, V> add(Call<K, V> call) {
+        return request(call.command(), call.arguments());
+    }
+
+    private List<SsdbReply> send(UnaryOperator<List<SsdbReply>> check) {
+        if (requests.isEmpty()) {
+            return List.of();
+        }
+        Batch batch = new Batch(requests);
+        requests = new ArrayList<>();
+        return dispatcher.send("pipeline", batch.merged(), replies -> check.apply(batch.split(replies, dispatcher)));
+    }
+
+    private static List<SsdbReply> withoutRefusals(List<SsdbReply> replies) {
+        for (int i = 0; i < replies.size(); i++) {
+            if (replies.get(i).isRefused()) {
+                throw new SsdbException("%s (command %s of %s in a pipeline; the others were run)"
+                        .formatted(replies.get(i).refusal(), i + 1, replies.size()));
+            }
+        }
+        return replies;
+    }
+}

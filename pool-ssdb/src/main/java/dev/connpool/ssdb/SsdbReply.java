@@ -1,0 +1,147 @@
+package dev.connpool.ssdb;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Function;
+
+/**
+ * The server's answer to one command: a status and any number of values. A miss has no values.
+ * Asking for the values of a command that the server refused throws {@link SsdbException}.
+ */
+public final class SsdbReply {
+    static final byte[] OK = "ok".getBytes(UTF_8);
+    static final byte[] NOT_FOUND = "not_found".getBytes(UTF_8);
+
+    private final String command;
+    private final String server;
+    private final List<byte[]> blocks;
+
+    SsdbReply(String command, String server, List<byte[]> blocks) {
+        this.command = command;
+        this.server = server;
+        this.blocks = blocks;
+    }
+
+    /** The status: {@code ok}, {@code not_found}, or a refusal such as {@code error}. */
+    public String status() {
+        return new String(blocks.get(0), UTF_8);
+    }
+
+    /** Whether the server refused the command. A miss is no refusal. */
+    public boolean isRefused() {
+        return !isOk() && !Arrays.equals(blocks.get(0), NOT_FOUND);
+    }
+
+    /** The first value as text. */
+    public Optional<String> text() {
+        return value(SsdbCodec.TEXT);
+    }
+
+    /** The first value. */
+    public <T> Optional<T> value(SsdbCodec<T> codec) {
+        return blocks().isEmpty() ? Optional.empty() : Optional.of(codec.decode(blocks.get(1)));
+    }
+
+    /** All values. */
+    public <T> List<T> values(SsdbCodec<T> codec) {
+        List<T> values = new ArrayList<>(blocks.size() - 1);
+        for (byte[] block : blocks()) {
+            values.add(codec.decode(block));
+        }
+        return values;
+    }
+
+    /** The first value as a whole number, such as a counter or a size. */
+    public long number() {
+        return optionalNumber().orElseThrow(() -> unexpected("no value"));
+    }
+
+    /** The status and the number of values, but not the values. */
+    @Override
+    public String toString() {
+        return command + ": " + status() + " with " + (blocks.size() - 1) + " values";
+    }
+
+    boolean isOk() {
+        return Arrays.equals(blocks.get(0), OK);
+    }
+
+    boolean flag() {
+        return number() != 0;
+    }
+
+    OptionalLong optionalNumber() {
+        return blocks().isEmpty() ? OptionalLong.empty() : OptionalLong.of(parse(blocks.get(1)));
+    }
+
+    /** The values, read as a key and a value in turn. */
+    <K, V> Map<K, V> map(SsdbCodec<K> keys, Function<byte[], V> values) {
+        List<byte[]> pairs = rows(2);
+        Map<K, V> map = keys.newMap();
+        for (int i = 0; i < pairs.size(); i += 2) {
+            map.put(keys.decode(pairs.get(i)), values.apply(pairs.get(i + 1)));
+        }
+        return map;
+    }
+
+    <K> Map<K, Long> numbers(SsdbCodec<K> keys) {
+        return map(keys, this::parse);
+    }
+
+    <K> Map<K, Boolean> flags(SsdbCodec<K> keys) {
+        return map(keys, block -> parse(block) != 0);
+    }
+
+    <K> List<Scored<K>> scored(SsdbCodec<K> members) {
+        List<byte[]> pairs = rows(2);
+        List<Scored<K>> scored = new ArrayList<>(pairs.size() / 2);
+        for (int i = 0; i < pairs.size(); i += 2) {
+            scored.add(new Scored<>(members.decode(pairs.get(i)), parse(pairs.get(i + 1))));
+        }
+        return scored;
+    }
+
+    /** The values, which must come in whole rows of {@code width}. */
+    List<byte[]> rows(int width) {
+        List<byte[]> values = blocks();
+        if (values.size() % width != 0) {
+            throw unexpected("a key without its value");
+        }
+        return values;
+    }
+
+    long parse(byte[] block) {
+        try {
+            return Long.parseLong(new String(block, UTF_8));
+        } catch (NumberFormatException e) {
+            throw unexpected("a value that is not a whole number");
+        }
+    }
+
+    SsdbReply orThrow() {
+        if (isRefused()) {
+            throw new SsdbException(refusal());
+        }
+        return this;
+    }
+
+    String refusal() {
+        String reason = blocks.size() > 1 ? ": " + new String(blocks.get(1), UTF_8) : "";
+        String message = "SSDB " + command + " on " + server + " was refused with " + status() + reason;
+        return message.replaceAll("\\p{Cntrl}", "?");
+    }
+
+    private List<byte[]> blocks() {
+        return orThrow().blocks.subList(1, blocks.size());
+    }
+
+    private SsdbException unexpected(String what) {
+        return new SsdbException("SSDB " + command + " on " + server + " answered with " + what);
+    }
+}

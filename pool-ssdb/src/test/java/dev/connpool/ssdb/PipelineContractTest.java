@@ -1,0 +1,100 @@
+package dev.connpool.ssdb;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+class PipelineContractTest extends ContractServer {
+    @Test
+    void answersEachCommandInOrder() {
+        List<SsdbReply> replies = ssdb.pipeline()
+                .set(key("a"), "1")
+                .incr(key("a"), 2)
+                .get(key("a"))
+                .del(key("a"))
+                .get(key("a"))
+                .setx(key("b"), "2", Duration.ofHours(1))
+                .hset(key("h"), "f", "v")
+                .hget(key("h"), "f")
+                .zset(key("z"), "m", 7)
+                .zget(key("z"), "m")
+                .qpushBack(key("q"), "item")
+                .request("qpop", key("q"))
+                .execute();
+        assertThat(replies)
+                .extracting(reply -> reply.text().orElse("miss"))
+                .containsExactly("1", "3", "3", "1", "miss", "1", "1", "v", "1", "7", "1", "item");
+        assertThat(ssdb.ttl(key("b"))).isPresent();
+    }
+
+    @Test
+    void givesTheSameRepliesAsSingleCallsHoweverItMergesThem() {
+        Random random = new Random(5);
+        List<String> commands = List.of("get", "set", "del", "hget", "hset", "zget", "zset", "incr");
+        SsdbPipeline<String, String> pipeline = ssdb.pipeline();
+        List<String> expected = new ArrayList<>();
+        for (int run = 0; run < 150; run++) {
+            String command = commands.get(random.nextInt(commands.size()));
+            for (int left = random.nextInt(run % 30 == 0 ? 300 : 8); left >= 0; left--) {
+                boolean nested = command.matches("[hz].*");
+                int name = random.nextInt(nested ? 2 : 12);
+                List<Object> arguments = new ArrayList<>(List.of(key("single" + name)));
+                if (nested) {
+                    arguments.add("f" + random.nextInt(12));
+                }
+                if (command.endsWith("set")) {
+                    arguments.add(random.nextInt(1000));
+                }
+                expected.add(describe(ssdb.request(command, arguments.toArray())));
+                arguments.set(0, key("piped" + name));
+                pipeline.request(command, arguments.toArray());
+            }
+        }
+        assertThat(pipeline.execute())
+                .extracting(PipelineContractTest::describe)
+                .isEqualTo(expected);
+        assertThat(pipeline.execute()).isEmpty();
+    }
+
+    @Test
+    void doesNotDeadlockWhenBothDirectionsOverflowTheSocketBuffers() {
+        byte[] value = new byte[256 << 10];
+        SsdbPipeline<String, byte[]> pipeline = ssdb.bytes().pipeline();
+        for (int i = 0; i < 120; i++) {
+            Arrays.fill(value, (byte) i);
+            pipeline.set(key("big"), value).get(key("big"));
+        }
+        List<SsdbReply> replies = pipeline.execute();
+        for (int i = 0; i < 120; i++) {
+            Arrays.fill(value, (byte) i);
+            assertThat(replies.get(2 * i + 1).value(SsdbCodec.BYTES).orElseThrow())
+                    .isEqualTo(value);
+        }
+    }
+
+    @Test
+    void reportsARefusalAfterRunningTheRest() {
+        assertThatThrownBy(() -> withRefusal().execute())
+                .isInstanceOf(SsdbException.class)
+                .hasMessageContainingAll("not an integer", "command 2 of 3");
+        assertThat(ssdb.get(key("b"))).hasValue("after");
+
+        List<SsdbReply> replies = withRefusal().executeAllowingRefusals();
+        assertThat(replies).extracting(SsdbReply::isRefused).containsExactly(false, true, false);
+        assertThatThrownBy(replies.get(1)::number).hasMessageContaining("not an integer");
+    }
+
+    private SsdbPipeline<String, String> withRefusal() {
+        return ssdb.pipeline().set(key("a"), "words").incr(key("a"), 1).set(key("b"), "after");
+    }
+
+    private static String describe(SsdbReply reply) {
+        return reply.status() + reply.values(SsdbCodec.TEXT);
+    }
+}

@@ -1,0 +1,88 @@
+package dev.connpool.ssdb;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.connpool.core.CallObserver;
+import dev.connpool.test.EmbeddedSsdb;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** How many requests a call takes, and what an observer sees of it. */
+class TrafficTest {
+    private final List<String> observed = new ArrayList<>();
+
+    @AutoClose
+    private final EmbeddedSsdb server = EmbeddedSsdb.open();
+
+    @AutoClose
+    private final SsdbClient ssdb = SsdbClient.builder()
+            .address(server.address())
+            .name("cache")
+            .observer(this::observe)
+            .build();
+
+    @Test
+    void aPipelineMergesRunsOfLikeCommands() {
+        SsdbPipeline<String, String> pipeline = ssdb.pipeline();
+        for (int i = 0; i < 200; i++) {
+            pipeline.set("k" + i, "v");
+        }
+        assertThat(pipeline.get("k1").get("k2").get("k1").execute()).hasSize(203);
+        assertThat(List.of("set", "multi_set", "multi_get", "get"))
+                .extracting(server::received)
+                .containsExactly(0L, 2L, 1L, 1L);
+    }
+
+    @Test
+    void aScanIsLazyAndSizesItsPagesByTheValues() {
+        for (int i = 0; i < 1000; i++) {
+            ssdb.set("k" + i, "v");
+        }
+        Scan<String> keys = ssdb.keys("", "");
+        assertThat(server.received("keys")).isZero();
+        assertThat(keys.stream().findFirst()).hasValue("k0");
+        assertThat(server.received("keys")).isOne();
+        assertThat(keys.stream().count()).isEqualTo(1000);
+        assertThat(server.received("keys")).isLessThan(6);
+
+        for (int i = 0; i < 24; i++) {
+            ssdb.bytes().hset("large", "f" + i, new byte[600_000]);
+        }
+        assertThat(ssdb.bytes().hscan("large", "", "").stream().count()).isEqualTo(24);
+        assertThat(server.received("hscan")).isGreaterThan(8);
+    }
+
+    @Test
+    void anObserverSeesEachCallUnderOneOfAFewNames() {
+        ssdb.get("k");
+        ssdb.pipeline().get("a").get("b").execute();
+        assertThatThrownBy(() -> ssdb.request("made-up")).isInstanceOf(SsdbException.class);
+        String at = server.address();
+        assertThat(observed)
+                .containsExactly(
+                        "cache get", at, "end", "cache pipeline", at, "end", "cache request", at, "failed", "end");
+    }
+
+    private CallObserver.Call observe(String pool, String operation) {
+        observed.add(pool + " " + operation);
+        return new CallObserver.Call() {
+            @Override
+            public void server(String server) {
+                observed.add(server);
+            }
+
+            @Override
+            public void failed(Throwable failure) {
+                observed.add("failed");
+            }
+
+            @Override
+            public void close() {
+                observed.add("end");
+            }
+        };
+    }
+}
