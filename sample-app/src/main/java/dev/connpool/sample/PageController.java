@@ -1,0 +1,67 @@
+package dev.connpool.sample;
+
+import dev.connpool.fastdfs.FastDfsClient;
+import dev.connpool.test.EmbeddedFastDfs;
+import java.util.Optional;
+import org.springframework.boot.servlet.autoconfigure.MultipartProperties;
+import org.springframework.http.HttpStatus;
+import org.springframework.stereotype.Controller;
+import org.springframework.ui.Model;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.server.ResponseStatusException;
+
+/** The page, the two parts of it that its script refreshes, and its load button. None of the pages needs FastDFS up. */
+@Controller
+final class PageController {
+    private final FastDfsClient fastDfs;
+    private final Catalog catalog;
+    private final LoadRun load;
+    private final long maxFileBytes;
+    private final boolean embedded;
+
+    PageController(
+            FastDfsClient fastDfs,
+            Catalog catalog,
+            LoadRun load,
+            MultipartProperties multipart,
+            Optional<EmbeddedFastDfs> embedded) {
+        this.fastDfs = fastDfs;
+        this.catalog = catalog;
+        this.load = load;
+        this.maxFileBytes = multipart.getMaxFileSize().toBytes();
+        this.embedded = embedded.isPresent();
+    }
+
+    @GetMapping("/")
+    String page(@RequestParam(defaultValue = "1") int page, Model model) {
+        files(page, model);
+        pool(model);
+        model.addAttribute("embedded", embedded)
+                .addAttribute("maxBytes", maxFileBytes)
+                .addAttribute("maxSize", Sizes.format(maxFileBytes));
+        return "index";
+    }
+
+    @GetMapping("/parts/files")
+    String files(@RequestParam(defaultValue = "1") int page, Model model) {
+        model.addAttribute("files", FilePage.of(catalog.newestFirst(), page));
+        return "files";
+    }
+
+    @GetMapping("/parts/pool")
+    String pool(Model model) {
+        model.addAttribute("pool", PoolView.of(fastDfs)).addAttribute("load", load.progress());
+        return "pool";
+    }
+
+    @PostMapping("/load")
+    @ResponseStatus(HttpStatus.ACCEPTED)
+    void startLoad() {
+        if (!load.start()) {
+            throw new ResponseStatusException(HttpStatus.CONFLICT, "A load run is already going on.");
+        }
+    }
+}

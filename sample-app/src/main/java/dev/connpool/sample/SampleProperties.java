@@ -1,0 +1,16 @@
+package dev.connpool.sample;
+
+import java.io.File;
+import java.util.List;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The sample's own settings.
+ *
+ * @param data the folder of the list of files, and of the embedded server's files
+ * @param hosts host names, besides localhost and IP addresses, under which a browser may make changes
+ */
+@ConfigurationProperties("sample")
+record SampleProperties(
+        @DefaultValue("data") File data, @DefaultValue List<String> hosts) {}

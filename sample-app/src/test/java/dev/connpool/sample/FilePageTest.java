@@ -1,0 +1,19 @@
+package dev.connpool.sample;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class FilePageTest {
+    @Test
+    void aPageNumberOutOfRangeGivesTheNearestPage() {
+        List<StoredFile> files = IntStream.range(0, 41)
+                .mapToObj(i -> new StoredFile("id" + i, "name", 1536, false))
+                .toList();
+
+        assertThat(FilePage.of(files, -1).rows()).hasSize(20);
+        assertThat(FilePage.of(files, 99).rows()).containsExactly(new FilePage.Row(files.get(40), "1.5 KB", ""));
+    }
+}

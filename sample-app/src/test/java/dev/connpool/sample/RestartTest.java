@@ -1,0 +1,75 @@
+package dev.connpool.sample;
+
+import static dev.connpool.sample.RunningSample.json;
+import static dev.connpool.sample.RunningSample.randomBytes;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.connpool.test.EmbeddedFastDfs;
+import dev.connpool.test.EmbeddedStorage;
+import dev.connpool.test.FastDfsCommand;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class RestartTest {
+    @TempDir
+    Path data;
+
+    @Test
+    void anUploadInFlightAtShutdownCompletesAndIsListedAfterTheRestart() throws Exception {
+        String id;
+        try (RunningSample sample = new RunningSample(data)) {
+            sample.send(sample.request("DELETE", "/files/" + sample.upload("deleted.txt", randomBytes(1))));
+            EmbeddedStorage storage = sample.bean(EmbeddedFastDfs.class).storage();
+            storage.freeze();
+            var upload = sample.http.sendAsync(
+                    sample.uploadRequest("在途.txt", randomBytes(100)).build(), BodyHandlers.ofByteArray());
+            await().until(() -> storage.requests(FastDfsCommand.UPLOAD) == 2);
+
+            CompletableFuture<Void> shutdown = CompletableFuture.runAsync(sample::close);
+            await().until(() -> refusesRequests(sample));
+            storage.thaw();
+            id = json(upload.get()).get("id").asString();
+            shutdown.get();
+        }
+        try (RunningSample sample = new RunningSample(data)) {
+            assertThat(sample.text("/")).contains("在途.txt").doesNotContain("deleted.txt");
+            assertThat(sample.get("/files/" + id).body()).isEqualTo(randomBytes(100));
+        }
+    }
+
+    private static boolean refusesRequests(RunningSample sample) {
+        try {
+            return sample.get("/icon.svg").statusCode() != 200;
+        } catch (UncheckedIOException e) {
+            return true;
+        }
+    }
+
+    /** Pins the format: users' lists must open in every later release. The last line was cut by a crash. */
+    @Test
+    void readsAndExtendsACatalogOfRelease010() throws IOException {
+        Files.writeString(data.resolve("catalog.jsonl"), """
+                {"added":{"id":"a","name":"gone","size":1,"thumbnail":false}}
+                {"added":{"id":"b","name":"照片 \\"1\\".jpg","size":2,"thumbnail":true}}
+                {"removed":"a"}
+                {"added":{"id":"c","na""");
+        var properties = new SampleProperties(data.toFile(), List.of());
+        StoredFile added = new StoredFile("d", "new", 3, false);
+
+        try (Catalog catalog = new Catalog(properties, Optional.empty())) {
+            catalog.add(added);
+        }
+        try (Catalog catalog = new Catalog(properties, Optional.empty())) {
+            assertThat(catalog.newestFirst()).containsExactly(added, new StoredFile("b", "照片 \"1\".jpg", 2, true));
+        }
+    }
+}
