@@ -67,6 +67,7 @@ final class Call {
         }
         return switch (refusal.status) {
             case Refusal.NOT_FOUND -> notFound();
+            case Refusal.TRY_AGAIN, Refusal.BUSY -> unavailable(reason, null);
             case Refusal.NO_SPACE -> new FastDfsException.NoSpace(message(reason));
             case Refusal.INVALID, Refusal.EXISTS -> badRequest(reason);
             default -> new FastDfsException(message(reason), null);

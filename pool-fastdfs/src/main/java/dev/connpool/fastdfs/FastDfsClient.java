@@ -188,7 +188,7 @@ public final class FastDfsClient extends ForwardingPoolOwner {
         run(() -> operations.modify(id, offset, content));
     }
 
-    /** Cuts an appender file to a size, or extends it with zeros. */
+    /** Cuts an appender file to a size. A larger size extends it with zeros, except on 5.11, which refuses it. */
     public void truncate(FileId id, long size) {
         run(() -> operations.truncate(id, size));
     }

@@ -7,14 +7,14 @@ import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Where to read a file: a route of the last second, the tracker's choice, the source, and then the other replicas. A
- * replica's "not found" counts only if the source agrees or the replica is known to be past the file's time.
+ * replica's "not found" counts only if the source agrees or has left the group, or the file is old. A replica's
+ * sync time is no evidence: the tracker leaves a dead source out of it.
  */
 final class ReadPlan extends Plan {
     /** A tracker takes a file to have reached every replica after this long. */
@@ -25,7 +25,7 @@ final class ReadPlan extends Plan {
     private @Nullable Route trackersChoice;
     private long askedAt;
     private boolean groupExists = true;
-    private List<StorageInfo> members = List.of();
+
     private Optional<StorageInfo> source = Optional.empty();
 
     private ReadPlan(Cluster cluster, Call call, FileId id, boolean reusesRoutes) {
@@ -131,12 +131,11 @@ final class ReadPlan extends Plan {
         Optional<Listing> listed = cluster.list(call, id.group());
         groupExists = listed.isPresent();
         listed.ifPresent(listing -> {
-            members = listing.storages();
             source = cluster.source(listing, id);
             source.filter(StorageInfo::readable).ifPresent(storage -> offer(listing, storage));
             // A replica of an appender file may be behind, and only a tracker may decide to settle for that.
             if (id.kind() != FileId.Kind.APPENDER) {
-                members.stream()
+                listing.storages().stream()
                         .filter(storage -> storage.status() == Status.ACTIVE && storage.readable())
                         .forEach(storage -> offer(listing, storage));
             }
@@ -164,10 +163,7 @@ final class ReadPlan extends Plan {
         return Refusal.is(attempt.getValue(), Refusal.NOT_FOUND)
                 && (isBelievableSource(route)
                         || source.isEmpty()
-                        || id.created().isBefore(Instant.now().minus(SURELY_REPLICATED))
-                        || members.stream()
-                                .anyMatch(member -> member.address().equals(route.advertised())
-                                        && member.syncedUntil().isAfter(id.created())));
+                        || id.created().isBefore(Instant.now().minus(SURELY_REPLICATED)));
     }
 
     private boolean isSource(Route route) {

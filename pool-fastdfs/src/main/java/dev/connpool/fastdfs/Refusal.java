@@ -5,6 +5,8 @@ import java.io.IOException;
 /** A server answered with an error status, which is a Linux errno. */
 final class Refusal extends IOException {
     static final int NOT_FOUND = 2;
+    static final int TRY_AGAIN = 11;
+    static final int BUSY = 16;
     static final int EXISTS = 17;
     static final int INVALID = 22;
     static final int NO_SPACE = 28;
@@ -23,6 +25,7 @@ final class Refusal extends IOException {
     public String getMessage() {
         String meaning = switch (status) {
             case NOT_FOUND -> "no such file";
+            case TRY_AGAIN, BUSY -> "the server is not ready";
             case EXISTS -> "the file already exists";
             case INVALID -> "the server refused the request as invalid";
             case NO_SPACE -> "no space: the disk is full or under reserved_storage_space";

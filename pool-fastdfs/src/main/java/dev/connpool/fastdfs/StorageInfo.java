@@ -14,7 +14,7 @@ import java.time.Instant;
  * @param freeBytes its free space, including the reserve
  * @param readable false if it is marked write-only
  * @param writable false if it is marked read-only
- * @param syncedUntil it has the files that the rest of its group stored before this time
+ * @param syncedUntil it has the files that the other active storages stored before this time
  */
 public record StorageInfo(
         String id,

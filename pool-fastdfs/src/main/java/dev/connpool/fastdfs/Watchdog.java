@@ -54,6 +54,9 @@ final class Watchdog {
         for (Wire wire : wires) {
             Duration limit = wire.isHurried() ? hurriedTimeout : networkTimeout;
             long blocked = wire.blockedNanos();
+            if (blocked > period().toNanos()) {
+                wire.abortIfRefused();
+            }
             if (blocked > shorter(STALL, limit).toNanos()) {
                 stalled.add(wire.address());
             }

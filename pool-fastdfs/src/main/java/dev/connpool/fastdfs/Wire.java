@@ -41,11 +41,12 @@ final class Wire implements AutoCloseable {
     private long flushed;
     private int awaitedReplies;
     private long unreadBody;
-    private boolean broken;
 
     // Shared with the watchdog.
     private volatile long waitingSince = NOT_WAITING;
     private volatile boolean hurried;
+    private volatile boolean sending;
+    private volatile boolean broken;
     private volatile @Nullable String timedOut;
 
     private Wire(ServerAddress address, SocketChannel channel, Watchdog watchdog) {
@@ -87,16 +88,17 @@ final class Wire implements AutoCloseable {
 
     /** Fails if the server has closed the connection, at no cost of a round trip. */
     void checkOpen() throws IOException {
-        boolean wasBroken = broken;
-        broken = true;
-        channel.configureBlocking(false);
-        int count = channel.read(buffer.clear());
-        channel.configureBlocking(true);
-        if (count != 0) {
-            throw new EOFException("the server had closed the connection");
+        try {
+            channel.configureBlocking(false);
+            if (channel.read(buffer.clear()) != 0) {
+                throw new EOFException("the server had closed the connection");
+            }
+            channel.configureBlocking(true);
+            buffer.limit(0);
+            unreadBody = 0;
+        } catch (IOException e) {
+            throw failed(e);
         }
-        buffer.limit(0);
-        broken = wasBroken;
     }
 
     /** Waits only for {@code connect-timeout} for the next reply to begin. */
@@ -185,7 +187,9 @@ final class Wire implements AutoCloseable {
         watchdog.answered(address);
         if (status != 0) {
             // After any other error a server closes the connection, or may have left part of the request unread.
-            broken |= status != Refusal.NOT_FOUND || length != 0 || requestSize > ALWAYS_READ;
+            if (status != Refusal.NOT_FOUND || length != 0 || requestSize > ALWAYS_READ) {
+                broken = true;
+            }
             throw new Refusal(status);
         }
         return length;
@@ -257,9 +261,13 @@ final class Wire implements AutoCloseable {
 
     private void flush() throws IOException {
         buffer.flip();
-        flushed += buffer.remaining();
         waitingSince = System.nanoTime();
+        sending = true;
         try {
+            if (flushed > 0 && hasEarlyReply()) {
+                throw new ProtocolException("the server answered before the request was complete");
+            }
+            flushed += buffer.remaining();
             while (buffer.hasRemaining()) {
                 channel.write(buffer);
             }
@@ -267,11 +275,16 @@ final class Wire implements AutoCloseable {
         } catch (IOException e) {
             throw earlyRefusalOr(failed(e));
         } finally {
+            sending = false;
             waitingSince = NOT_WAITING;
         }
     }
 
-    /** A storage that refuses a long request resets the connection under it, but its reason may still be readable. */
+    private boolean hasEarlyReply() throws IOException {
+        return channel.socket().getInputStream().available() > 0;
+    }
+
+    /** A storage that refuses a long request stops reading or resets the connection, but may have sent its reason. */
     private IOException earlyRefusalOr(IOException failure) {
         try {
             channel.read(buffer.clear());
@@ -298,6 +311,18 @@ final class Wire implements AutoCloseable {
 
     boolean isHurried() {
         return hurried;
+    }
+
+    /** For the watchdog: ends a write that is blocked because the server has refused the request. */
+    void abortIfRefused() {
+        try {
+            if (sending && hasEarlyReply()) {
+                broken = true;
+                channel.shutdownOutput();
+            }
+        } catch (IOException ignored) {
+            // The connection is closed, so the write has ended anyway.
+        }
     }
 
     /** For the watchdog: ends the present read or write. */

@@ -47,7 +47,7 @@ abstract class Contract {
         return id;
     }
 
-    boolean canRegenerate() {
-        return !files.storages("group1").get(0).version().startsWith("5.");
+    boolean isVersion5() {
+        return files.storages("group1").get(0).version().startsWith("5.");
     }
 }

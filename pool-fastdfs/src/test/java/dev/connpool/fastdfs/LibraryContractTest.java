@@ -56,7 +56,7 @@ class LibraryContractTest extends Contract {
             assertThat(storage.modify_file1(id, 0, utf8("X"))).isZero();
             assertThat(storage.truncate_file1(id, 5)).isZero();
             assertThat(storage.get_file_info1(id).getFileSize()).isEqualTo(5);
-            return storage.download_file1(canRegenerate() ? storage.regenerate_appender_filename1(id) : id);
+            return storage.download_file1(isVersion5() ? id : storage.regenerate_appender_filename1(id));
         });
 
         assertThat(content).asString().isEqualTo("Xbcde");

@@ -1,5 +1,6 @@
 package dev.connpool.fastdfs;
 
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.connpool.test.EmbeddedFastDfs;
@@ -10,6 +11,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -80,6 +82,14 @@ record TestCluster(
 
     static TestCluster real(Map<String, String> settings, int trackers, int storages) {
         FastDfsDaemons daemons = daemons(settings, trackers, storages);
+        // A trunk server is elected a moment after the storages are active.
+        try (FastDfsClient files =
+                FastDfsClient.builder().trackers(daemons.trackerAddresses()).build()) {
+            await().atMost(Duration.ofSeconds(60))
+                    .pollDelay(Duration.ZERO)
+                    .ignoreException(FastDfsException.Unavailable.class)
+                    .untilAsserted(() -> files.delete(files.upload(new byte[1], "")));
+        }
         Path data = daemons.storages().get(0).folder().resolve("data");
         return new TestCluster(
                 daemons.trackers().stream().map(Node::of).toList(),

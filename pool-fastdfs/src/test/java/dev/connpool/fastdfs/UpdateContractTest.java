@@ -90,7 +90,12 @@ class UpdateContractTest extends Contract {
         assertThat(files.download(id)).asString().isEqualTo("hello there, all");
 
         files.truncate(id, 2);
-        files.truncate(id, 4);
+        if (isVersion5()) {
+            assertThatThrownBy(() -> files.truncate(id, 4)).isInstanceOf(BadRequest.class);
+            files.append(id, new byte[2]);
+        } else {
+            files.truncate(id, 4);
+        }
         assertThat(files.download(id)).asString().isEqualTo("he\0\0");
         assertThat(files.info(id).size()).isEqualTo(4);
         assertThat(files.info(id).crc32()).isEmpty();
@@ -150,7 +155,7 @@ class UpdateContractTest extends Contract {
     void regeneratesAnAppenderAsAnOrdinaryFile() {
         FileId appender = files.uploadAppender(utf8("abc"), "log");
         files.append(appender, utf8("def"));
-        if (!canRegenerate()) {
+        if (isVersion5()) {
             assertThatThrownBy(() -> files.regenerate(appender))
                     .isInstanceOf(BadRequest.class)
                     .hasMessageContaining("6.02");

@@ -50,8 +50,7 @@ class UploadContractTest extends Contract {
             assertThat(files.download(id)).isEqualTo(random(size));
             assertThat(files.metadata(id)).isEqualTo(Map.of("k", "v"));
             assertThat(id.extension()).isEqualTo("log");
-            assertThat(id.kind())
-                    .isEqualTo(size <= 100 || canRegenerate() ? FileId.Kind.ORDINARY : FileId.Kind.APPENDER);
+            assertThat(id.kind()).isEqualTo(size <= 100 || !isVersion5() ? FileId.Kind.ORDINARY : FileId.Kind.APPENDER);
             assertThat(sent).hasValue(size);
         }
     }

@@ -121,6 +121,8 @@ public final class FastDfsDaemons implements AutoCloseable {
         settings.putAll(Map.of("store_lookup", 2, "reserved_storage_space", "1%", "storage_ids_filename", "ids"));
         settings.putAll(Map.of("group_name", "group1", "heart_beat_interval", 1, "subdir_count_per_path", 8));
         settings.putAll(Map.of("buff_size", "256KB", "thread_stack_size", "512KB", "id_type_in_filename", "id"));
+        // As in the shipped settings. Left unset, a file would take a minute to reach its replicas.
+        settings.putAll(Map.of("sync_binlog_buff_interval", 1, "sync_wait_msec", 10));
         settings.putAll(extra);
         List<String> lines = new ArrayList<>();
         settings.forEach((name, value) -> lines.add(name + " = " + value));
