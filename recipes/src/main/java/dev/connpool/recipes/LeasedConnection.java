@@ -1,0 +1,95 @@
+package dev.connpool.recipes;
+
+import dev.connpool.core.Lease;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.CommandObject;
+import redis.clients.jedis.Connection;
+import redis.clients.jedis.JedisSocketFactory;
+
+/**
+ * What Jedis holds for one borrow. It has no socket of its own and reaches the pooled one through the lease, so a late
+ * call or a second close cannot touch the next borrower's connection.
+ */
+final class LeasedConnection extends Connection {
+    static final JedisSocketFactory NO_SOCKET = () -> {
+        throw new IllegalStateException("Only the pool opens connections");
+    };
+
+    private final Lease<TrackedConnection> lease;
+
+    LeasedConnection(Lease<TrackedConnection> lease) {
+        super(NO_SOCKET);
+        this.lease = lease;
+        this.protocol = lease.get().getRedisProtocol();
+    }
+
+    @Override
+    public void close() {
+        lease.close();
+    }
+
+    @Override
+    public void disconnect() {
+        lease.discard();
+    }
+
+    @Override
+    public void forceDisconnect() {
+        lease.discard();
+    }
+
+    @Override
+    public <T> T executeCommand(CommandObject<T> command) {
+        return lease.get().executeCommand(command);
+    }
+
+    @Override
+    public void sendCommand(CommandArguments arguments) {
+        lease.get().sendCommand(arguments);
+    }
+
+    @Override
+    protected void flush() {
+        lease.get().flushOutput();
+    }
+
+    @Override
+    protected Object readProtocolWithCheckingBroken() {
+        return lease.get().readProtocolWithCheckingBroken();
+    }
+
+    @Override
+    public boolean isConnected() {
+        return lease.get().isConnected();
+    }
+
+    @Override
+    public boolean isBroken() {
+        return lease.get().isBroken();
+    }
+
+    @Override
+    public void setBroken() {
+        lease.get().setBroken();
+    }
+
+    @Override
+    public int getSoTimeout() {
+        return lease.get().getSoTimeout();
+    }
+
+    @Override
+    public void setSoTimeout(int millis) {
+        lease.get().setSoTimeout(millis);
+    }
+
+    @Override
+    public void setTimeoutInfinite() {
+        lease.get().setTimeoutInfinite();
+    }
+
+    @Override
+    public void rollbackTimeout() {
+        lease.get().rollbackTimeout();
+    }
+}
