@@ -53,3 +53,12 @@ tests:
         eval_time: 5m
         exp_samples:
           - {labels: '{alertname="PoolLeak"}', value: 1}
+  - name: an offline storage
+    interval: 1m
+    input_series:
+      - {series: 'pool_servers_down{pool="fastdfs"}', values: 1x5}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 5m
+        exp_samples:
+          - {labels: '{alertname="FastDfsServerDown"}', value: 1}

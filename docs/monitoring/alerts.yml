@@ -9,6 +9,14 @@ groups:
         annotations:
           summary: "Pool {{ $labels.pool }} ({{ $labels.server }}) cannot reach its server"
           description: Read lastFailure in /actuator/pools. The pool reconnects by itself.
+      - alert: FastDfsServerDown
+        expr: pool_servers_down > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The FastDFS cluster of {{ $labels.pool }} lacks {{ $value }} of its servers"
+          description: /actuator/pools names them. This includes storages that the trackers list as offline.
       - alert: PoolSaturated
         expr: pool_busy >= pool_max and pool_waiters > 0
         for: 2m

@@ -2,7 +2,9 @@ package dev.connpool.autoconfigure;
 
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.ConnectionPool;
+import java.lang.reflect.Method;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.BeanFactory;
@@ -43,7 +45,7 @@ final class FactoryPoolRegistrar implements ImportBeanDefinitionRegistrar {
     public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
         Map<String, ResolvableType> factories = connectionTypes(ConnectionFactory.class);
         Map<String, ResolvableType> declaredPools = connectionTypes(ConnectionPool.class);
-        declaredPools.keySet().removeIf(name -> !isDefaultCandidate(name));
+        declaredPools.keySet().removeIf(name -> !isDefaultCandidate(name) || wrapsAnotherPool(name));
         factories.forEach((name, type) -> {
             // With several factories of one type, only its name says which a declared pool replaces.
             boolean replaced = beans.containsBean(poolBeanName(name))
@@ -94,6 +96,15 @@ final class FactoryPoolRegistrar implements ImportBeanDefinitionRegistrar {
         return !beans.containsBeanDefinition(name)
                 || !(beans.getBeanDefinition(name) instanceof AbstractBeanDefinition definition)
                 || definition.isDefaultCandidate();
+    }
+
+    /** A decorator, such as a thread-bound pool, needs our pool and so cannot replace it. */
+    private boolean wrapsAnotherPool(String name) {
+        Method method = beans.containsBeanDefinition(name)
+                        && beans.getMergedBeanDefinition(name) instanceof RootBeanDefinition definition
+                ? definition.getResolvedFactoryMethod()
+                : null;
+        return method != null && List.of(method.getParameterTypes()).contains(ConnectionPool.class);
     }
 
     private static long count(Map<String, ResolvableType> types, ResolvableType type) {

@@ -18,7 +18,7 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.util.unit.DataSize;
 
 /** Provides a {@link FastDfsClient} when trackers are set, or when the application pools nothing else. */
-@AutoConfiguration(after = PoolAutoConfiguration.class)
+@AutoConfiguration(after = {PoolAutoConfiguration.class, SsdbAutoConfiguration.class})
 @ConditionalOnClass(name = "dev.connpool.fastdfs.FastDfsClient")
 public final class FastDfsAutoConfiguration {
 

@@ -1,9 +1,9 @@
 package dev.connpool.autoconfigure;
 
 import java.util.List;
-import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
@@ -26,9 +26,8 @@ public final class PoolAutoConfiguration {
         return new PoolSettingsBinder(environment);
     }
 
-    // Not named "pools": applications have beans of that name.
-    @Bean
-    Pools connPoolPools(ListableBeanFactory beans) {
+    @Bean(Pools.BEAN_NAME)
+    Pools pools(ConfigurableListableBeanFactory beans) {
         return new Pools(beans);
     }
 

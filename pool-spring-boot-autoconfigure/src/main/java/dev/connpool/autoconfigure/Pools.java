@@ -1,20 +1,13 @@
 package dev.connpool.autoconfigure;
 
-import static java.util.stream.Collectors.groupingBy;
-
 import dev.connpool.core.PoolOwner;
-import java.util.Arrays;
 import java.util.Collections;
-import java.util.Comparator;
-import java.util.List;
-import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.function.Supplier;
-import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -23,11 +16,14 @@ import org.springframework.util.function.SingletonSupplier;
  */
 public final class Pools implements SmartInitializingSingleton {
 
+    /** Not "pools", which applications use for beans of their own. */
+    static final String BEAN_NAME = "connPoolPools";
+
     /** Resolved on first use, so that a connection factory may itself depend on this bean. */
     private final Supplier<SortedMap<String, PoolOwner>> owners;
 
-    Pools(ListableBeanFactory beans) {
-        owners = SingletonSupplier.of(() -> Collections.unmodifiableSortedMap(discover(beans)));
+    Pools(ConfigurableListableBeanFactory beans) {
+        owners = SingletonSupplier.of(() -> Collections.unmodifiableSortedMap(new PoolBeans(beans).byName()));
     }
 
     /**
@@ -67,42 +63,5 @@ public final class Pools implements SmartInitializingSingleton {
     @Override
     public void afterSingletonsInstantiated() {
         all();
-    }
-
-    private static SortedMap<String, PoolOwner> discover(ListableBeanFactory beans) {
-        Map<String, List<Bean>> byName = Arrays.stream(beans.getBeanNamesForType(PoolOwner.class, false, true))
-                .map(beanName -> new Bean(beanName, beans.getBean(beanName, PoolOwner.class)))
-                .filter(Bean::isReal)
-                .sorted(Comparator.comparing(bean -> !bean.isNamedAfterItsPool()))
-                .collect(groupingBy(bean -> bean.owner().name()));
-        SortedMap<String, PoolOwner> owners = new TreeMap<>();
-        byName.forEach((name, namesakes) -> owners.put(name, namesakes.get(0).owner()));
-        for (List<Bean> namesakes : byName.values()) {
-            for (int i = 1; i < namesakes.size(); i++) {
-                Bean bean = namesakes.get(i);
-                if (namesakes.subList(0, i).stream().noneMatch(bean::sharesPoolsWith)) {
-                    owners.put(owners.containsKey(bean.name()) ? bean.name() + "-bean" : bean.name(), bean.owner());
-                }
-            }
-        }
-        return owners;
-    }
-
-    private record Bean(String name, PoolOwner owner) {
-
-        /** A mock in an application's test has no name. */
-        boolean isReal() {
-            return owner.name() != null;
-        }
-
-        boolean isNamedAfterItsPool() {
-            return name.equalsIgnoreCase(owner.name() + "Client")
-                    || name.equals(FactoryPoolRegistrar.poolBeanName(owner.name()));
-        }
-
-        /** A decorator shows the pools of what it wraps, which must not be counted twice. */
-        boolean sharesPoolsWith(Bean other) {
-            return owner.equals(other.owner) || !Collections.disjoint(owner.pools(), other.owner.pools());
-        }
     }
 }

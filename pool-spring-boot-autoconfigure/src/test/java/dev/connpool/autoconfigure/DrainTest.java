@@ -12,6 +12,7 @@ import dev.connpool.core.ForwardingPoolOwner;
 import dev.connpool.core.Lease;
 import dev.connpool.core.PoolOwner;
 import dev.connpool.core.PoolSettings;
+import dev.connpool.core.ThreadBoundPool;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -49,7 +50,7 @@ class DrainTest {
         withOrders().withUserConfiguration(LastWords.class).run(context -> {
             ConnectionPool<Link> pool = pool(context, "orders");
             context.close();
-            assertThat(pool.stats().borrows()).isEqualTo(1);
+            assertThat(pool.stats().borrows()).isEqualTo(2);
         });
     }
 
@@ -101,9 +102,20 @@ class DrainTest {
 
     @Configuration(proxyBeanMethods = false)
     static class LastWords {
+        // Beans are destroyed last to first, unless one depends on another.
         @Bean
-        DisposableBean flusher(ConnectionPool<Link> pool) {
-            return () -> pool.acquire().close();
+        DisposableBean throughPools(Pools pools) {
+            return () -> pools.get("orders").pools().get(0).acquire().close();
+        }
+
+        @Bean
+        DisposableBean direct(ConnectionPool<Link> ordersPool) {
+            return () -> ordersPool.acquire().close();
+        }
+
+        @Bean
+        ConnectionPool<Link> decorator(ConnectionPool<Link> ordersPool) {
+            return ThreadBoundPool.of(ordersPool);
         }
     }
 }

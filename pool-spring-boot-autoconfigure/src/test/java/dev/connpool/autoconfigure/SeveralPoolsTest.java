@@ -10,9 +10,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.connpool.autoconfigure.FakeServer.Link;
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.ConnectionPool;
-import dev.connpool.core.ForwardingPoolOwner;
-import dev.connpool.core.PoolOwner;
 import dev.connpool.core.PoolSettings;
+import dev.connpool.core.ThreadBoundPool;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.SpringBootVersion;
@@ -91,7 +90,7 @@ class SeveralPoolsTest {
     }
 
     @Test
-    void aDecoratorIsNotCountedAsASecondPool() {
+    void aDecoratorNeitherReplacesOurPoolNorCountsAsASecond() {
         withOrders()
                 .withUserConfiguration(Decorator.class)
                 .run(context -> assertThat(context.getBean(Pools.class).all()).containsOnlyKeys("orders"));
@@ -163,8 +162,8 @@ class SeveralPoolsTest {
     @Configuration(proxyBeanMethods = false)
     static class Decorator {
         @Bean
-        PoolOwner wrapper(ConnectionPool<Link> pool) {
-            return new ForwardingPoolOwner(pool) {};
+        ConnectionPool<Link> wrapper(ConnectionPool<Link> pool) {
+            return ThreadBoundPool.of(pool);
         }
     }
 

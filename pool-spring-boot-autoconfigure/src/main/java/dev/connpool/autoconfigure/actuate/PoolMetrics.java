@@ -3,6 +3,7 @@ package dev.connpool.autoconfigure.actuate;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolListener;
 import dev.connpool.core.PoolOwner;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
@@ -31,6 +32,14 @@ public final class PoolMetrics implements MeterBinder {
     @Override
     public void bindTo(MeterRegistry registry) {
         owner.addListener(new Binding(registry));
+        if (FastDfsServers.isClient(owner)) {
+            Gauge.builder("pool.servers.down", owner, client -> (double) FastDfsServers.of(client).stream()
+                            .filter(server -> !server.up())
+                            .count())
+                    .description("FastDFS trackers and storages that are unreachable or listed as offline")
+                    .tag("pool", name)
+                    .register(registry);
+        }
     }
 
     private final class Binding implements PoolListener {

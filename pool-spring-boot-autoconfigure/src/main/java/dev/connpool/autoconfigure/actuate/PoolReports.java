@@ -6,7 +6,6 @@ import dev.connpool.core.HeldLease;
 import dev.connpool.core.PoolOwner;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolStats;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -54,10 +53,15 @@ final class PoolReports {
 
     private static List<Map<String, Object>> eachServer(
             PoolOwner owner, Function<ConnectionPool<?>, Map<String, Object>> describe) {
-        return owner.pools().stream()
-                .sorted(Comparator.comparing(pool -> pool.server()))
-                .map(describe)
-                .toList();
+        Map<String, Map<String, Object>> servers = new TreeMap<>();
+        owner.pools().forEach(pool -> servers.put(pool.server(), describe.apply(pool)));
+        for (FastDfsServers.Server server : FastDfsServers.of(owner)) {
+            Map<String, Object> report = servers.computeIfAbsent(server.address(), address -> new LinkedHashMap<>());
+            report.put("server", server.address());
+            report.put("status", status(server.up()));
+            report.put("role", server.role());
+        }
+        return List.copyOf(servers.values());
     }
 
     private static Map<String, Object> briefServer(ConnectionPool<?> pool) {

@@ -4,7 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.jayway.jsonpath.JsonPath;
-import dev.connpool.core.CallObserver;
+import dev.connpool.fastdfs.FastDfsClient;
+import dev.connpool.test.EmbeddedFastDfs;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -27,14 +28,14 @@ class MonitoringFilesTest {
     void everySeriesThatTheyUseIsExported() throws IOException {
         String files =
                 Files.readString(FOLDER.resolve("dashboard.json")) + Files.readString(FOLDER.resolve("alerts.yml"));
-        try (WebApplication app = new WebApplication("management.endpoints.web.exposure.include=prometheus")) {
-            app.context.getBean(CallObserver.class).start("orders", "get").close();
+        try (EmbeddedFastDfs cluster = EmbeddedFastDfs.start();
+                WebApplication app = WebApplication.on(cluster)) {
+            app.context.getBean(FastDfsClient.class).upload(new byte[1], "bin");
             String scrape = app.get("/actuator/prometheus").body();
 
             assertThat(SERIES.matcher(files).results().map(MatchResult::group).distinct())
                     .hasSizeGreaterThan(10)
-                    .allSatisfy(series ->
-                            assertThat(scrape).containsPattern("\n" + series + "\\{.*pool=\"orders\".*server="));
+                    .allSatisfy(series -> assertThat(scrape).containsPattern("\n" + series + "\\{.*pool=\"fastdfs\""));
         }
     }
 

@@ -6,6 +6,7 @@ import dev.connpool.autoconfigure.FakeServer;
 import dev.connpool.autoconfigure.FakeServer.Link;
 import dev.connpool.autoconfigure.FastDfsAutoConfiguration;
 import dev.connpool.core.ConnectionPool;
+import dev.connpool.test.EmbeddedFastDfs;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -40,11 +41,23 @@ final class WebApplication implements AutoCloseable {
                         "server.port=0",
                         "spring.main.banner-mode=off",
                         "logging.level.root=warn")
+                // Unless a test gives trackers, nothing may dial the default one.
+                .properties("spring.autoconfigure.exclude=" + FastDfsAutoConfiguration.class.getName())
                 .properties(properties)
                 .run();
         orders = Contexts.pool(context, "orders");
         server = context.getBean(FakeServer.class);
         base = "http://127.0.0.1:" + context.getEnvironment().getProperty("local.server.port");
+    }
+
+    /** With a FastDFS client too, and everything shown. */
+    static WebApplication on(EmbeddedFastDfs cluster) {
+        return new WebApplication(
+                "spring.autoconfigure.exclude=",
+                "pool.fastdfs.trackers=" + cluster.trackerAddresses(),
+                "pool.keepalive=100ms",
+                "management.endpoints.web.exposure.include=*",
+                "management.endpoint.health.show-details=always");
     }
 
     CompletableFuture<HttpResponse<String>> begin(String method, String path, String json) {
@@ -74,7 +87,7 @@ final class WebApplication implements AutoCloseable {
     }
 
     @Configuration(proxyBeanMethods = false)
-    @EnableAutoConfiguration(exclude = FastDfsAutoConfiguration.class)
+    @EnableAutoConfiguration
     @RestController
     static class Application {
         @Autowired
