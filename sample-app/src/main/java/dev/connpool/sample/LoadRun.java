@@ -4,7 +4,6 @@ import dev.connpool.core.PoolException;
 import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
-import dev.connpool.fastdfs.ServerHealth;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -28,7 +27,9 @@ import org.springframework.stereotype.Component;
 final class LoadRun implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(LoadRun.class);
 
-    private static final int READERS_PER_CONNECTION = 3;
+    /** Enough to leave waiters even when three replicas share the reads. */
+    private static final int READERS_PER_CONNECTION = 4;
+
     private static final int MAX_READERS = 256;
     private static final int FILE_BYTES = 16 * 1024;
     private static final Duration LENGTH = Duration.ofSeconds(8);
@@ -57,7 +58,8 @@ final class LoadRun implements AutoCloseable {
         FileId file = fastDfs.upload(new byte[FILE_BYTES], "load");
         downloads.set(0);
         failures.set(0);
-        int count = readerCount();
+        int count = Math.min(
+                MAX_READERS, READERS_PER_CONNECTION * fastDfs.settings().maxActive());
         long start = System.nanoTime();
         CompletableFuture<?>[] readers = IntStream.range(0, count)
                 .mapToObj(i -> RAMP.toNanos() * i / count)
@@ -77,14 +79,6 @@ final class LoadRun implements AutoCloseable {
     public void close() {
         closed.countDown();
         current.join();
-    }
-
-    private int readerCount() {
-        long storages = fastDfs.servers().stream()
-                .filter(server -> server.role() == ServerHealth.Role.STORAGE && server.available())
-                .count();
-        long connections = Math.max(1, storages) * fastDfs.settings().maxActive();
-        return (int) Math.min(MAX_READERS, READERS_PER_CONNECTION * connections);
     }
 
     private void read(FileId file, long from, long until) {
