@@ -115,6 +115,11 @@
       <artifactId>spring-boot-starter-actuator</artifactId>
       <version>${boot4.version}</version>
     </dependency>
+    <!-- The compiler reads the annotations on Boot's Health. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+    </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
