@@ -1,0 +1,81 @@
+package dev.connpool.benchmarks.spring;
+
+import dev.connpool.test.EmbeddedFastDfs;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.context.annotation.ImportCandidates;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.util.FileSystemUtils;
+
+/** The starter's share of a cold start and of shutdown, each run in a new JVM. */
+final class StartUp {
+
+    private static final int ROUNDS = 5;
+
+    private StartUp() {}
+
+    static void run() throws IOException, InterruptedException {
+        Path folder = Files.createTempDirectory("connpool-startup");
+        try (EmbeddedFastDfs server = EmbeddedFastDfs.start(folder)) {
+            List<Variant> variants = List.of(
+                    new Variant("without the starter", 0, "spring.autoconfigure.exclude=" + ourAutoConfigurations()),
+                    new Variant("one pool", 1, "pool.required=true"),
+                    new Variant("FastDFS client", 0, "pool.fastdfs.trackers=" + server.trackerAddresses()));
+            double[][] starts = new double[variants.size()][ROUNDS];
+            double[][] stops = new double[variants.size()][ROUNDS];
+            for (int round = 0; round < ROUNDS; round++) {
+                for (int i = 0; i < variants.size(); i++) {
+                    List<String> lines = fork(variants.get(i));
+                    starts[i][round] = Double.parseDouble(lines.get(0));
+                    stops[i][round] = Double.parseDouble(lines.get(1));
+                }
+            }
+            for (int i = 0; i < variants.size(); i++) {
+                System.out.printf(
+                        "%-20s start %5.0f ms  shutdown %5.1f ms%n",
+                        variants.get(i).label(), Application.median(starts[i]), Application.median(stops[i]));
+            }
+        } finally {
+            FileSystemUtils.deleteRecursively(folder);
+        }
+    }
+
+    /** One measurement: prints the milliseconds to start, and then to stop. */
+    public static void main(String[] args) {
+        long starting = System.nanoTime();
+        ConfigurableApplicationContext context = Application.start(Integer.parseInt(args[0]), args[1]);
+        System.out.println(Application.millisSince(starting));
+        long closing = System.nanoTime();
+        context.close();
+        System.out.println(Application.millisSince(closing));
+    }
+
+    private static List<String> fork(Variant variant) throws IOException, InterruptedException {
+        Process process = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        StartUp.class.getName(),
+                        Integer.toString(variant.pools()),
+                        variant.property())
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        List<String> lines = process.inputReader().lines().toList();
+        if (process.waitFor() != 0) {
+            throw new IllegalStateException(variant.label() + " failed: " + String.join("\n", lines));
+        }
+        return lines;
+    }
+
+    private static String ourAutoConfigurations() {
+        return ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
+                .filter(name -> name.startsWith("dev.connpool."))
+                .collect(Collectors.joining(","));
+    }
+
+    private record Variant(String label, int pools, String property) {}
+}
