@@ -9,7 +9,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pipeline's requests, with each run of like commands merged into its {@code multi_} form.
+ * Requests for one connection, with each run of like commands merged into its {@code multi_} form.
  *
  * <p>The server passes every request to a worker thread and back before it looks at the
  * connection's next one, which costs more than a small command does. Only commands whose own replies
@@ -25,18 +25,25 @@ final class Batch {
     /** The server's answer to every {@code set} and {@code del} that it accepts. */
     private static final byte ACCEPTED = '1';
 
-    /**
-     * How a command merges.
-     *
-     * @param arguments how many it must have
-     * @param shared how many of the first must be the same throughout a run
-     */
-    private record Rule(String multi, int arguments, int shared) {
-        private static final Rule GET = new Rule("multi_get", 1, 0);
-        private static final Rule SET = new Rule("multi_set", 2, 0);
-        private static final Rule DEL = new Rule("multi_del", 1, 0);
-        private static final Rule HGET = new Rule("multi_hget", 2, 1);
-        private static final Rule ZGET = new Rule("multi_zget", 2, 1);
+    /** How a command merges. */
+    private enum Rule {
+        GET("multi_get", 1, 0),
+        SET("multi_set", 2, 0),
+        DEL("multi_del", 1, 0),
+        HGET("multi_hget", 2, 1),
+        ZGET("multi_zget", 2, 1);
+
+        private final String multi;
+        private final int arguments;
+
+        /** How many of the first arguments must be the same throughout a run. */
+        private final int shared;
+
+        Rule(String multi, int arguments, int shared) {
+            this.multi = multi;
+            this.arguments = arguments;
+            this.shared = shared;
+        }
 
         static @Nullable Rule of(Request request) {
             Rule rule = switch (request.command()) {
@@ -51,7 +58,7 @@ final class Batch {
         }
 
         boolean joins(Request first, Request next) {
-            return equals(of(next))
+            return of(next) == this
                     && (shared == 0
                             || Arrays.equals(
                                     first.blocks().get(1), next.blocks().get(1)));
@@ -71,16 +78,26 @@ final class Batch {
     private final List<List<Request>> runs = new ArrayList<>();
     private final List<Request> merged = new ArrayList<>();
 
-    Batch(List<Request> requests) {
+    private Batch(List<Request> requests, boolean ordered) {
         int start = 0;
         while (start < requests.size()) {
             Rule rule = Rule.of(requests.get(start));
-            int end = rule == null ? start + 1 : endOfRun(rule, requests, start);
+            int end = rule == null ? start + 1 : endOfRun(rule, requests, start, ordered);
             List<Request> run = requests.subList(start, end);
             runs.add(run);
             merged.add(rule == null || run.size() == 1 ? run.get(0) : rule.merge(run));
             start = end;
         }
+    }
+
+    /** One caller's requests, each of which must see what those before it did. */
+    static Batch inOrder(List<Request> requests) {
+        return new Batch(requests, true);
+    }
+
+    /** Requests of several callers, which could have run in any order. */
+    static Batch ofConcurrent(List<Request> requests) {
+        return new Batch(requests, false);
     }
 
     /** The requests to send. */
@@ -89,11 +106,11 @@ final class Batch {
     }
 
     /** A reply for each of the original requests, given the replies to the merged ones. */
-    List<SsdbReply> split(List<List<byte[]>> replies, Dispatcher dispatcher) {
+    List<SsdbReply> split(List<List<byte[]>> replies, String server) {
         List<SsdbReply> split = new ArrayList<>();
         for (int i = 0; i < runs.size(); i++) {
             List<Request> run = runs.get(i);
-            List<byte[]> blocks = replies.get(i);
+            List<byte[]> blocks = SsdbReply.corrected(merged.get(i).command(), replies.get(i));
             boolean alike = run.size() == 1 || !Arrays.equals(blocks.get(0), SsdbReply.OK);
             int pair = 1;
             for (Request request : run) {
@@ -109,13 +126,13 @@ final class Batch {
                 } else {
                     own = List.of(SsdbReply.NOT_FOUND);
                 }
-                split.add(dispatcher.reply(request, own));
+                split.add(new SsdbReply(request.command(), server, own));
             }
         }
         return split;
     }
 
-    private static int endOfRun(Rule rule, List<Request> requests, int start) {
+    private static int endOfRun(Rule rule, List<Request> requests, int start, boolean ordered) {
         Request first = requests.get(start);
         int limit = Math.min(requests.size(), start + MAX_RUN);
         long bytes = 0;
@@ -125,7 +142,7 @@ final class Batch {
             Request next = requests.get(end);
             bytes += next.size();
             boolean fits = bytes <= MAX_RUN_BYTES && rule.joins(first, next);
-            if (!fits || (next.verb().readOnly() && !read.add(ByteBuffer.wrap(keyOf(next))))) {
+            if (!fits || (ordered && next.verb().readOnly() && !read.add(ByteBuffer.wrap(keyOf(next))))) {
                 return Math.max(end, start + 1);
             }
         }

@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * One socket to SSDB, for one borrower at a time.
@@ -29,6 +30,9 @@ import java.util.concurrent.TimeUnit;
  */
 final class SsdbConnection implements Closeable {
     private static final int BUFFER_SIZE = 64 << 10;
+    private static final int MANY_REPLIES = 16;
+    private static final long PAUSE_NANOS_PER_REPLY = 5_000;
+    private static final long LONGEST_PAUSE_NANOS = 500_000;
 
     private final SocketChannel channel;
     private final Selector selector;
@@ -68,16 +72,21 @@ final class SsdbConnection implements Closeable {
         }
     }
 
-    /** Sends the requests and returns the blocks of each reply. After a failure, close this. */
-    List<List<byte[]>> exchange(List<Request> requests) throws IOException {
+    /**
+     * Sends the requests and returns the blocks of each reply. After a failure, close this.
+     *
+     * @param interruptible whether an interrupt ends the wait; the thread keeps its flag either way
+     */
+    List<List<byte[]>> exchange(List<Request> requests, boolean interruptible) throws IOException {
         RequestEncoder encoder = new RequestEncoder(requests);
         List<List<byte[]>> replies = new ArrayList<>(requests.size());
         out.limit(0);
         boolean sent = false;
         while (replies.size() < requests.size()) {
             sent = sent || write(encoder);
-            await(sent ? SelectionKey.OP_READ : SelectionKey.OP_READ | SelectionKey.OP_WRITE);
-            read(replies, requests.size());
+            await(sent ? SelectionKey.OP_READ : SelectionKey.OP_READ | SelectionKey.OP_WRITE, interruptible);
+            int count = read(replies, requests.size());
+            letRepliesGather(requests.size() - replies.size(), count);
         }
         if (!sent || in.hasRemaining()) {
             throw new ProtocolException("the server sent more replies than it was sent requests");
@@ -97,29 +106,44 @@ final class SsdbConnection implements Closeable {
         return !out.hasRemaining();
     }
 
-    /** Reads what has arrived, up to the expected number of replies. */
-    private void read(List<List<byte[]>> replies, int expected) throws IOException {
+    /**
+     * The server sends each reply by itself, and pays for waking the reader each time. So while small ones trickle in,
+     * this sleeps for a fraction of the time that the rest must take.
+     */
+    private static void letRepliesGather(int outstanding, int bytesRead) {
+        if (outstanding >= MANY_REPLIES && bytesRead > 0 && bytesRead < BUFFER_SIZE / 4) {
+            LockSupport.parkNanos(Math.min(outstanding * PAUSE_NANOS_PER_REPLY, LONGEST_PAUSE_NANOS));
+        }
+    }
+
+    /** Reads what has arrived, up to the expected number of replies, and returns its size in bytes. */
+    private int read(List<List<byte[]>> replies, int expected) throws IOException {
+        int total = 0;
         int count;
         do {
             count = channel.read(in.clear());
             if (count < 0) {
                 throw new EOFException("the server closed the connection");
             }
+            total += count;
             in.flip();
             List<byte[]> reply;
             while (replies.size() < expected && (reply = decoder.next(in)) != null) {
                 replies.add(reply);
             }
         } while (count == BUFFER_SIZE && replies.size() < expected);
+        return total;
     }
 
-    private void await(int operations) throws IOException {
+    private void await(int operations, boolean interruptible) throws IOException {
         long start = System.nanoTime();
         long left = timeoutNanos;
+        boolean interrupted = false;
         try {
             key.interestOps(operations);
             while (selector.select(ready -> {}, Math.max(1, TimeUnit.NANOSECONDS.toMillis(left))) == 0) {
-                if (Thread.currentThread().isInterrupted()) {
+                interrupted |= Thread.interrupted();
+                if (interrupted && interruptible) {
                     throw new InterruptedIOException("the thread was interrupted");
                 }
                 left = timeoutNanos - (System.nanoTime() - start);
@@ -132,6 +156,10 @@ final class SsdbConnection implements Closeable {
         } catch (ClosedSelectorException | CancelledKeyException e) {
             // The pool closed the connection under its borrower: a drain timed out, or it was a leak.
             throw (IOException) new AsynchronousCloseException().initCause(e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 

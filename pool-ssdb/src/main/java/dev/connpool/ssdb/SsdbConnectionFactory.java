@@ -63,7 +63,7 @@ final class SsdbConnectionFactory implements ConnectionFactory<SsdbConnection> {
     }
 
     private boolean accepts(SsdbConnection connection, Request request) throws IOException {
-        List<byte[]> blocks = connection.exchange(List.of(request)).get(0);
+        List<byte[]> blocks = connection.exchange(List.of(request), true).get(0);
         return new SsdbReply(request.command(), server(), blocks).isOk();
     }
 }

@@ -106,9 +106,9 @@ public final class SsdbPipeline<K, V> {
         if (requests.isEmpty()) {
             return List.of();
         }
-        Batch batch = new Batch(requests);
+        Batch batch = Batch.inOrder(requests);
         requests = new ArrayList<>();
-        return dispatcher.send("pipeline", batch.merged(), replies -> check.apply(batch.split(replies, dispatcher)));
+        return dispatcher.send(batch, check);
     }
 
     private static List<SsdbReply> withoutRefusals(List<SsdbReply> replies) {

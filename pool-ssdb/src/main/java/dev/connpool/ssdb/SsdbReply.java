@@ -17,6 +17,7 @@ import java.util.function.Function;
 public final class SsdbReply {
     static final byte[] OK = "ok".getBytes(UTF_8);
     static final byte[] NOT_FOUND = "not_found".getBytes(UTF_8);
+    private static final byte[] MINUS_ONE = "-1".getBytes(UTF_8);
 
     private final String command;
     private final String server;
@@ -25,7 +26,13 @@ public final class SsdbReply {
     SsdbReply(String command, String server, List<byte[]> blocks) {
         this.command = command;
         this.server = server;
-        this.blocks = blocks;
+        this.blocks = corrected(command, blocks);
+    }
+
+    /** When its write fails, as on a full disk, {@code multi_set} still says "ok", with a count of -1. */
+    static List<byte[]> corrected(String command, List<byte[]> blocks) {
+        boolean failed = command.equals("multi_set") && blocks.size() == 2 && Arrays.equals(blocks.get(1), MINUS_ONE);
+        return failed ? List.of("error".getBytes(UTF_8), "the write failed".getBytes(UTF_8)) : blocks;
     }
 
     /** The status: {@code ok}, {@code not_found}, or a refusal such as {@code error}. */

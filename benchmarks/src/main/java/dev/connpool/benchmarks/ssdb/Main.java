@@ -11,7 +11,7 @@ public final class Main {
     static final int CONNECTIONS = 10;
     static final String PREFIX = "b" + UUID.randomUUID().toString().substring(0, 8) + ":";
 
-    private static final List<String> PARTS = List.of("single", "batch", "operations");
+    private static final List<String> PARTS = List.of("single", "contended", "batch", "operations");
 
     private Main() {}
 
@@ -27,11 +27,12 @@ public final class Main {
                 PoolSettings.builder().maxActive(CONNECTIONS).required(true).build();
         try (SsdbClient ours =
                         SsdbClient.builder().address(arguments[0]).pool(pool).build();
-                Peers peers = new Peers(ours, address, Integer.getInteger("rounds", 25));
+                Peers peers = new Peers(ours, address, Integer.getInteger("rounds", 15));
                 Operations operations = new Operations(ours, address)) {
             for (String part : parts) {
                 switch (part) {
-                    case "single" -> peers.singleCalls();
+                    case "single" -> peers.singleCalls(1);
+                    case "contended" -> peers.singleCalls(50);
                     case "batch" -> peers.batches();
                     default -> operations.run();
                 }

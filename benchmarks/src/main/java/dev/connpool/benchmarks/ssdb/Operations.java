@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -82,30 +83,27 @@ final class Operations implements AutoCloseable {
     private void batches(int count) throws IOException {
         String value = "v".repeat(100);
         String of = ", " + count + " keys";
-        List<String> keys =
-                IntStream.range(0, count).mapToObj(i -> MANY + (100_000 + i)).toList();
+        String prefix = MANY + (100_000 + count) + ":";
+        List<String> keys = IntStream.range(0, count).mapToObj(i -> prefix + i).toList();
         Map<String, String> entries = new LinkedHashMap<>();
         keys.forEach(key -> entries.put(key, value));
         List<String> pairs = keys.stream().flatMap(key -> Stream.of(key, value)).toList();
         String multiSet = headed("multi_set", pairs);
         String multiGet = headed("multi_get", keys);
         String found = headed("ok", pairs);
-        time("multiSet" + of, () -> ssdb.multiSet(entries), multiSet, message("ok", count));
-        time("pipeline of set" + of, () -> pipe(keys, (p, key) -> p.set(key, value)), multiSet, message("ok", count));
+        String asked = keys.stream().map(key -> message("exists", key)).collect(Collectors.joining());
+
+        // Reads go first: a scan slows down with each old version of a key that the server steps over.
+        ssdb.multiSet(entries);
+        ssdb.set(prefix + "~~", "ends the range");
+        Runnable scan = () -> check(ssdb.scan(prefix, prefix + "~").stream().count() == count);
+        time("scan" + of, scan, message("scan", prefix, prefix + "~", -1), found);
         time("multiGet" + of, () -> ssdb.multiGet(keys), multiGet, found);
         time("pipeline of get" + of, () -> pipe(keys, SsdbPipeline::get), multiGet, found);
-        time(
-                "scan" + of,
-                () -> check(ssdb.scanPrefix(MANY).stream().count() == count),
-                message("scan", MANY, MANY + "~", -1),
-                found);
-        String asked =
-                String.join("", keys.stream().map(key -> message("exists", key)).toList());
-        time(
-                "pipeline of exists" + of,
-                () -> pipe(keys, (p, key) -> p.request("exists", key)),
-                asked,
-                message("ok", 1).repeat(count));
+        Runnable exists = () -> pipe(keys, (pipeline, key) -> pipeline.request("exists", key));
+        time("pipeline of exists" + of, exists, asked, message("ok", 1).repeat(count));
+        time("multiSet" + of, () -> ssdb.multiSet(entries), multiSet, message("ok", count));
+        time("pipeline of set" + of, () -> pipe(keys, (p, key) -> p.set(key, value)), multiSet, message("ok", count));
     }
 
     private void pipe(List<String> keys, BiConsumer<SsdbPipeline<String, String>, String> add) {

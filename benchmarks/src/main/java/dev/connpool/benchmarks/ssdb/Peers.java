@@ -63,28 +63,47 @@ final class Peers implements AutoCloseable {
         filling.execute();
     }
 
-    void singleCalls() throws Exception {
-        for (int threads : List.of(1, 50)) {
-            int bareThreads = Math.min(threads, Main.CONNECTIONS);
-            new Race("get, threads: " + threads, rounds)
-                    .add(
-                            "ConnPool",
-                            threads,
-                            n -> check(VALUE.equals(ours.get(key(n)).orElseThrow())))
-                    .add(
-                            "ssdb4j",
-                            threads,
-                            n -> check(VALUE.equals(ssdb4j.get(key(n)).asString())))
-                    .add("Jedis", threads, n -> check(VALUE.equals(jedis.get(key(n)))))
-                    .add("bare socket", bareThreads, bare(1, key -> message("get", key), message("ok", VALUE)))
-                    .run();
-            new Race("set, threads: " + threads, rounds)
-                    .add("ConnPool", threads, n -> ours.set(key(n), VALUE))
-                    .add("ssdb4j", threads, n -> check(ssdb4j.set(key(n), VALUE).ok()))
-                    .add("Jedis", threads, n -> check("OK".equals(jedis.set(key(n), VALUE))))
-                    .add("bare socket", bareThreads, bare(1, key -> message("set", key, VALUE), message("ok", 1)))
-                    .run();
-        }
+    void singleCalls(int threads) throws Exception {
+        int bareThreads = Math.min(threads, Main.CONNECTIONS);
+        new Race("get, threads: " + threads, rounds)
+                .add(
+                        "ConnPool",
+                        threads,
+                        n -> check(VALUE.equals(ours.get(key(n)).orElseThrow())))
+                .add(
+                        "ssdb4j",
+                        threads,
+                        n -> check(VALUE.equals(ssdb4j.get(key(n)).asString())))
+                .add("Jedis", threads, n -> check(VALUE.equals(jedis.get(key(n)))))
+                .add("bare socket", bareThreads, bare(1, key -> message("get", key), message("ok", VALUE)))
+                .run();
+        new Race("set, threads: " + threads, rounds)
+                .add("ConnPool", threads, n -> ours.set(key(n), VALUE))
+                .add("ssdb4j", threads, n -> check(ssdb4j.set(key(n), VALUE).ok()))
+                .add("Jedis", threads, n -> check("OK".equals(jedis.set(key(n), VALUE))))
+                .add("bare socket", bareThreads, bare(1, key -> message("set", key, VALUE), message("ok", 1)))
+                .run();
+        new Race("hget, threads: " + threads, rounds)
+                .add(
+                        "ConnPool",
+                        threads,
+                        n -> check(VALUE.equals(ours.hget(HASH, key(n)).orElseThrow())))
+                .add(
+                        "ssdb4j",
+                        threads,
+                        n -> check(VALUE.equals(ssdb4j.hget(HASH, key(n)).asString())))
+                .add("Jedis", threads, n -> check(VALUE.equals(jedis.hget(HASH, key(n)))))
+                .add("bare socket", bareThreads, bare(1, key -> message("hget", HASH, key), message("ok", VALUE)))
+                .run();
+        new Race("hset, threads: " + threads, rounds)
+                .add("ConnPool", threads, n -> check(!ours.hset(HASH, key(n), VALUE)))
+                .add(
+                        "ssdb4j",
+                        threads,
+                        n -> check(ssdb4j.hset(HASH, key(n), VALUE).ok()))
+                .add("Jedis", threads, n -> check(jedis.hset(HASH, key(n), VALUE) == 0))
+                .add("bare socket", bareThreads, bare(1, key -> message("hset", HASH, key, VALUE), message("ok", 0)))
+                .run();
     }
 
     void batches() throws Exception {

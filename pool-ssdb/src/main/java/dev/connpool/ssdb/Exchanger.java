@@ -1,0 +1,78 @@
+package dev.connpool.ssdb;
+
+import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.Lease;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.ProtocolException;
+import java.nio.channels.ClosedChannelException;
+import java.util.List;
+
+/**
+ * Runs requests on a pooled connection, and decides what may be tried again.
+ *
+ * <p>A read is sent again once if its connection is lost. A write is never sent twice; instead its connection is tested
+ * first, which finds the ones that a restart has closed.
+ */
+record Exchanger(ConnectionPool<SsdbConnection> pool) {
+    /** Starts on {@code first}, ends every lease it uses, and returns the blocks of each reply. */
+    List<List<byte[]>> exchange(
+            Lease<SsdbConnection> first, String operation, List<Request> requests, boolean interruptible) {
+        boolean readOnly = isReadOnly(requests);
+        boolean resendable = readOnly;
+        int stale = 0;
+        for (Lease<SsdbConnection> lease = first; ; lease = pool.acquire()) {
+            boolean inStep = false;
+            try {
+                SsdbConnection connection = lease.get();
+                if (resendable || !connection.isStale()) {
+                    List<List<byte[]>> replies = connection.exchange(requests, interruptible);
+                    inStep = true;
+                    return replies;
+                }
+                if (stale++ > pool.settings().maxActive()) {
+                    throw new SsdbException(describe(operation) + "the server closes every connection");
+                }
+            } catch (IOException e) {
+                if (!resendable || !isLost(e)) {
+                    String outcome = readOnly ? "" : "; it may or may not have been applied";
+                    throw new SsdbException(describe(operation) + e + outcome, e, !readOnly);
+                }
+                resendable = false;
+            } finally {
+                if (inStep) {
+                    lease.close();
+                } else {
+                    lease.discard();
+                }
+            }
+        }
+    }
+
+    /** Runs one request, as {@link #exchange} does. */
+    SsdbReply exchange(Lease<SsdbConnection> first, Request request) {
+        List<byte[]> blocks =
+                exchange(first, request.verb().name(), List.of(request), true).get(0);
+        return new SsdbReply(request.command(), pool.server(), blocks);
+    }
+
+    private static boolean isReadOnly(List<Request> requests) {
+        for (Request request : requests) {
+            if (!request.verb().readOnly()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Whether the other end went away, as opposed to being slow, garbled or cut off by us. */
+    private static boolean isLost(IOException failure) {
+        return !(failure instanceof InterruptedIOException
+                || failure instanceof ProtocolException
+                || failure instanceof ClosedChannelException);
+    }
+
+    private String describe(String operation) {
+        return "SSDB " + operation + " on " + pool.server() + " failed: ";
+    }
+}
