@@ -2,7 +2,6 @@ package dev.connpool.autoconfigure;
 
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
-import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,18 +11,12 @@ import org.springframework.util.unit.DataSize;
 
 /** Settings of the FastDFS client. Its pool settings apply to each tracker and storage server. */
 @ConfigurationProperties(FastDfsProperties.PREFIX)
-public class FastDfsProperties extends PoolProperties {
+public class FastDfsProperties extends ClientProperties {
 
     static final String PREFIX = "pool.fastdfs";
 
     /** Trackers as host or host:port, in a list or separated by commas. The port defaults to 22122. */
     private List<String> trackers = List.of("localhost:22122");
-
-    /** Longest wait for a connection, and for an answer that another server could give. */
-    private Duration connectTimeout = Duration.ofSeconds(2);
-
-    /** Longest time that a read or a write may make no progress. */
-    private Duration networkTimeout = Duration.ofSeconds(30);
 
     /** Charset of metadata and of the secret key. */
     private Charset charset = StandardCharsets.UTF_8;
@@ -49,22 +42,6 @@ public class FastDfsProperties extends PoolProperties {
 
     public void setTrackers(List<String> trackers) {
         this.trackers = trackers;
-    }
-
-    public Duration getConnectTimeout() {
-        return connectTimeout;
-    }
-
-    public void setConnectTimeout(Duration connectTimeout) {
-        this.connectTimeout = connectTimeout;
-    }
-
-    public Duration getNetworkTimeout() {
-        return networkTimeout;
-    }
-
-    public void setNetworkTimeout(Duration networkTimeout) {
-        this.networkTimeout = networkTimeout;
     }
 
     public Charset getCharset() {

@@ -50,6 +50,12 @@ final class KeyCheck {
     void refuseNearMisses() {
         for (WrittenKey key : keys) {
             if (key.match().isEmpty()) {
+                KnownKeys.misshapen(key.property().getName()).ifPresent(meant -> {
+                    throw new PoolConfigurationException(
+                            "The value of " + meant + " has the wrong shape: it was read as a list or a map.",
+                            key.property(),
+                            "Write it on one line, and in quotes if it starts with a bracket.");
+                });
                 KnownKeys.nearMiss(key.property().getName()).ifPresent(meant -> {
                     throw new PoolConfigurationException(
                             "Unknown setting %s. Did you mean %s?"

@@ -61,7 +61,22 @@ final class KnownKeys {
 
     private static boolean sets(ConfigurationPropertyName name, String key) {
         ConfigurationPropertyName known = ConfigurationPropertyName.adapt(key, '.');
-        return known.equals(name) || known.isAncestorOf(name);
+        String flat = flatten(key);
+        return known.equals(name)
+                || (flat.equals("poolfastdfstrackers") && known.isParentOf(name) && name.isLastElementIndexed())
+                || (flat.equals("poolfastdfsaddressmap") && known.isAncestorOf(name));
+    }
+
+    /** The key that has a list or a map below it where it takes none. Boot would ignore those values. */
+    static Optional<String> misshapen(ConfigurationPropertyName name) {
+        return candidatesFor(name)
+                .filter(key -> {
+                    ConfigurationPropertyName known = ConfigurationPropertyName.adapt(key, '.');
+                    // A map below a shared key, such as pool.required.size, may be the application's own.
+                    boolean ours = known.getNumberOfElements() > 2 || name.isLastElementIndexed();
+                    return ours && known.isAncestorOf(name);
+                })
+                .findFirst();
     }
 
     /** Every key that a name could be, taking any of its middle parts as the name of an instance. */

@@ -22,10 +22,15 @@ final class PoolBeans {
         this.beans = beans;
     }
 
+    /** A mock in an application's test answers null to everything. */
+    static boolean isMock(PoolOwner owner) {
+        return owner.name() == null;
+    }
+
     SortedMap<String, PoolOwner> byName() {
         List<Bean> found = Arrays.stream(beans.getBeanNamesForType(PoolOwner.class, false, true))
                 .map(beanName -> new Bean(beanName, beans.getBean(beanName, PoolOwner.class)))
-                .filter(Bean::isReal)
+                .filter(bean -> !isMock(bean.owner()))
                 .sorted(Comparator.comparing(bean -> !bean.isAutoConfigured()))
                 .toList();
         found.forEach(bean -> beans.registerDependentBean(bean.name(), Pools.BEAN_NAME));
@@ -61,11 +66,6 @@ final class PoolBeans {
     }
 
     private record Bean(String name, PoolOwner owner) {
-
-        /** A mock in an application's test has no name. */
-        boolean isReal() {
-            return owner.name() != null;
-        }
 
         boolean isAutoConfigured() {
             return name.equalsIgnoreCase(owner.name() + "Client")

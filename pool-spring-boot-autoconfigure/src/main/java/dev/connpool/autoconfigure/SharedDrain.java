@@ -45,7 +45,7 @@ final class SharedDrain implements DestructionAwareBeanPostProcessor, Applicatio
 
     @Override
     public void postProcessBeforeDestruction(Object bean, String beanName) {
-        if (closing && bean instanceof PoolOwner owner && !isClosedElsewhere(beanName)) {
+        if (closing && bean instanceof PoolOwner owner && !PoolBeans.isMock(owner) && !isClosedElsewhere(beanName)) {
             Duration left = owner.settings().drainTimeout().minus(sinceFirstDrain());
             owner.close(left.isNegative() ? Duration.ZERO : left);
         }

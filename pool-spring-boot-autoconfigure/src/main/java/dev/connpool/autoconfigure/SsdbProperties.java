@@ -1,12 +1,11 @@
 package dev.connpool.autoconfigure;
 
-import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 
 /** Settings of the SSDB client and its pool. */
 @ConfigurationProperties(SsdbProperties.PREFIX)
-public class SsdbProperties extends PoolProperties {
+public class SsdbProperties extends ClientProperties {
 
     static final String PREFIX = "pool.ssdb";
 
@@ -15,12 +14,6 @@ public class SsdbProperties extends PoolProperties {
 
     /** Password sent on each new connection: the server's auth setting. By default none is sent. */
     private @Nullable String password;
-
-    /** Longest time to establish a TCP connection to the server. */
-    private Duration connectTimeout = Duration.ofSeconds(2);
-
-    /** Longest time that a read or a write may make no progress. */
-    private Duration networkTimeout = Duration.ofSeconds(30);
 
     public @Nullable String getAddress() {
         return address;
@@ -36,21 +29,5 @@ public class SsdbProperties extends PoolProperties {
 
     public void setPassword(@Nullable String password) {
         this.password = password;
-    }
-
-    public Duration getConnectTimeout() {
-        return connectTimeout;
-    }
-
-    public void setConnectTimeout(Duration connectTimeout) {
-        this.connectTimeout = connectTimeout;
-    }
-
-    public Duration getNetworkTimeout() {
-        return networkTimeout;
-    }
-
-    public void setNetworkTimeout(Duration networkTimeout) {
-        this.networkTimeout = networkTimeout;
     }
 }

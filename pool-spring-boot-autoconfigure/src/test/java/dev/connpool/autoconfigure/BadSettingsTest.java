@@ -90,6 +90,9 @@ class BadSettingsTest {
       pool.fastdfs.secret-key: 01234567              | in quotes
       pool.fastdfs.secret-key: ${NO_SUCH_VARIABLE}   | Define the variable
       pool.fastdfs.address-map.10.0.0.1:23000: host  | in brackets
+      pool.ssdb.address: ['::1']                     | starts with a bracket
+      pool.max-active: [4]                           | on one line
+      pool.fastdfs.trackers: {host: a, port: 1}      | on one line
       """)
     void anAmbiguousValueIsRefusedWithTheRemedy(String line, String remedy) {
         core().withInitializer(yaml(line))
@@ -144,7 +147,14 @@ class BadSettingsTest {
                         "pool.timeout=1",
                         "pool.name=x",
                         "pool.keep-alive-seconds=1",
-                        "pool.threads.max-active=1")
+                        "pool.threads.max-active=1",
+                        "pool.required.size=1",
+                        "pool.servers[0].host=x",
+                        "pool.a.b[0].c=x",
+                        "pool.names.中文.size=1",
+                        "pool.routes[/a.b].size=1",
+                        "pool[0]=x",
+                        "pool.instances=3")
                 .withInitializer(variables(Map.of("POOL", "blue", "POOL_SIZE", "1", "POOL_SSDB_SERVICE_PORT", "1")))
                 .run(context -> assertThat(context).hasNotFailed());
         assertThat(output).doesNotContain("Ignoring");
