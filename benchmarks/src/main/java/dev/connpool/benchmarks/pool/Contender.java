@@ -1,0 +1,82 @@
+package dev.connpool.benchmarks.pool;
+
+import java.util.List;
+import java.util.ArrayList;
+import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.Lease;
+import dev.connpool.core.PoolSettings;
+import java.sql.Connection;
+import java.sql.SQLException;
+
+/** The pools that are compared. Each gets its size, and otherwise its defaults unless its name says so. */
+public enum Contender {
+    CONNPOOL("ConnPool"),
+    STORMPOT("Stormpot"),
+    HIKARI("HikariCP"),
+    AGROAL("Agroal"),
+    COMMONS("commons-pool2"),
+    STORMPOT_TUNED("Stormpot, no expiry"),
+    HIKARI_BAG("HikariCP's bare ConcurrentBag"),
+    COMMONS_FAIR("commons-pool2, fair"),
+    /** The cost of the workload itself. */
+    NO_POOL("No pool (floor)");
+
+    final String label;
+
+    Contender(String label) {
+        this.label = label;
+    }
+
+    /** Every JVM measures one contender and then exits, so no pool is closed. */
+    Subject<?> start(int size, StubServer server) throws SQLException {
+        return switch (this) {
+            case CONNPOOL -> connPool(size, server);
+            case STORMPOT -> Peers.stormpot(size, server, false);
+            case STORMPOT_TUNED -> Peers.stormpot(size, server, true);
+            case HIKARI -> Peers.hikari(size, server);
+            case HIKARI_BAG -> Peers.concurrentBag(size, server);
+            case AGROAL -> Peers.agroal(size, server);
+            case COMMONS -> Peers.commons(size, server, false);
+            case COMMONS_FAIR -> Peers.commons(size, server, true);
+            case NO_POOL -> Peers.none(server.open());
+        };
+    }
+
+    /** Starts the pool with all its connections open. */
+    Subject<?> startFull(int size) throws Exception {
+        Subject<?> subject = start(size, new StubServer());
+        fill(subject, size);
+        return subject;
+    }
+
+    private static <L> void fill(Subject<L> subject, int size) throws Exception {
+        List<L> leases = new ArrayList<>();
+        for (int i = 0; i < size; i++) {
+            leases.add(subject.borrow());
+        }
+        for (L lease : leases) {
+            subject.giveBack(lease);
+        }
+    }
+
+    private static Subject<Lease<Connection>> connPool(int size, StubServer server) {
+        ConnectionPool<Connection> pool = ConnectionPool.create(
+                "bench", server::open, PoolSettings.builder().initSize(size).maxActive(size).build());
+        return new Subject<>() {
+            @Override
+            public Lease<Connection> borrow() {
+                return pool.acquire();
+            }
+
+            @Override
+            public Object connection(Lease<Connection> lease) {
+                return lease.get();
+            }
+
+            @Override
+            public void giveBack(Lease<Connection> lease) {
+                lease.close();
+            }
+        };
+    }
+}

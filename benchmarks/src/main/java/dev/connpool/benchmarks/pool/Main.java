@@ -1,0 +1,190 @@
+package dev.connpool.benchmarks.pool;
+
+import java.util.List;
+import java.util.ArrayList;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.nio.file.Files;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import org.openjdk.jmh.profile.GCProfiler;
+import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+import org.openjdk.jmh.runner.options.VerboseMode;
+
+/**
+ * Runs the pool benchmarks and prints their tables. Arguments narrow the run to some parts (borrow, new-thread, size,
+ * entry, or a {@link Workload}) and some {@link Contender}s; a path ending in {@code .svg} gets the chart.
+ */
+public final class Main {
+    private static final List<String> JVM = List.of("-Xms1g", "-Xmx1g", "-XX:+UseG1GC", "-Dseconds=" + Long.getLong("seconds", 5));
+
+    private final List<String> parts = new ArrayList<>();
+    private final List<Contender> chosen = new ArrayList<>();
+    private final Chart chart = new Chart();
+
+    private Main() {}
+
+    /** See the class comment. */
+    public static void main(String[] args) throws Exception {
+        Main main = new Main();
+        List<Path> charts = new ArrayList<>();
+        for (String argument : args) {
+            String name = argument.toUpperCase(Locale.ROOT).replace('-', '_');
+            if (argument.endsWith(".svg")) {
+                charts.add(Path.of(argument));
+            } else if (Stream.of(Contender.values()).anyMatch(it -> it.name().equals(name))) {
+                main.chosen.add(Contender.valueOf(name));
+            } else {
+                main.parts.add(name);
+            }
+        }
+        System.out.printf("JDK %s, %d cores%n%n", Runtime.version(), Runtime.getRuntime().availableProcessors());
+        main.run();
+        for (Path path : charts) {
+            Files.writeString(path, main.chart.toSvg());
+        }
+    }
+
+    private void run() throws Exception {
+        boolean virtualThreads = Runtime.version().feature() >= 21;
+        if (wants("BORROW")) {
+            chart.add(print(borrow()), 0, "more");
+        }
+        for (Workload workload : Workload.values()) {
+            if (wants(workload.name()) && (virtualThreads || workload != Workload.VIRTUAL)) {
+                Table table = print(measure(workload));
+                if (workload == Workload.HELD || workload == Workload.UNHELD || workload == Workload.VIRTUAL) {
+                    chart.add(table, 0, "more");
+                }
+                if (workload == Workload.HELD || workload == Workload.VIRTUAL) {
+                    chart.add(table, 1, "less");
+                }
+            }
+        }
+        if (wants("NEW_THREAD") && virtualThreads) {
+            print(newThread());
+        }
+        if (wants("SIZE")) {
+            print(size());
+        }
+        if (wants("ENTRY")) {
+            print(entryPoints());
+        }
+    }
+
+    private boolean wants(String part) {
+        return parts.isEmpty() || parts.contains(part);
+    }
+
+    private List<Contender> contenders(Predicate<Contender> suitable) {
+        return (chosen.isEmpty() ? Stream.of(Contender.values()) : chosen.stream())
+                .filter(suitable)
+                .toList();
+    }
+
+    private static Table print(Table table) {
+        System.out.println(table.toMarkdown());
+        return table;
+    }
+
+    private Table borrow() throws RunnerException {
+        Table table = new Table(
+                "Borrow and return, 8 connections", List.of("M/s, 1 thread", "M/s a thread, 2 threads", "bytes a borrow"));
+        for (Contender contender : contenders(it -> it != Contender.NO_POOL)) {
+            ChainedOptionsBuilder options = jmh("BorrowBenchmark.borrowAndReturn").param("contender", contender.name());
+            RunResult alone = new Runner(options.build()).runSingle();
+            table.set(contender.label, 0, millions(alone));
+            table.set(contender.label, 1, millions(new Runner(options.threads(2).build()).runSingle()) / 2);
+            table.set(contender.label, 2, bytes(alone));
+        }
+        return table;
+    }
+
+    private Table newThread() throws RunnerException {
+        Table table = new Table("A new virtual thread for each borrow, 8 connections", List.of("M/s", "bytes a borrow"));
+        for (Contender contender : contenders(it -> true)) {
+            RunResult result = new Runner(jmh("BorrowBenchmark.newVirtualThread")
+                            .param("contender", contender.name())
+                            .build())
+                    .runSingle();
+            table.set(contender.label, 0, millions(result));
+            table.set(contender.label, 1, bytes(result));
+        }
+        return table;
+    }
+
+    private static Table size() throws RunnerException {
+        Table table = new Table("ConnPool by size, 1 thread", List.of("ns, all idle", "ns, all but one lent"));
+        for (RunResult result : new Runner(jmh("SizeBenchmark").build()).run()) {
+            int column = Boolean.parseBoolean(result.getParams().getParam("nearlyFull")) ? 1 : 0;
+            table.set(result.getParams().getParam("size") + " connections", column, 1e3 / millions(result));
+        }
+        return table;
+    }
+
+    private static Table entryPoints() throws RunnerException {
+        Table table = new Table("ConnPool's entry points, 1 thread", List.of("ns", "bytes a borrow"));
+        for (RunResult result : new Runner(jmh("EntryPointBenchmark").build()).run()) {
+            table.set(result.getPrimaryResult().getLabel(), 0, 1e3 / millions(result));
+            table.set(result.getPrimaryResult().getLabel(), 1, bytes(result));
+        }
+        return table;
+    }
+
+    private static ChainedOptionsBuilder jmh(String benchmark) {
+        return new OptionsBuilder()
+                .include(Main.class.getPackageName() + "." + benchmark)
+                .forks(1)
+                .warmupIterations(3)
+                .warmupTime(TimeValue.milliseconds(400))
+                .measurementIterations(4)
+                .measurementTime(TimeValue.milliseconds(300))
+                .addProfiler(GCProfiler.class)
+                .jvmArgsAppend(JVM.toArray(String[]::new))
+                .shouldFailOnError(true)
+                .verbosity(VerboseMode.SILENT);
+    }
+
+    private static double millions(RunResult result) {
+        return result.getPrimaryResult().getScore() / 1e6;
+    }
+
+    private static double bytes(RunResult result) {
+        return Objects.requireNonNull(result.getSecondaryResults().get("gc.alloc.rate.norm"))
+                .getScore();
+    }
+
+    private Table measure(Workload workload) throws IOException {
+        Table table = new Table(workload.title, workload.columns);
+        for (Contender contender : contenders(workload::suits)) {
+            table.rows().put(contender.label, fork(workload, contender));
+        }
+        return table;
+    }
+
+    private static double[] fork(Workload workload, Contender contender) throws IOException {
+        List<String> command = new ArrayList<>(JVM);
+        command.add(0, Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(List.of(
+                "-cp", System.getProperty("java.class.path"), Workload.class.getName(), workload.name(), contender.name()));
+        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        List<String> output =
+                new String(process.getInputStream().readAllBytes(), UTF_8).lines().toList();
+        for (String line : output) {
+            if (line.startsWith(Workload.RESULT_PREFIX)) {
+                return Stream.of(line.split(" ")).skip(1).mapToDouble(Double::parseDouble).toArray();
+            }
+        }
+        output.stream().skip(Math.max(0, output.size() - 3)).forEach(System.err::println);
+        return workload.columns.stream().mapToDouble(column -> Double.NaN).toArray();
+    }
+}

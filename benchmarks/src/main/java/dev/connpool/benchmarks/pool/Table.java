@@ -1,0 +1,41 @@
+package dev.connpool.benchmarks.pool;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.stream.Collectors;
+import java.math.BigDecimal;
+import java.math.MathContext;
+
+/** The figures of one measurement: a row for each pool or entry point. */
+record Table(String title, List<String> columns, Map<String, double[]> rows) {
+
+    Table(String title, List<String> columns) {
+        this(title, columns, new LinkedHashMap<>());
+    }
+
+    void set(String row, int column, double figure) {
+        rows.computeIfAbsent(row, unused -> new double[columns.size()])[column] = figure;
+    }
+
+    String toMarkdown() {
+        StringBuilder text = new StringBuilder("### " + title + "\n\n| | " + String.join(" | ", columns) + " |\n");
+        text.append("|---").append("|---:".repeat(columns.size())).append("|\n");
+        rows.forEach((row, figures) -> text.append(
+                Arrays.stream(figures).mapToObj(Table::format).collect(Collectors.joining(" | ", "| " + row + " | ", " |\n"))));
+        return text.toString();
+    }
+
+    static String format(double figure) {
+        if (Double.isNaN(figure)) {
+            return "failed";
+        }
+        return Math.abs(figure) < 0.01
+                ? "0"
+                : BigDecimal.valueOf(figure)
+                        .round(new MathContext(figure < 1 ? 2 : 3))
+                        .stripTrailingZeros()
+                        .toPlainString();
+    }
+}
