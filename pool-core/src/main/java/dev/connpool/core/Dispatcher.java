@@ -8,7 +8,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The queue of waiters, and the rule for who gets a slot next. Every method needs the pool's lock.
+ * The queue of waiters, and the rule for who gets a slot next. Methods need the pool's lock unless they say otherwise.
  *
  * <p>While anyone waits, every slot is {@link Slot#WANTED}, which bars the lock-free borrow and sends each return here,
  * to the head of the queue. Alone, that would cost a thread switch for each borrow. So a waiter that wakes with a slot
@@ -20,6 +20,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class Dispatcher<C> {
     static final long ROUND_NANOS = 400_000;
+
+    /** Behind a long queue rounds get shorter, so that the turns ahead of a waiter add up to about this. */
+    private static final long TURNS_AHEAD_NANOS = 20_000_000;
+
+    private static final long SHORTEST_ROUND_NANOS = 50_000;
 
     /** Borrowers that do not come back waste their turns, so after such a round there are none for a while. */
     static final long PAUSE_NANOS = 32 * ROUND_NANOS;
@@ -53,7 +58,12 @@ final class Dispatcher<C> {
         this.turnsResumeAt = clock.nanoTime();
     }
 
-    /** The one method that needs no lock. */
+    /** Where a flagged slot reports that it is idle. It takes the lock itself. */
+    void onReturn(Slot<C> slot) {
+        lock.run(() -> collect(slot));
+    }
+
+    /** Needs no lock. */
     boolean anyWaiting() {
         return anyWaiting;
     }
@@ -148,7 +158,8 @@ final class Dispatcher<C> {
         slot.unflag(Slot.WANTED);
         turns.add(new Turn<>(slot, slot.uses()));
         if (turns.size() == 1) {
-            Future<?> unused = lock.runLater(ROUND_NANOS, this::endRound);
+            long round = Math.min(ROUND_NANOS, TURNS_AHEAD_NANOS * table.size() / queue.size());
+            Future<?> unused = lock.runLater(Math.max(SHORTEST_ROUND_NANOS, round), this::endRound);
         }
     }
 

@@ -1,7 +1,6 @@
 package dev.connpool.core;
 
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -108,10 +107,6 @@ final class Engine<C> {
         }
     }
 
-    void collect(Slot<C> slot) {
-        lock.run(() -> dispatcher.collect(slot));
-    }
-
     void endInUse(Slot<C> slot, CloseReason reason) {
         change(() -> stock.endInUse(slot, reason));
     }
@@ -135,7 +130,7 @@ final class Engine<C> {
     /** Begins to drain only if there has been no borrow since the count was {@code borrows}, and none is going on. */
     boolean drainIfUnused(long borrows, long timeoutNanos) {
         return lock.get(() -> {
-            if (dispatcher.waiters() > 0 || table.totalUses() != borrows || busy() > 0) {
+            if (dispatcher.waiters() > 0 || table.totalUses() != borrows || stock.lent() > 0) {
                 return false;
             }
             // One borrower may still slip in without the lock. It keeps its lease until the deadline.
@@ -162,7 +157,7 @@ final class Engine<C> {
     PoolStats stats() {
         return lock.get(() -> {
             long now = clock.nanoTime();
-            int busy = busy();
+            int busy = stock.lent();
             Waiter<C> head = dispatcher.head();
             return new PoolStats(
                     table.size() - busy,
@@ -180,10 +175,6 @@ final class Engine<C> {
                     housekeeper.longestLeases(now),
                     Optional.ofNullable(opener.backoff.lastFailure()));
         });
-    }
-
-    private int busy() {
-        return (int) Arrays.stream(table.all()).filter(Slot::isLent).count();
     }
 
     // These need no lock.

@@ -2,6 +2,7 @@ package dev.connpool.core;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,6 +51,7 @@ final class Slot<C> {
     private long q1, q2, q3, q4, q5, q6, q7;
 
     final C connection;
+    private final Consumer<Slot<C>> collector;
 
     /** What the pool knows of this slot. Guarded by the pool's lock. */
     final SlotHistory history = new SlotHistory();
@@ -63,22 +65,45 @@ final class Slot<C> {
     /** When a timed borrow began and, if leaks are being traced, where. */
     record Watch(long since, @Nullable Throwable origin) {}
 
-    /** Starts out held by the pool. */
-    Slot(C connection, long plainUses) {
+    /** Starts out held by the pool. {@code collector} is told when the slot turns idle after the pool asked for it. */
+    Slot(C connection, long plainUses, Consumer<Slot<C>> collector) {
+        this.collector = collector;
         this.connection = connection;
         this.plainUses = plainUses;
     }
 
-    /** Idle to lent, without the lock. The flags are read after the word, so the CAS vouches for them too. */
+    /**
+     * Idle to lent, without the lock. The reads before the CAS only spare it when it is hopeless; the one after it
+     * decides. All three are plain, since on ARM each acquiring load costs a tenth of the borrow.
+     */
     boolean tryBorrow() {
-        long seen = word;
-        return (seen & STATE) == IDLE && flags == 0 && WORD.compareAndSet(this, seen, seen + (ONE_USE + LENT - IDLE));
+        long seen = plainWord();
+        if ((seen & STATE) != IDLE
+                || (long) FLAGS.get(this) != 0
+                || !WORD.compareAndSet(this, seen, seen + (ONE_USE + LENT - IDLE))) {
+            return false;
+        }
+        if (((long) FLAGS.get(this) & NEEDS_POOL) == 0) {
+            return true;
+        }
+        publishIdle(seen);
+        return false;
     }
 
-    /** Lent to idle, without the lock. True if the pool has asked for the slot, and must now be told. */
-    boolean release() {
-        word = ownedWord() + (IDLE - LENT);
-        return has(NEEDS_POOL);
+    /** Lent to idle, without the lock. */
+    void release() {
+        publishIdle(plainWord() + (IDLE - LENT));
+    }
+
+    private void publishIdle(long idleWord) {
+        word = idleWord;
+        if (has(NEEDS_POOL)) {
+            collector.accept(this);
+        }
+    }
+
+    boolean isRevoked() {
+        return ((long) FLAGS.getOpaque(this) & REVOKED) != 0;
     }
 
     /** Idle to held. It fails only if the slot is lent, or held already. */
@@ -89,16 +114,16 @@ final class Slot<C> {
 
     /** Held to lent. */
     void lend() {
-        word = ownedWord() + (ONE_USE + LENT - HELD);
+        word = plainWord() + (ONE_USE + LENT - HELD);
     }
 
     /** Held to idle. */
     void makeIdle() {
-        word = ownedWord() + (IDLE - HELD);
+        word = plainWord() + (IDLE - HELD);
     }
 
     boolean returnsPlainly() {
-        return ownedWord() >>> 2 < plainUses;
+        return plainWord() >>> 2 < plainUses;
     }
 
     boolean isLent() {
@@ -131,7 +156,7 @@ final class Slot<C> {
         }
     }
 
-    private long ownedWord() {
+    private long plainWord() {
         return (long) WORD.get(this);
     }
 

@@ -16,7 +16,7 @@ final class SlotLease<C> implements Lease<C> {
 
     @Override
     public C get() {
-        if (ended || slot.has(Slot.REVOKED)) {
+        if (ended || slot.isRevoked()) {
             throw pool.leaseEnded(ended);
         }
         return slot.connection;

@@ -201,8 +201,8 @@ final class SlotPool<C> implements ConnectionPool<C> {
     }
 
     void giveBack(Slot<C> slot) {
-        if ((slot.returnsPlainly() || prepareReturn(slot)) && slot.release()) {
-            engine.collect(slot);
+        if (slot.returnsPlainly() || prepareReturn(slot)) {
+            slot.release();
         }
     }
 

@@ -73,11 +73,7 @@ final class SlotTable<C> {
         System.arraycopy(slots, index + 1, shrunk, index, shrunk.length - index);
         slots = shrunk;
         usesOfRemoved += slot.uses();
-        for (int i = 0; i < hints.length; i++) {
-            if (hints[i] == slot) {
-                hints[i] = null;
-            }
-        }
+        forgetHints(); // or they would keep the closed connection from the garbage collector
         return true;
     }
 

@@ -2,6 +2,7 @@ package dev.connpool.core;
 
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * The connections that exist: it adopts, checks and closes them, and counts them against {@code max-active}. Every
@@ -71,7 +72,7 @@ final class Stock<C> implements Dispatcher.Supply<C> {
     void adopt(C connection) {
         long now = clock.nanoTime();
         long lifetime = Durations.nanos(settings.maxLifetime());
-        Slot<C> slot = new Slot<>(connection, plainUses());
+        Slot<C> slot = new Slot<>(connection, plainUses(), dispatcher::onReturn);
         slot.history.unchangedSince = now;
         slot.history.expiresAt = now + lifetime - ThreadLocalRandom.current().nextLong(lifetime / 10 + 1);
         table.add(slot);
@@ -201,22 +202,21 @@ final class Stock<C> implements Dispatcher.Supply<C> {
         }
     }
 
-    /** Changes the limit. Idle connections go before lent ones, and young ones before old. */
+    /**
+     * Changes the limit. Idle slots keep what room the lent ones leave. If the lent ones alone are too many, all of them
+     * retire, since whichever came back first could otherwise be lent again above the limit.
+     */
     void resize(PoolSettings resized) {
         settings = resized;
-        Slot<C>[] slots = table.all();
-        int surplus = -resized.maxActive();
-        for (Slot<C> slot : slots) {
-            surplus += slot.has(Slot.RETIRING) ? 0 : 1;
-        }
-        for (boolean lentToo : new boolean[] {false, true}) {
-            for (int i = slots.length - 1; i >= 0 && surplus > 0; i--) {
-                if (!slots[i].has(Slot.RETIRING) && (lentToo || !slots[i].isLent())) {
-                    retire(slots[i], CloseReason.SURPLUS);
-                    surplus--;
-                }
-            }
-        }
+        int room = resized.maxActive() - lent();
+        Stream.of(table.all())
+                .filter(slot -> room < 0 || !slot.isLent())
+                .skip(Math.max(0, room))
+                .forEach(slot -> retire(slot, CloseReason.SURPLUS));
+    }
+
+    int lent() {
+        return (int) Stream.of(table.all()).filter(Slot::isLent).count();
     }
 
     private static void markRetiring(Slot<?> slot, CloseReason reason) {
