@@ -15,6 +15,7 @@
 
   <properties>
     <module.name>dev.connpool.core</module.name>
+  <jcstress.version>0.16</jcstress.version>
   </properties>
 
   <dependencies>
@@ -30,5 +31,65 @@
       <version>3.7</version>
       <scope>test</scope>
     </dependency>
+  <dependency>
+      <groupId>org.openjdk.jcstress</groupId>
+      <artifactId>jcstress-core</artifactId>
+      <version>${jcstress.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <!-- The long runs: many more interleavings for Lincheck, and jcstress. -->
+      <id>proofs</id>
+      <properties>
+        <interleavings>10000</interleavings>
+        <jcstress.mode>quick</jcstress.mode>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <failOnWarning>false</failOnWarning>
+              <annotationProcessorPaths combine.children="append">
+                <path>
+                  <groupId>org.openjdk.jcstress</groupId>
+                  <artifactId>jcstress-core</artifactId>
+                  <version>${jcstress.version}</version>
+                </path>
+              </annotationProcessorPaths>
+            </configuration>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <argLine>-Dinterleavings=${interleavings}</argLine>
+            </configuration>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.6.4</version>
+            <executions>
+              <execution>
+                <id>jcstress</id>
+                <phase>integration-test</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <workingDirectory>${project.build.directory}</workingDirectory>
+                  <classpathScope>test</classpathScope>
+                  <commandlineArgs>-cp %classpath org.openjdk.jcstress.Main -m ${jcstress.mode}</commandlineArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
