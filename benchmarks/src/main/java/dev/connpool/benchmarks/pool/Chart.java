@@ -1,6 +1,7 @@
 package dev.connpool.benchmarks.pool;
 
 import java.util.Map;
+
 /** Bar charts side by side, as SVG that reads on a light or a dark page. */
 final class Chart {
     private static final int WIDTH = 480;

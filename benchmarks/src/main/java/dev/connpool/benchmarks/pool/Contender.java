@@ -1,12 +1,12 @@
 package dev.connpool.benchmarks.pool;
 
-import java.util.List;
-import java.util.ArrayList;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.Lease;
 import dev.connpool.core.PoolSettings;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The pools that are compared. Each gets its size, and otherwise its defaults unless its name says so. */
 public enum Contender {
@@ -45,6 +45,8 @@ public enum Contender {
     /** Starts the pool with all its connections open. */
     Subject<?> startFull(int size) throws Exception {
         Subject<?> subject = start(size, new StubServer());
+        // Agroal can hang for good if it is borrowed from while it opens its initial connections.
+        Thread.sleep(100);
         fill(subject, size);
         return subject;
     }
@@ -61,7 +63,9 @@ public enum Contender {
 
     private static Subject<Lease<Connection>> connPool(int size, StubServer server) {
         ConnectionPool<Connection> pool = ConnectionPool.create(
-                "bench", server::open, PoolSettings.builder().initSize(size).maxActive(size).build());
+                "bench",
+                server::open,
+                PoolSettings.builder().initSize(size).maxActive(size).build());
         return new Subject<>() {
             @Override
             public Lease<Connection> borrow() {

@@ -1,17 +1,17 @@
 package dev.connpool.benchmarks.pool;
 
-import java.util.List;
-import java.util.Arrays;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.locks.LockSupport;
-import java.util.stream.IntStream;
-import java.time.Duration;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
+
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
 import java.util.LongSummaryStatistics;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.LongAccumulator;
-import java.util.function.IntConsumer;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 
 /** More threads than connections, each borrowing in a loop. A share is a thread's borrows over the mean. */
 final class Crowd {

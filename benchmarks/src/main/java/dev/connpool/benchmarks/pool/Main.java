@@ -1,16 +1,16 @@
 package dev.connpool.benchmarks.pool;
 
-import java.util.List;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import java.io.IOException;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import org.openjdk.jmh.profile.GCProfiler;
 import org.openjdk.jmh.results.RunResult;
 import org.openjdk.jmh.runner.Runner;
@@ -25,7 +25,8 @@ import org.openjdk.jmh.runner.options.VerboseMode;
  * entry, or a {@link Workload}) and some {@link Contender}s; a path ending in {@code .svg} gets the chart.
  */
 public final class Main {
-    private static final List<String> JVM = List.of("-Xms1g", "-Xmx1g", "-XX:+UseG1GC", "-Dseconds=" + Long.getLong("seconds", 5));
+    private static final List<String> JVM =
+            List.of("-Xms1g", "-Xmx1g", "-XX:+UseG1GC", "-Dseconds=" + Long.getLong("seconds", 5));
 
     private final List<String> parts = new ArrayList<>();
     private final List<Contender> chosen = new ArrayList<>();
@@ -47,7 +48,8 @@ public final class Main {
                 main.parts.add(name);
             }
         }
-        System.out.printf("JDK %s, %d cores%n%n", Runtime.version(), Runtime.getRuntime().availableProcessors());
+        System.out.printf(
+                "JDK %s, %d cores%n%n", Runtime.version(), Runtime.getRuntime().availableProcessors());
         main.run();
         for (Path path : charts) {
             Files.writeString(path, main.chart.toSvg());
@@ -98,9 +100,11 @@ public final class Main {
 
     private Table borrow() throws RunnerException {
         Table table = new Table(
-                "Borrow and return, 8 connections", List.of("M/s, 1 thread", "M/s a thread, 2 threads", "bytes a borrow"));
+                "Borrow and return, 8 connections",
+                List.of("M/s, 1 thread", "M/s a thread, 2 threads", "bytes a borrow"));
         for (Contender contender : contenders(it -> it != Contender.NO_POOL)) {
-            ChainedOptionsBuilder options = jmh("BorrowBenchmark.borrowAndReturn").param("contender", contender.name());
+            ChainedOptionsBuilder options =
+                    jmh("BorrowBenchmark.borrowAndReturn").param("contender", contender.name());
             RunResult alone = new Runner(options.build()).runSingle();
             table.set(contender.label, 0, millions(alone));
             table.set(contender.label, 1, millions(new Runner(options.threads(2).build()).runSingle()) / 2);
@@ -110,7 +114,8 @@ public final class Main {
     }
 
     private Table newThread() throws RunnerException {
-        Table table = new Table("A new virtual thread for each borrow, 8 connections", List.of("M/s", "bytes a borrow"));
+        Table table =
+                new Table("A new virtual thread for each borrow, 8 connections", List.of("M/s", "bytes a borrow"));
         for (Contender contender : contenders(it -> true)) {
             RunResult result = new Runner(jmh("BorrowBenchmark.newVirtualThread")
                             .param("contender", contender.name())
@@ -175,13 +180,21 @@ public final class Main {
         List<String> command = new ArrayList<>(JVM);
         command.add(0, Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(List.of(
-                "-cp", System.getProperty("java.class.path"), Workload.class.getName(), workload.name(), contender.name()));
+                "-cp",
+                System.getProperty("java.class.path"),
+                Workload.class.getName(),
+                workload.name(),
+                contender.name()));
         Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
-        List<String> output =
-                new String(process.getInputStream().readAllBytes(), UTF_8).lines().toList();
+        List<String> output = new String(process.getInputStream().readAllBytes(), UTF_8)
+                .lines()
+                .toList();
         for (String line : output) {
             if (line.startsWith(Workload.RESULT_PREFIX)) {
-                return Stream.of(line.split(" ")).skip(1).mapToDouble(Double::parseDouble).toArray();
+                return Stream.of(line.split(" "))
+                        .skip(1)
+                        .mapToDouble(Double::parseDouble)
+                        .toArray();
             }
         }
         output.stream().skip(Math.max(0, output.size() - 3)).forEach(System.err::println);

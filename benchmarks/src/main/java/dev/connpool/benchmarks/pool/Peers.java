@@ -1,6 +1,5 @@
 package dev.connpool.benchmarks.pool;
 
-import java.util.concurrent.TimeUnit;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.util.ConcurrentBag;
@@ -8,6 +7,7 @@ import io.agroal.api.AgroalDataSource;
 import io.agroal.api.configuration.supplier.AgroalDataSourceConfigurationSupplier;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import javax.sql.DataSource;
 import org.apache.commons.pool2.BasePooledObjectFactory;
@@ -43,12 +43,21 @@ final class Peers {
         Pool<Pooled<Connection>> pool = builder.setSize(size).build();
         Timeout timeout = new Timeout(30, TimeUnit.SECONDS);
         return new Subject<>() {
- @Override public Pooled<Connection> borrow() throws Exception { return pool.claim(timeout); }
+            @Override
+            public Pooled<Connection> borrow() throws Exception {
+                return pool.claim(timeout);
+            }
 
- @Override public Object connection(Pooled<Connection> lease) { return lease.object; }
+            @Override
+            public Object connection(Pooled<Connection> lease) {
+                return lease.object;
+            }
 
- @Override public void giveBack(Pooled<Connection> lease) throws Exception { lease.release(); }
-};
+            @Override
+            public void giveBack(Pooled<Connection> lease) throws Exception {
+                lease.release();
+            }
+        };
     }
 
     static Subject<Connection> hikari(int size, StubServer server) {
@@ -66,17 +75,27 @@ final class Peers {
         return jdbc(AgroalDataSource.from(new AgroalDataSourceConfigurationSupplier()
                 .connectionPoolConfiguration(pool -> pool.initialSize(size)
                         .maxSize(size)
-                        .connectionFactoryConfiguration(factory -> factory.jdbcUrl(url).connectionProviderClass(StubDriver.class)))));
+                        .connectionFactoryConfiguration(
+                                factory -> factory.jdbcUrl(url).connectionProviderClass(StubDriver.class)))));
     }
 
     private static Subject<Connection> jdbc(DataSource pool) {
         return new Subject<>() {
- @Override public Connection borrow() throws Exception { return pool.getConnection(); }
+            @Override
+            public Connection borrow() throws Exception {
+                return pool.getConnection();
+            }
 
- @Override public Object connection(Connection lease) { return lease; }
+            @Override
+            public Object connection(Connection lease) {
+                return lease;
+            }
 
- @Override public void giveBack(Connection lease) throws Exception { lease.close(); }
-};
+            @Override
+            public void giveBack(Connection lease) throws Exception {
+                lease.close();
+            }
+        };
     }
 
     static Subject<BagEntry> concurrentBag(int size, StubServer server) throws SQLException {
@@ -85,12 +104,21 @@ final class Peers {
             bag.add(new BagEntry(server.open()));
         }
         return new Subject<>() {
- @Override public BagEntry borrow() throws Exception { return bag.borrow(30, TimeUnit.SECONDS); }
+            @Override
+            public BagEntry borrow() throws Exception {
+                return bag.borrow(30, TimeUnit.SECONDS);
+            }
 
- @Override public Object connection(BagEntry lease) { return lease.connection; }
+            @Override
+            public Object connection(BagEntry lease) {
+                return lease.connection;
+            }
 
- @Override public void giveBack(BagEntry lease) throws Exception { bag.requite(lease); }
-};
+            @Override
+            public void giveBack(BagEntry lease) throws Exception {
+                bag.requite(lease);
+            }
+        };
     }
 
     static Subject<Connection> commons(int size, StubServer server, boolean fair) {
@@ -112,22 +140,38 @@ final class Peers {
                 },
                 config);
         return new Subject<>() {
- @Override public Connection borrow() throws Exception { return pool.borrowObject(); }
+            @Override
+            public Connection borrow() throws Exception {
+                return pool.borrowObject();
+            }
 
- @Override public Object connection(Connection lease) { return lease; }
+            @Override
+            public Object connection(Connection lease) {
+                return lease;
+            }
 
- @Override public void giveBack(Connection lease) throws Exception { pool.returnObject(lease); }
-};
+            @Override
+            public void giveBack(Connection lease) throws Exception {
+                pool.returnObject(lease);
+            }
+        };
     }
 
     static Subject<Connection> none(Connection shared) {
         return new Subject<>() {
- @Override public Connection borrow() throws Exception { return shared; }
+            @Override
+            public Connection borrow() throws Exception {
+                return shared;
+            }
 
- @Override public Object connection(Connection lease) { return lease; }
+            @Override
+            public Object connection(Connection lease) {
+                return lease;
+            }
 
- @Override public void giveBack(Connection lease) throws Exception {  }
-};
+            @Override
+            public void giveBack(Connection lease) throws Exception {}
+        };
     }
 
     static final class BagEntry implements ConcurrentBag.IConcurrentBagEntry {

@@ -1,15 +1,16 @@
 package dev.connpool.benchmarks.pool;
 
-import java.util.List;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+
+import java.time.Duration;
 import java.util.ArrayList;
-import java.util.concurrent.Future;
+import java.util.DoubleSummaryStatistics;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.time.Duration;
-import static java.time.Duration.ofMillis;
-import static java.time.Duration.ofSeconds;
-import java.util.DoubleSummaryStatistics;
+import java.util.concurrent.Future;
 
 /** How soon a pool serves: after its creation, and after an outage. */
 final class Recovery {

@@ -1,10 +1,11 @@
 package dev.connpool.benchmarks.pool;
 
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
+
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
 
 /** One thread borrows and another returns, as in asynchronous code, with up to four leases on their way. */
 final class Relay {

@@ -1,17 +1,14 @@
 package dev.connpool.benchmarks.pool;
 
+import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.Lease;
+import dev.connpool.core.PoolSettings;
 import java.time.Duration;
 import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
-import org.openjdk.jmh.infra.Blackhole;
-
-import dev.connpool.core.ConnectionPool;
-import dev.connpool.core.Lease;
-import dev.connpool.core.PoolSettings;
 import org.openjdk.jmh.annotations.TearDown;
 
 /** Whether a borrow costs more in a large pool. */
@@ -29,7 +26,10 @@ public class SizeBenchmark {
 
     @Setup
     public void start() {
-        pool = ConnectionPool.create("bench", Object::new, PoolSettings.builder().initSize(size).maxActive(size).build());
+        pool = ConnectionPool.create(
+                "bench",
+                Object::new,
+                PoolSettings.builder().initSize(size).maxActive(size).build());
         for (int i = 1; nearlyFull && i < size; i++) {
             pool.acquire();
         }

@@ -1,12 +1,12 @@
 package dev.connpool.benchmarks.pool;
 
-import java.util.List;
-import java.util.Properties;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.DriverPropertyInfo;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.Properties;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.logging.Logger;
 
 /** Lets Agroal, which takes only a class and a URL, reach a {@link StubServer}. */

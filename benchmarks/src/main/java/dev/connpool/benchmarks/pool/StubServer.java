@@ -1,14 +1,13 @@
 package dev.connpool.benchmarks.pool;
 
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import static net.bytebuddy.matcher.ElementMatchers.isAbstract;
 import static net.bytebuddy.matcher.ElementMatchers.namedOneOf;
 
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import javax.sql.DataSource;
 import net.bytebuddy.ByteBuddy;
 import net.bytebuddy.implementation.FixedValue;
@@ -46,12 +45,13 @@ final class StubServer {
 
     DataSource asDataSource() {
         return (DataSource) Proxy.newProxyInstance(
-                getClass().getClassLoader(), new Class<?>[] {DataSource.class}, (proxy, method, arguments) ->
-                        switch (method.getName()) {
-                            case "getConnection" -> open();
-                            case "getLoginTimeout", "hashCode" -> 0;
-                            case "toString" -> "stub";
-                            default -> null;
-                        });
+                getClass().getClassLoader(),
+                new Class<?>[] {DataSource.class},
+                (proxy, method, arguments) -> switch (method.getName()) {
+                    case "getConnection" -> open();
+                    case "getLoginTimeout", "hashCode" -> 0;
+                    case "toString" -> "stub";
+                    default -> null;
+                });
     }
 }

@@ -1,12 +1,12 @@
 package dev.connpool.benchmarks.pool;
 
-import java.util.List;
-import java.util.Map;
-import java.util.Arrays;
-import java.util.LinkedHashMap;
-import java.util.stream.Collectors;
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /** The figures of one measurement: a row for each pool or entry point. */
 record Table(String title, List<String> columns, Map<String, double[]> rows) {
@@ -22,8 +22,9 @@ record Table(String title, List<String> columns, Map<String, double[]> rows) {
     String toMarkdown() {
         StringBuilder text = new StringBuilder("### " + title + "\n\n| | " + String.join(" | ", columns) + " |\n");
         text.append("|---").append("|---:".repeat(columns.size())).append("|\n");
-        rows.forEach((row, figures) -> text.append(
-                Arrays.stream(figures).mapToObj(Table::format).collect(Collectors.joining(" | ", "| " + row + " | ", " |\n"))));
+        rows.forEach((row, figures) -> text.append(Arrays.stream(figures)
+                .mapToObj(Table::format)
+                .collect(Collectors.joining(" | ", "| " + row + " | ", " |\n"))));
         return text.toString();
     }
 

@@ -2,6 +2,9 @@ package dev.connpool.benchmarks.pool;
 
 import java.util.List;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
 /**
  * A measurement that JMH cannot make, because it is about the worst-served thread or about one event. {@link Main} runs
  * each in a JVM of its own, which prints one line of figures.
@@ -15,7 +18,12 @@ public enum Workload {
             "worst wait, ms",
             "least share",
             "most share"),
-    ONE_SHOT("50 threads, 10 connections, 100 µs holds, 200 µs between borrows", "k borrows/s", "worst wait, ms", "least share", "most share"),
+    ONE_SHOT(
+            "50 threads, 10 connections, 100 µs holds, 200 µs between borrows",
+            "k borrows/s",
+            "worst wait, ms",
+            "least share",
+            "most share"),
     CROSS_THREAD("Borrow on one thread and return on another, 8 connections", "M borrows/s"),
     COLD_START("Cold start of 16 connections at 50 ms each", "ms until 16 borrowers are served"),
     OUTAGE("First success after a 10 s outage", "ms after the server is back, mean", "worst", "opens tried");
@@ -55,6 +63,11 @@ public enum Workload {
 
     /** Takes a workload and a contender. */
     public static void main(String[] args) {
+        new Thread(orExit(() -> {
+                    Thread.sleep(TimeUnit.SECONDS.toMillis(25 + Long.getLong("seconds", 5)));
+                    throw new TimeoutException(args[1] + " hangs");
+                }))
+                .start();
         orExit(() -> {
                     StringBuilder line = new StringBuilder(RESULT_PREFIX);
                     for (double figure : valueOf(args[0]).run(Contender.valueOf(args[1]))) {
