@@ -22,7 +22,7 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /**
  * Runs the pool benchmarks and prints their tables. Arguments narrow the run to some parts (borrow, new-thread, size,
- * entry, or a {@link Workload}) and some {@link Contender}s; a path ending in {@code .svg} gets the chart.
+ * entry, atomics, or a {@link Workload}) and some {@link Contender}s; a path ending in {@code .svg} gets the chart.
  */
 public final class Main {
     private static final List<String> JVM =
@@ -79,7 +79,10 @@ public final class Main {
             print(size());
         }
         if (wants("ENTRY")) {
-            print(entryPoints());
+            print(eachMethod("ConnPool's entry points, 1 thread", "EntryPointBenchmark"));
+}
+if (wants("ATOMICS")) {
+print(eachMethod("The processor's floor, 1 thread", "AtomicsBenchmark"));
         }
     }
 
@@ -136,9 +139,9 @@ public final class Main {
         return table;
     }
 
-    private static Table entryPoints() throws RunnerException {
-        Table table = new Table("ConnPool's entry points, 1 thread", List.of("ns", "bytes a borrow"));
-        for (RunResult result : new Runner(jmh("EntryPointBenchmark").build()).run()) {
+    private static Table eachMethod(String title, String benchmark) throws RunnerException {
+        Table table = new Table(title, List.of("ns", "bytes"));
+        for (RunResult result : new Runner(jmh(benchmark).build()).run()) {
             table.set(result.getPrimaryResult().getLabel(), 0, 1e3 / millions(result));
             table.set(result.getPrimaryResult().getLabel(), 1, bytes(result));
         }
