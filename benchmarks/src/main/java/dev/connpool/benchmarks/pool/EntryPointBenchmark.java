@@ -1,9 +1,5 @@
 package dev.connpool.benchmarks.pool;
 
-import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.Scope;
-import org.openjdk.jmh.annotations.State;
-
 import dev.connpool.core.ClosingProxy;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.KeyedPool;
@@ -12,11 +8,15 @@ import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolStats;
 import dev.connpool.core.ResettingConnectionFactory;
 import dev.connpool.core.ThreadBoundPool;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.State;
 
 /** One borrow, one call on the connection and one return, through each way in. */
 @State(Scope.Benchmark)
 public class EntryPointBenchmark {
-    private static final PoolSettings SETTINGS = PoolSettings.builder().initSize(8).maxActive(8).build();
+    private static final PoolSettings SETTINGS =
+            PoolSettings.builder().initSize(8).maxActive(8).build();
 
     private final ConnectionPool<Session> pool = ConnectionPool.create("plain", Counter::new, SETTINGS);
     private final ConnectionPool<Session> threadBound = ThreadBoundPool.of(pool);

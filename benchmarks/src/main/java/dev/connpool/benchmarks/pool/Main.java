@@ -80,9 +80,9 @@ public final class Main {
         }
         if (wants("ENTRY")) {
             print(eachMethod("ConnPool's entry points, 1 thread", "EntryPointBenchmark"));
-}
-if (wants("ATOMICS")) {
-print(eachMethod("The processor's floor, 1 thread", "AtomicsBenchmark"));
+        }
+        if (wants("ATOMICS")) {
+            print(eachMethod("The processor's floor, 1 thread", "AtomicsBenchmark"));
         }
     }
 
