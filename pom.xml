@@ -34,12 +34,17 @@
     <module>sample-app</module>
     <module>recipes</module>
     <module>benchmarks</module>
+    <module>project-tests</module>
   </modules>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-03T00:00:00Z</project.build.outputTimestamp>
+    <!-- Modules that are not published skip installing, and with it these. -->
+    <maven.install.skip>false</maven.install.skip>
+    <maven.source.skip>${maven.install.skip}</maven.source.skip>
+    <maven.javadoc.skip>${maven.install.skip}</maven.javadoc.skip>
     <!-- Each module sets its own. -->
     <module.name>dev.connpool</module.name>
 
@@ -151,7 +156,8 @@
 
   <profiles>
     <profile>
-      <!-- Formatting and lint for all code, nullness for main source. -Dquick leaves them out. -->
+      <!-- Formatting and lint for all code, nullness for main source, and the source and Javadoc jars.
+           -Dquick leaves them out. -->
       <id>checks</id>
       <activation>
         <property>
@@ -160,6 +166,36 @@
       </activation>
       <build>
         <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <doclint>all,-missing</doclint>
+              <quiet>true</quiet>
+              <notimestamp>true</notimestamp>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <legacyMode>true</legacyMode>
+              <javadocExecutable>${java.home}/bin/javadoc</javadocExecutable>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <groupId>com.diffplug.spotless</groupId>
             <artifactId>spotless-maven-plugin</artifactId>

@@ -49,6 +49,7 @@ final class Peers {
             }
 
             @Override
+            @SuppressWarnings("deprecation") // Stormpot 3, used on JDK 17, has no getter
             public Object connection(Pooled<Connection> lease) {
                 return lease.object;
             }

@@ -1,0 +1,19 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  verify:
+    runs-on: ubuntu-latest
+    # Debian, because Ubuntu's chromium package is a snap.
+    container: debian:12
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - run: bash .ci/run

@@ -1,0 +1,86 @@
+package dev.connpool.project;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+    private static final JavaClasses MAIN = new ClassFileImporter()
+            .importPaths(Stream.of(
+                            "pool-core",
+                            "pool-fastdfs",
+                            "pool-ssdb",
+                            "pool-test",
+                            "pool-spring-boot-autoconfigure",
+                            "sample-app")
+                    .map(module -> Path.of("..", module, "target", "classes"))
+                    .toList());
+
+    @Test
+    void dependenciesPointDownToTheCore() {
+        layeredArchitecture()
+                .consideringOnlyDependenciesInLayers()
+                .layer("core")
+                .definedBy("dev.connpool.core..")
+                .layer("fastdfs")
+                .definedBy("dev.connpool.fastdfs..")
+                .layer("ssdb")
+                .definedBy("dev.connpool.ssdb..")
+                .layer("test")
+                .definedBy("dev.connpool.test..")
+                .layer("autoconfigure")
+                .definedBy("dev.connpool.autoconfigure..")
+                .layer("sample")
+                .definedBy("dev.connpool.sample..")
+                .whereLayer("core")
+                .mayNotAccessAnyLayer()
+                .whereLayer("test")
+                .mayNotAccessAnyLayer()
+                .whereLayer("fastdfs")
+                .mayOnlyAccessLayers("core")
+                .whereLayer("ssdb")
+                .mayOnlyAccessLayers("core")
+                .whereLayer("autoconfigure")
+                .mayOnlyAccessLayers("core", "fastdfs", "ssdb")
+                .check(MAIN);
+    }
+
+    @Test
+    void theCoreTheSsdbClientAndTheEmbeddedServersNeedOnlyTheJdk() {
+        classes()
+                .that()
+                .resideInAnyPackage("dev.connpool.core..", "dev.connpool.ssdb..", "dev.connpool.test")
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage("dev.connpool..", "java..", "org.jspecify..")
+                .check(MAIN);
+    }
+
+    @Test
+    void theFastDfsClientNeedsNoFramework() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.connpool.fastdfs..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("org.springframework..", "io.micrometer..")
+                .check(MAIN);
+    }
+
+    @Test
+    void theDecoratorsUseOnlyThePublicApi() {
+        noClasses()
+                .that()
+                .haveNameMatching(".*\\.(ClosingProxy|ThreadBoundPool)(\\$.*)?")
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching("dev\\.connpool\\.core\\.(Slot|Engine|Stock|Dispatcher).*")
+                .check(MAIN);
+    }
+}
