@@ -79,8 +79,10 @@ final class Cluster {
 
     /** Whether the whole group is 6.02 or newer. An older replica would not follow the renaming. */
     boolean canRegenerate(Call call, String group) {
-        return list(call, group).stream()
-                .flatMap(listing -> listing.storages().stream())
+        if (!lastListed.containsKey(group)) {
+            list(call, group);
+        }
+        return lastListed.getOrDefault(group, List.of()).stream()
                 .filter(storage -> storage.status() != Status.DELETED)
                 .noneMatch(
                         storage -> BEFORE_REGENERATE.matcher(storage.version()).matches());

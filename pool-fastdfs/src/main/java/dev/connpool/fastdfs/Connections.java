@@ -80,6 +80,7 @@ final class Connections {
         @Override
         public void close() {
             if (wire.isReusable()) {
+                wire.stopHurrying();
                 lease.close();
             } else {
                 lease.discard();
@@ -110,7 +111,7 @@ final class Connections {
 
         @Override
         public boolean isAlive(Wire wire) throws IOException {
-            wire.ping();
+            wire.hurry().ping();
             return true;
         }
 

@@ -193,7 +193,7 @@ public final class FastDfsClient extends ForwardingPoolOwner {
         run(() -> operations.truncate(id, size));
     }
 
-    /** Turns an appender file into an ordinary one with a new id. Its metadata does not follow. Needs FastDFS 6.02. */
+    /** Turns an appender file into an ordinary one with a new id and the same metadata. Needs FastDFS 6.02. */
     public FileId regenerate(FileId id) {
         return call(() -> operations.regenerate(id));
     }

@@ -28,8 +28,10 @@ public final class FileId {
     private static final long TRUNK_BIT = 1L << 59;
     private static final int MAX_STORAGE_ID = (1 << 24) - 1;
 
-    private static final Pattern TEXT = Pattern.compile("(?:(?i:https?)://[^?#\\s]*/|/)?(" + Names.GROUP
-            + ")/(M[0-9A-F]{2}/[0-9A-F]{2}/[0-9A-F]{2}/[\\w-]{27}[\\w.-]{0,90})(?:[?#]\\S*)?");
+    private static final int MAX_PATH = 127;
+
+    private static final Pattern URL =
+            Pattern.compile("(?:(?i:https?)://[^?#\\s]*)?/([^/?#]+(?:/[^/?#]+){4})(?:[?#]\\S*)?");
 
     private final String group;
     private final String path;
@@ -49,13 +51,37 @@ public final class FileId {
      * @throws IllegalArgumentException if the text is none of these
      */
     public static FileId parse(String text) {
-        Matcher parts = TEXT.matcher(text.length() > MAX_TEXT ? "" : text.strip());
-        if (!parts.matches()) {
+        // A plain id is the usual case, and is read on every call, so it does not go through the pattern.
+        String id = text.length() > MAX_TEXT ? "" : text.strip();
+        if (id.startsWith("/") || id.indexOf(':') >= 0) {
+            Matcher url = URL.matcher(id);
+            id = url.matches() ? url.group(1) : "";
+        }
+        int slash = id.indexOf('/');
+        String group = id.substring(0, Math.max(slash, 0));
+        String path = id.substring(slash + 1);
+        if (!Names.isGroup(group) || !isPath(path)) {
             throw new IllegalArgumentException(Names.quote(text) + " is not a FastDFS file id: expected a group, "
                     + "Mxx/xx/xx and the name that a storage gave, as in "
                     + "group1/M00/00/00/fwAAAWVd7l2AcQd1AAAABTYQpoY123.jpg");
         }
-        return new FileId(parts.group(1), parts.group(2));
+        return new FileId(group, path);
+    }
+
+    private static boolean isPath(String path) {
+        if (path.length() < FIELDS_END || path.length() > MAX_PATH || path.charAt(0) != 'M') {
+            return false;
+        }
+        for (int at = 1; at < FIELDS_START; at += 3) {
+            if (!isHex(path.charAt(at)) || !isHex(path.charAt(at + 1)) || path.charAt(at + 2) != '/') {
+                return false;
+            }
+        }
+        return Names.isNamePart(path, FIELDS_START) && path.lastIndexOf('.', FIELDS_END - 1) < 0;
+    }
+
+    private static boolean isHex(char c) {
+        return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'F');
     }
 
     /** The group that holds the file. */

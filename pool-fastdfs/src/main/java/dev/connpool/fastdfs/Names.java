@@ -1,22 +1,21 @@
 package dev.connpool.fastdfs;
 
 import java.nio.file.Path;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The server's rules for the parts of a name. Anything else it would cut or refuse. */
 final class Names {
-    static final String GROUP = "[A-Za-z0-9]{1,16}";
-
-    private static final Pattern GROUP_PATTERN = Pattern.compile(GROUP);
-    private static final Pattern EXTENSION = Pattern.compile("(?!\\.)[\\w.-]{0,6}");
-    private static final Pattern PREFIX = Pattern.compile("[\\w.-]{1,16}");
     private static final int MAX_QUOTED = 120;
 
     private Names() {}
 
     static boolean isGroup(String group) {
-        return GROUP_PATTERN.matcher(group).matches();
+        return !group.isEmpty() && group.length() <= 16 && consistsOf(group, 0, "");
+    }
+
+    /** Whether a storage allows all characters from {@code start} on in a file's name. */
+    static boolean isNamePart(String text, int start) {
+        return consistsOf(text, start, "._-");
     }
 
     static String group(String group) {
@@ -24,7 +23,7 @@ final class Names {
     }
 
     static boolean isExtension(String extension) {
-        return EXTENSION.matcher(extension).matches();
+        return extension.length() <= 6 && !extension.startsWith(".") && isNamePart(extension, 0);
     }
 
     /** Takes an extension with or without its dot; null means none. */
@@ -41,13 +40,24 @@ final class Names {
     }
 
     static String prefix(String prefix) {
-        return check(PREFIX.matcher(prefix).matches(), "slave prefix", prefix, "1 to 16 of A-Z a-z 0-9 . _ -");
+        boolean valid = !prefix.isEmpty() && prefix.length() <= 16 && isNamePart(prefix, 0);
+        return check(valid, "slave prefix", prefix, "1 to 16 of A-Z a-z 0-9 . _ -");
     }
 
     /** Makes a user's or a server's text safe for one line of a message. */
     static String quote(String text) {
         String shown = text.length() > MAX_QUOTED ? text.substring(0, MAX_QUOTED) + "..." : text;
         return "'" + shown.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?") + "'";
+    }
+
+    private static boolean consistsOf(String text, int start, String punctuation) {
+        for (int at = start; at < text.length(); at++) {
+            char c = text.charAt(at);
+            if (!(c < 128 && Character.isLetterOrDigit(c)) && punctuation.indexOf(c) < 0) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private static String check(boolean valid, String what, String text, String rule) {

@@ -90,7 +90,10 @@ final class NewFile {
             long size = more == null ? first.size() : appendRest(wire, id, more, checksum);
             if (more != null && !appender && cluster.canRegenerate(call, id.group())) {
                 call.goesTo(wire.address());
+                // If the reply is lost, the file has a name that nobody knows.
+                mayBeStored = true;
                 id = begun(wire, wire.storage().regenerate(id));
+                mayBeStored = false;
             }
             if (id.kind() == FileId.Kind.ORDINARY) {
                 cluster.verifier.confirm(wire, id, size, checksum);

@@ -52,11 +52,11 @@ final class Payload {
         started = true;
         Body body = new Body(call, wire, checksum);
         try {
-            writer.writeTo(body);
-        } catch (IOException e) {
-            throw body.networkFailureOr(e);
+            body.fill();
+        } catch (RuntimeException e) {
+            wire.abandon();
+            throw e;
         }
-        body.finish();
     }
 
     interface Writer {
@@ -135,14 +135,14 @@ final class Payload {
             progress.progress(written, size);
         }
 
-        private IOException networkFailureOr(IOException e) {
-            if (networkFailure == null) {
-                throw call.local("cannot read the content after " + written + " of " + size + " bytes", e);
+        private void fill() throws IOException {
+            try {
+                writer.writeTo(this);
+            } catch (IOException e) {
+                if (networkFailure == null) {
+                    throw call.local("cannot read the content after " + written + " of " + size + " bytes", e);
+                }
             }
-            return networkFailure;
-        }
-
-        private void finish() throws IOException {
             if (networkFailure != null) {
                 throw networkFailure;
             }

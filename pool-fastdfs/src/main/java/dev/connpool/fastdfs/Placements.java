@@ -55,26 +55,26 @@ final class Placements {
 
     private static final class Stock {
         private final Deque<Decision> decisions = new ArrayDeque<>();
-        private long windowStart = System.nanoTime();
-        /** The uploads so far in this window, plus half of the last window's figure. */
-        private int demand;
-
+        private long lastRefill = System.nanoTime();
+        private int batch = 1;
         private boolean refilling;
 
-        /** Counts an upload, and tells how many decisions it should ask for; 0 if it need not refill. */
+        /** How many decisions this upload should ask for; 0 if it need not refill. */
         synchronized int claimRefill(long now) {
-            if (now - windowStart > FRESH) {
-                demand = now - windowStart > 2 * FRESH ? 0 : demand / 2;
-                windowStart = now;
-            }
-            demand++;
             while (!decisions.isEmpty() && now - decisions.getFirst().askedAt() > FRESH) {
                 decisions.removeFirst();
             }
-            int batch = Math.min(MAX_BATCH, demand / 4);
-            if (refilling || batch < 2 || decisions.size() > batch / 2) {
+            // Refilling at half keeps the other threads supplied during the round trip.
+            if (refilling || decisions.size() > batch / 2) {
                 return 0;
             }
+            long lasted = now - lastRefill;
+            if (lasted < FRESH / 4) {
+                batch = Math.min(MAX_BATCH, 2 * batch);
+            } else if (lasted > FRESH / 2) {
+                batch = lasted > FRESH ? 1 : Math.max(1, batch / 2);
+            }
+            lastRefill = now;
             refilling = true;
             return batch;
         }

@@ -78,8 +78,9 @@ final class UpdatePlan extends Plan {
         } catch (Refusal refusal) {
             throw refusal;
         } catch (IOException | RuntimeException e) {
-            // A storage rolls back every partial request but a modify.
-            if (wire.isUnanswered(change == Change.MODIFY) || e instanceof ProtocolException) {
+            // A storage rolls back part of an append only if it lives to see the connection end, and a modify never.
+            boolean partCounts = change == Change.MODIFY || (change == Change.APPEND && !wire.isUndone());
+            if (wire.isUnanswered(partCounts) || e instanceof ProtocolException) {
                 inDoubtOn = current();
             }
             throw e;

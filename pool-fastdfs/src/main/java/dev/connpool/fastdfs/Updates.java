@@ -62,7 +62,22 @@ final class Updates {
         if (!cluster.canRegenerate(call, id.group())) {
             throw call.badRequest("it needs FastDFS 6.02 or newer on every storage of the group");
         }
-        return plan(call, id, Change.REGENERATE).apply(wire -> wire.storage().regenerate(id));
+        // A storage renames the file but not its metadata.
+        byte[] metadata =
+                ReadPlan.forState(cluster, call, id).run(wire -> wire.storage().metadata(id));
+        if (metadata.length > Metadata.MAX_REQUEST) {
+            throw call.badRequest("its metadata is over the limit of 255 KiB, and could not follow it");
+        }
+        FileId renamed =
+                plan(call, id, Change.REGENERATE).apply(wire -> wire.storage().regenerate(id));
+        try {
+            if (metadata.length > 0) {
+                setMetadata(call, renamed, metadata, false);
+            }
+            return renamed;
+        } catch (RuntimeException e) {
+            throw call.outcomeUnknown("the file is now " + renamed + ", but its metadata may not have followed", e);
+        }
     }
 
     private UpdatePlan plan(Call call, FileId id, Change change) {

@@ -2,6 +2,7 @@ package dev.connpool.fastdfs;
 
 import dev.connpool.core.ServerAddress;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -9,12 +10,15 @@ import java.util.concurrent.ConcurrentHashMap;
 final class Watchdog {
     private static final Duration LONGEST_PERIOD = Duration.ofMillis(250);
     private static final Duration STALL = Duration.ofSeconds(1);
+    /** A server that is avoided gets no chance to answer, so the mark must also wear off. */
+    private static final Duration STALL_REMEMBERED = Duration.ofSeconds(5);
 
     private final Duration connectTimeout;
     private final Duration networkTimeout;
     private final Duration hurriedTimeout;
-    private final Set<Wire> wires = ConcurrentHashMap.newKeySet();
-    private final Set<ServerAddress> stalled = ConcurrentHashMap.newKeySet();
+    private final Set<TimedSocket> sockets = ConcurrentHashMap.newKeySet();
+    /** When each was last seen keeping a connection waiting. */
+    private final Map<ServerAddress, Long> stalled = new ConcurrentHashMap<>();
 
     Watchdog(Duration connectTimeout, Duration networkTimeout) {
         this.connectTimeout = connectTimeout;
@@ -31,17 +35,17 @@ final class Watchdog {
         return (int) connectTimeout.toMillis();
     }
 
-    void watch(Wire wire) {
-        wires.add(wire);
+    void watch(TimedSocket socket) {
+        sockets.add(socket);
     }
 
-    void forget(Wire wire) {
-        wires.remove(wire);
+    void forget(TimedSocket socket) {
+        sockets.remove(socket);
     }
 
     /** Whether the server has kept a connection waiting, and has answered none since. */
     boolean isStalled(ServerAddress server) {
-        return !stalled.isEmpty() && stalled.contains(server);
+        return !stalled.isEmpty() && stalled.containsKey(server);
     }
 
     void answered(ServerAddress server) {
@@ -51,18 +55,20 @@ final class Watchdog {
     }
 
     void check() {
-        for (Wire wire : wires) {
-            Duration limit = wire.isHurried() ? hurriedTimeout : networkTimeout;
-            long blocked = wire.blockedNanos();
+        long now = System.nanoTime();
+        stalled.values().removeIf(seen -> now - seen > STALL_REMEMBERED.toNanos());
+        for (TimedSocket socket : sockets) {
+            Duration limit = socket.isHurried() ? hurriedTimeout : networkTimeout;
+            long blocked = socket.blockedNanos();
             if (blocked > period().toNanos()) {
-                wire.abortIfRefused();
+                socket.abortIfRefused();
             }
             if (blocked > shorter(STALL, limit).toNanos()) {
-                stalled.add(wire.address());
+                stalled.put(socket.address(), now);
             }
             if (blocked > limit.toNanos()) {
                 String setting = limit.equals(networkTimeout) ? "network-timeout" : "connect-timeout";
-                wire.timeOut(setting + " (" + limit.toMillis() + " ms)");
+                socket.timeOut(setting + " (" + limit.toMillis() + " ms)");
             }
         }
     }

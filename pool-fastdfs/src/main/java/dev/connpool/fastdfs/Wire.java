@@ -1,14 +1,9 @@
 package dev.connpool.fastdfs;
 
 import dev.connpool.core.ServerAddress;
-import java.io.EOFException;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.net.ProtocolException;
-import java.net.SocketTimeoutException;
-import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
-import java.nio.channels.SocketChannel;
 import org.csource.fastdfs.ProtoCommon;
 import org.jspecify.annotations.Nullable;
 
@@ -16,8 +11,7 @@ import org.jspecify.annotations.Nullable;
  * One connection, which follows the protocol's framing. It is {@linkplain #isReusable reusable} only if every request
  * was written whole and every reply has arrived whole, whatever its user believes.
  *
- * <p>The socket blocks, which costs one system call for each read or write, and the {@link Watchdog} closes it when one
- * takes too long. One buffer serves both directions, since requests and replies take turns.
+ * <p>One buffer serves both directions, since requests and replies take turns.
  */
 final class Wire implements AutoCloseable {
     static final int HEADER = 10;
@@ -27,43 +21,28 @@ final class Wire implements AutoCloseable {
     /** A server's smallest buffer. After an error it leaves the rest of a longer request unread. */
     private static final int ALWAYS_READ = 8 * 1024;
 
-    private static final long NOT_WAITING = Long.MIN_VALUE;
-
-    private final ServerAddress address;
-    private final SocketChannel channel;
-    private final Watchdog watchdog;
+    private final TimedSocket socket;
     private ByteBuffer buffer = ByteBuffer.allocateDirect(SMALL_BUFFER).limit(0);
     private @Nullable StorageCommands storage;
 
     private boolean writing;
     private boolean pinging;
+    private boolean undone;
     private long requestSize;
     private long flushed;
     private int awaitedReplies;
     private long unreadBody;
 
-    // Shared with the watchdog.
-    private volatile long waitingSince = NOT_WAITING;
-    private volatile boolean hurried;
-    private volatile boolean sending;
-    private volatile boolean broken;
-    private volatile @Nullable String timedOut;
-
-    private Wire(ServerAddress address, SocketChannel channel, Watchdog watchdog) {
-        this.address = address;
-        this.channel = channel;
-        this.watchdog = watchdog;
+    private Wire(TimedSocket socket) {
+        this.socket = socket;
     }
 
     /** Connects and makes a first request, without which a server that is full or frozen would seem to be there. */
     static Wire open(ServerAddress address, Watchdog watchdog) throws IOException {
-        Wire wire = new Wire(address, SocketChannel.open(), watchdog);
-        watchdog.watch(wire);
+        Wire wire = new Wire(new TimedSocket(address, watchdog));
         try {
-            wire.channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
-            InetSocketAddress resolved = new InetSocketAddress(address.host(), address.port());
-            wire.channel.socket().connect(resolved, watchdog.connectTimeoutMillis());
-            wire.ping();
+            wire.socket.connect();
+            wire.hurry().ping();
             return wire;
         } catch (IOException | RuntimeException e) {
             wire.close();
@@ -72,7 +51,7 @@ final class Wire implements AutoCloseable {
     }
 
     ServerAddress address() {
-        return address;
+        return socket.address();
     }
 
     StorageCommands storage() throws IOException {
@@ -83,28 +62,34 @@ final class Wire implements AutoCloseable {
     }
 
     void ping() throws IOException {
-        hurry().request(ProtoCommon.FDFS_PROTO_CMD_ACTIVE_TEST, 0, 0).reply(0);
+        request(ProtoCommon.FDFS_PROTO_CMD_ACTIVE_TEST, 0, 0).reply(0);
     }
 
     /** Fails if the server has closed the connection, at no cost of a round trip. */
     void checkOpen() throws IOException {
-        try {
-            channel.configureBlocking(false);
-            if (channel.read(buffer.clear()) != 0) {
-                throw new EOFException("the server had closed the connection");
-            }
-            channel.configureBlocking(true);
-            buffer.limit(0);
-            unreadBody = 0;
-        } catch (IOException e) {
-            throw failed(e);
-        }
+        socket.checkQuiet(buffer.clear());
+        buffer.limit(0);
+        unreadBody = 0;
     }
 
     /** Waits only for {@code connect-timeout} for the next reply to begin. */
     Wire hurry() {
-        hurried = true;
+        socket.setHurried(true);
         return this;
+    }
+
+    void stopHurrying() {
+        socket.setHurried(false);
+    }
+
+    /** Ends a request that will never be whole, and waits until the server has hung up, and so has undone its part. */
+    void abandon() {
+        undone = flushed == 0 || socket.awaitHangUp(buffer.clear());
+    }
+
+    /** Whether the server has hung up on an {@linkplain #abandon abandoned} request. */
+    boolean isUndone() {
+        return undone;
     }
 
     /** Begins a request, whose body the caller adds. Several may be queued for a tracker before the first reply. */
@@ -175,7 +160,7 @@ final class Wire implements AutoCloseable {
         while (buffer.remaining() < HEADER) {
             fill(since);
         }
-        hurried = false;
+        socket.answered();
         long length = buffer.getLong();
         byte command = buffer.get();
         int status = buffer.get() & 0xFF;
@@ -184,11 +169,10 @@ final class Wire implements AutoCloseable {
         }
         awaitedReplies--;
         unreadBody = length;
-        watchdog.answered(address);
         if (status != 0) {
             // After any other error a server closes the connection, or may have left part of the request unread.
             if (status != Refusal.NOT_FOUND || length != 0 || requestSize > ALWAYS_READ) {
-                broken = true;
+                socket.spoil();
             }
             throw new Refusal(status);
         }
@@ -222,12 +206,12 @@ final class Wire implements AutoCloseable {
 
     /** Marks the connection as not to be trusted again. */
     ProtocolException garbled(String how) {
-        broken = true;
+        socket.spoil();
         return new ProtocolException(how);
     }
 
     boolean isReusable() {
-        return !broken && !writing && awaitedReplies == 0 && unreadBody == buffer.remaining() && channel.isOpen();
+        return !writing && awaitedReplies == 0 && unreadBody == buffer.remaining() && socket.isSound();
     }
 
     private ByteBuffer chunk(long since) throws IOException {
@@ -245,49 +229,27 @@ final class Wire implements AutoCloseable {
     }
 
     private void fill(long since) throws IOException {
-        waitingSince = since;
-        try {
-            int count = channel.read(buffer.compact());
-            buffer.flip();
-            if (count < 0) {
-                throw new EOFException("the server closed the connection");
-            }
-        } catch (IOException e) {
-            throw failed(e);
-        } finally {
-            waitingSince = NOT_WAITING;
-        }
+        socket.read(buffer.compact(), since);
+        buffer.flip();
     }
 
     private void flush() throws IOException {
-        buffer.flip();
-        waitingSince = System.nanoTime();
-        sending = true;
         try {
-            if (flushed > 0 && hasEarlyReply()) {
-                throw new ProtocolException("the server answered before the request was complete");
+            if (flushed > 0 && socket.hasInput()) {
+                throw garbled("the server answered before the request was complete");
             }
-            flushed += buffer.remaining();
-            while (buffer.hasRemaining()) {
-                channel.write(buffer);
-            }
+            flushed += buffer.position();
+            socket.write(buffer.flip());
             buffer.clear();
         } catch (IOException e) {
-            throw earlyRefusalOr(failed(e));
-        } finally {
-            sending = false;
-            waitingSince = NOT_WAITING;
+            throw earlyRefusalOr(e);
         }
-    }
-
-    private boolean hasEarlyReply() throws IOException {
-        return channel.socket().getInputStream().available() > 0;
     }
 
     /** A storage that refuses a long request stops reading or resets the connection, but may have sent its reason. */
     private IOException earlyRefusalOr(IOException failure) {
         try {
-            channel.read(buffer.clear());
+            socket.read(buffer.clear(), System.nanoTime());
         } catch (IOException unreadable) {
             return failure;
         }
@@ -297,48 +259,9 @@ final class Wire implements AutoCloseable {
         return refused ? new Refusal(buffer.get(HEADER - 1) & 0xFF) : failure;
     }
 
-    private IOException failed(IOException cause) {
-        broken = true;
-        String limit = timedOut;
-        return limit == null ? cause : new SocketTimeoutException("the server made no progress within " + limit);
-    }
-
-    /** For the watchdog: how long the present read or write has blocked. */
-    long blockedNanos() {
-        long since = waitingSince;
-        return since == NOT_WAITING ? 0 : System.nanoTime() - since;
-    }
-
-    boolean isHurried() {
-        return hurried;
-    }
-
-    /** For the watchdog: ends a write that is blocked because the server has refused the request. */
-    void abortIfRefused() {
-        try {
-            if (sending && hasEarlyReply()) {
-                broken = true;
-                channel.shutdownOutput();
-            }
-        } catch (IOException ignored) {
-            // The connection is closed, so the write has ended anyway.
-        }
-    }
-
-    /** For the watchdog: ends the present read or write. */
-    void timeOut(String limit) {
-        timedOut = limit;
-        close();
-    }
-
     /** Sends no QUIT, which in the middle of an upload would become content. */
     @Override
     public void close() {
-        watchdog.forget(this);
-        try {
-            channel.close();
-        } catch (IOException ignored) {
-            // The descriptor is released whatever close reports.
-        }
+        socket.close();
     }
 }

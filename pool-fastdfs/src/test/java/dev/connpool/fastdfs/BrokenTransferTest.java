@@ -70,6 +70,15 @@ class BrokenTransferTest extends WithEmbedded {
     }
 
     @Test
+    void anAppendThatIsCutHalfwayIsNotSentAgain() {
+        FileId id = files.uploadAppender(utf8("a"), "log");
+        proxy.after(Direction.TO_SERVER, LARGE, Fault.RESET);
+
+        assertThatThrownBy(() -> files.append(id, new byte[32 << 20])).isInstanceOf(OutcomeUnknown.class);
+        assertThat(server.storage().requests(FastDfsCommand.APPEND)).isEqualTo(1);
+    }
+
+    @Test
     void aDeleteWhoseReplyIsLostSucceeds() {
         FileId id = files.upload(random(5), "bin");
         proxy.after(Direction.TO_CLIENT, 0, Fault.RESET);

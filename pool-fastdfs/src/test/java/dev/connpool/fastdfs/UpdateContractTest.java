@@ -117,12 +117,13 @@ class UpdateContractTest extends Contract {
     }
 
     @Test
-    void aFailedAppendAddsNothing() {
+    void aFailedAppendIsRolledBackBeforeTheNextOne() {
         FileId id = files.uploadAppender(utf8("abc"), "log");
 
         assertThatThrownBy(() -> files.append(id, Content.of(failingAfter(LARGE / 2), LARGE)))
                 .isExactlyInstanceOf(FastDfsException.class);
-        await().until(() -> files.info(id).size() == 3);
+        files.append(id, utf8("def"));
+        assertThat(files.download(id)).asString().isEqualTo("abcdef");
     }
 
     @Test
@@ -155,6 +156,7 @@ class UpdateContractTest extends Contract {
     void regeneratesAnAppenderAsAnOrdinaryFile() {
         FileId appender = files.uploadAppender(utf8("abc"), "log");
         files.append(appender, utf8("def"));
+        files.setMetadata(appender, Map.of("k", "v"));
         if (isVersion5()) {
             assertThatThrownBy(() -> files.regenerate(appender))
                     .isInstanceOf(BadRequest.class)
@@ -165,6 +167,7 @@ class UpdateContractTest extends Contract {
 
         assertThat(ordinary.kind()).isEqualTo(FileId.Kind.ORDINARY);
         assertThat(files.download(ordinary)).asString().isEqualTo("abcdef");
+        assertThat(files.metadata(ordinary)).isEqualTo(Map.of("k", "v"));
         assertThat(files.exists(appender)).isFalse();
     }
 

@@ -7,7 +7,6 @@ import static dev.connpool.fastdfs.Support.random;
 import static dev.connpool.fastdfs.Support.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.connpool.core.PoolSettings;
 import dev.connpool.fastdfs.FastDfsException.BadRequest;
@@ -70,7 +69,7 @@ class UploadContractTest extends Contract {
             assertThat(files.download(next)).isEqualTo(random(1000));
             files.delete(next);
         }
-        await().until(() -> cluster.fileCount().getAsLong() == before);
+        assertThat(cluster.fileCount().getAsLong()).isEqualTo(before);
     }
 
     @Test
@@ -84,7 +83,7 @@ class UploadContractTest extends Contract {
                         .hasMessageContaining("declared as " + declared + " bytes");
             }
         }
-        await().until(() -> cluster.fileCount().getAsLong() == before);
+        assertThat(cluster.fileCount().getAsLong()).isEqualTo(before);
     }
 
     @Test

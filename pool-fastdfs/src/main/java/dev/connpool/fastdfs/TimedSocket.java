@@ -1,0 +1,171 @@
+package dev.connpool.fastdfs;
+
+import dev.connpool.core.ServerAddress;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A socket whose reads and writes both time out. It blocks, which costs one system call for each, and the {@link
+ * Watchdog} closes it when one takes too long. Any failure spoils it for good.
+ */
+final class TimedSocket implements AutoCloseable {
+    private static final long NOT_WAITING = Long.MIN_VALUE;
+
+    private final ServerAddress address;
+    private final SocketChannel channel;
+    private final Watchdog watchdog;
+
+    // Shared with the watchdog.
+    private volatile long waitingSince = NOT_WAITING;
+    private volatile boolean hurried;
+    private volatile boolean sending;
+    private volatile boolean spoiled;
+    private volatile @Nullable String timedOut;
+
+    TimedSocket(ServerAddress address, Watchdog watchdog) throws IOException {
+        this.address = address;
+        this.channel = SocketChannel.open();
+        this.watchdog = watchdog;
+    }
+
+    /** Looks the host up afresh. */
+    void connect() throws IOException {
+        watchdog.watch(this);
+        channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+        channel.socket()
+                .connect(new InetSocketAddress(address.host(), address.port()), watchdog.connectTimeoutMillis());
+    }
+
+    ServerAddress address() {
+        return address;
+    }
+
+    /** While hurried, it waits only for {@code connect-timeout}. */
+    void setHurried(boolean hurried) {
+        this.hurried = hurried;
+    }
+
+    /** The server has begun a reply. */
+    void answered() {
+        hurried = false;
+        watchdog.answered(address);
+    }
+
+    /** Reads at least a byte, with a timeout that counts from {@code since}. */
+    void read(ByteBuffer buffer, long since) throws IOException {
+        waitingSince = since;
+        try {
+            if (channel.read(buffer) < 0) {
+                throw new EOFException("the server closed the connection");
+            }
+        } catch (IOException e) {
+            throw failed(e);
+        } finally {
+            waitingSince = NOT_WAITING;
+        }
+    }
+
+    void write(ByteBuffer buffer) throws IOException {
+        waitingSince = System.nanoTime();
+        sending = true;
+        try {
+            while (buffer.hasRemaining()) {
+                channel.write(buffer);
+            }
+        } catch (IOException e) {
+            throw failed(e);
+        } finally {
+            sending = false;
+            waitingSince = NOT_WAITING;
+        }
+    }
+
+    boolean hasInput() throws IOException {
+        return channel.socket().getInputStream().available() > 0;
+    }
+
+    /** Fails if the server has closed the connection or sent anything, at no cost of a round trip. */
+    void checkQuiet(ByteBuffer scratch) throws IOException {
+        try {
+            channel.configureBlocking(false);
+            if (channel.read(scratch) != 0) {
+                throw new EOFException("the server had closed the connection");
+            }
+            channel.configureBlocking(true);
+        } catch (IOException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Ends the output, and tells whether the server then hangs up. */
+    boolean awaitHangUp(ByteBuffer scratch) {
+        spoiled = true;
+        hurried = true;
+        try {
+            channel.shutdownOutput();
+            read(scratch, System.nanoTime());
+            return false;
+        } catch (IOException e) {
+            return e instanceof EOFException || e instanceof SocketException;
+        }
+    }
+
+    void spoil() {
+        spoiled = true;
+    }
+
+    boolean isSound() {
+        return !spoiled && channel.isOpen();
+    }
+
+    /** For the watchdog: how long the present read or write has blocked. */
+    long blockedNanos() {
+        long since = waitingSince;
+        return since == NOT_WAITING ? 0 : System.nanoTime() - since;
+    }
+
+    boolean isHurried() {
+        return hurried;
+    }
+
+    /** For the watchdog: ends a write that is blocked because the server has answered instead of reading on. */
+    void abortIfRefused() {
+        try {
+            if (sending && hasInput()) {
+                spoiled = true;
+                channel.shutdownOutput();
+            }
+        } catch (IOException ignored) {
+            // The connection is closed, so the write has ended anyway.
+        }
+    }
+
+    /** For the watchdog: ends the present read or write. */
+    void timeOut(String limit) {
+        timedOut = limit;
+        close();
+    }
+
+    @Override
+    public void close() {
+        watchdog.forget(this);
+        try {
+            channel.close();
+        } catch (IOException ignored) {
+            // The descriptor is released whatever close reports.
+        }
+    }
+
+    private IOException failed(IOException cause) {
+        spoiled = true;
+        String limit = timedOut;
+        return limit == null ? cause : new SocketTimeoutException("the server made no progress within " + limit);
+    }
+}
