@@ -1,0 +1,127 @@
+package dev.connpool.benchmarks.fastdfs;
+
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import dev.connpool.core.ServerAddress;
+import dev.connpool.test.FastDfsDaemons;
+import dev.connpool.test.FaultProxy;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.LoggerFactory;
+import org.springframework.util.FileSystemUtils;
+
+/**
+ * The FastDFS client beside fastdfs-client-java, tobato and a bare socket, on real daemons from PATH: {@code
+ * benchmarks/run fastdfs small|distant|stall|medium|large|operations}. The files go under {@code java.io.tmpdir}.
+ */
+public final class Main {
+    private static final int KB = 1024;
+    private static final int MB = 1024 * KB;
+    private static final List<String> SCENARIOS = List.of("small", "distant", "stall", "medium", "large", "operations");
+
+    private Main() {}
+
+    /** Runs the named scenarios, or all of them. */
+    public static void main(String[] arguments) throws Exception {
+        List<String> scenarios = arguments.length == 0 ? SCENARIOS : List.of(arguments);
+        if (!SCENARIOS.containsAll(scenarios) || !FastDfsDaemons.isInstalled()) {
+            System.err.println("Needs fdfs_trackerd, fdfs_storaged and fdfs_monitor on PATH, and any of " + SCENARIOS);
+            System.exit(2);
+        }
+        // Unconfigured, the logger would print each of tobato's debug lines.
+        ((Logger) LoggerFactory.getLogger("ROOT")).setLevel(Level.WARN);
+        Path folder = Files.createTempDirectory("fastdfs-benchmark");
+        try (FastDfsDaemons cluster = FastDfsDaemons.start(folder, "127.0.29", 1, 1, Map.of("log_level", "error"))) {
+            String storage = cluster.storages().get(0).address();
+            Servers direct = Servers.of(cluster.trackerAddresses(), storage, storage);
+            try (ConnPoolPeer peer = new ConnPoolPeer(direct)) {
+                System.out.printf(
+                        "FastDFS %s, JDK %s, %d cores, heap of %d MB, files on %s. In brackets: ConnPool's ratio.%n",
+                        peer.files.storages("group1").get(0).version(),
+                        Runtime.version(),
+                        Runtime.getRuntime().availableProcessors(),
+                        Runtime.getRuntime().maxMemory() / MB,
+                        Files.getFileStore(folder).type());
+            }
+            for (String scenario : scenarios) {
+                run(scenario, direct, folder, cluster.storages().get(0).folder().resolve("data"));
+            }
+        } finally {
+            FileSystemUtils.deleteRecursively(folder);
+        }
+    }
+
+    private static void run(String scenario, Servers direct, Path folder, Path data) throws Exception {
+        switch (scenario) {
+            case "distant" -> distant(direct, folder, data);
+            case "operations" -> {
+                try (ConnPoolPeer ours = new ConnPoolPeer(direct);
+                        Race race = new Race(1, 3, 5, Duration.ofMillis(80))) {
+                    new Operations(ours, new LibraryPeer(direct), race).run(folder);
+                }
+            }
+            default -> {
+                try (Transfers transfers = new Transfers(direct, folder, data)) {
+                    near(scenario, transfers);
+                }
+            }
+        }
+    }
+
+    private static void near(String scenario, Transfers transfers) throws Exception {
+        try (Race many = new Race(16, 10, 11, Duration.ofMillis(250));
+                Race one = new Race(1, 2, 11, Duration.ofMillis(120));
+                Race thrice = new Race(1, 0, 3, Duration.ZERO);
+                Race nine = new Race(1, 0, 9, Duration.ZERO)) {
+            switch (scenario) {
+                case "small" -> {
+                    transfers.heading("4 KB files a second");
+                    transfers.downloads(many, "16 threads", 4 * KB, 5000, 1);
+                    transfers.uploads(many, "16 threads", 4 * KB, 1);
+                }
+                case "stall" -> {
+                    transfers.heading("1 KB files a second");
+                    transfers.uploads(one, "1 thread", KB, 1);
+                }
+                case "medium" -> {
+                    transfers.warmUp();
+                    transfers.heading("MB a second");
+                    transfers.downloads(one, "1 MB", MB, 200, 1);
+                    transfers.uploads(one, "1 MB", MB, 1);
+                }
+                default -> {
+                    transfers.heading("MB a second");
+                    transfers.large(thrice, nine, "1 GB", 1024);
+                }
+            }
+        }
+    }
+
+    private static void distant(Servers direct, Path folder, Path data) throws Exception {
+        try (Transfers near = new Transfers(direct, folder, data)) {
+            near.warmUp();
+        }
+        try (FaultProxy tracker = delayed(direct.tracker());
+                FaultProxy storage = delayed(direct.storage());
+                Transfers transfers = new Transfers(
+                        Servers.of(tracker.address(), direct.storage().toString(), storage.address()), folder, data)) {
+            transfers.heading("4 KB files a second, 1 ms round trip");
+            for (int threads : new int[] {16, 1}) {
+                try (Race race = new Race(threads, threads == 1 ? 0 : 2, 5, Duration.ofMillis(400))) {
+                    String label = threads == 1 ? "1 thread" : threads + " threads";
+                    transfers.downloads(race, label, 4 * KB, 500, 1);
+                    transfers.uploads(race, label, 4 * KB, 1);
+                }
+            }
+        }
+    }
+
+    private static FaultProxy delayed(ServerAddress server) {
+        FaultProxy proxy = FaultProxy.to(server.host(), server.port());
+        proxy.setRoundTrip(Duration.ofMillis(1));
+        return proxy;
+    }
+}
