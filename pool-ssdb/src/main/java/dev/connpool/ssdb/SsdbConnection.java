@@ -78,13 +78,15 @@ final class SsdbConnection implements Closeable {
      * @param interruptible whether an interrupt ends the wait; the thread keeps its flag either way
      */
     List<List<byte[]>> exchange(List<Request> requests, boolean interruptible) throws IOException {
+        // An earlier interrupt does not count, or clean-up code could never learn whether its write was applied.
+        boolean abortable = interruptible && !Thread.currentThread().isInterrupted();
         RequestEncoder encoder = new RequestEncoder(requests);
         List<List<byte[]>> replies = new ArrayList<>(requests.size());
         out.limit(0);
         boolean sent = false;
         while (replies.size() < requests.size()) {
             sent = sent || write(encoder);
-            await(sent ? SelectionKey.OP_READ : SelectionKey.OP_READ | SelectionKey.OP_WRITE, interruptible);
+            await(sent ? SelectionKey.OP_READ : SelectionKey.OP_READ | SelectionKey.OP_WRITE, abortable);
             int count = read(replies, requests.size());
             letRepliesGather(requests.size() - replies.size(), count);
         }

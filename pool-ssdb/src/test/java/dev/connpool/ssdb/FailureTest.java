@@ -120,12 +120,27 @@ class FailureTest {
     @Test
     void anInterruptEndsTheWaitAndKeepsItsFlag() {
         ssdb = client(proxy.address(), 1).build();
-        proxy.blackHole();
-        Thread.currentThread().interrupt();
+        proxy.after(TO_CLIENT, 0, Fault.BLACK_HOLE);
+        Thread caller = Thread.currentThread();
+        CompletableFuture<Void> interrupter = CompletableFuture.runAsync(() -> {
+            await().until(() -> server.received("get") == 1);
+            caller.interrupt();
+        });
         Throwable failure = catchThrowable(() -> ssdb.get("k"));
         assertThat(Thread.interrupted()).isTrue();
+        interrupter.join();
         assertThat(failure).isInstanceOf(SsdbException.class).hasMessageContaining("interrupted");
         proxy.heal();
+    }
+
+    @Test
+    void aThreadThatWasInterruptedEarlierCanStillCleanUp() {
+        ssdb = client(proxy.address(), 1).build();
+        proxy.setRoundTrip(Duration.ofMillis(20));
+        Thread.currentThread().interrupt();
+        Throwable failure = catchThrowable(() -> ssdb.del("lock"));
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(failure).isNull();
     }
 
     @Test
