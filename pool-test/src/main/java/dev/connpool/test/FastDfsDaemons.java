@@ -204,6 +204,7 @@ public final class FastDfsDaemons implements AutoCloseable {
             Path pidFile = folder.resolve("data/" + program + ".pid");
             try {
                 Files.deleteIfExists(pidFile);
+                forgetFirstSync();
                 new ProcessBuilder(program, folder.resolve("conf").toString(), "start")
                         .redirectErrorStream(true)
                         .redirectOutput(folder.resolve("output").toFile())
@@ -238,6 +239,17 @@ public final class FastDfsDaemons implements AutoCloseable {
         /** Lets it go on from where it was frozen. */
         public void thaw() {
             signal("CONT");
+        }
+
+        /**
+         * A tracker that is killed soon after its first start has saved the storages as still waiting for their first sync,
+         * and would keep them so for ever. A longer life or a clean stop would have saved them as merely offline.
+         */
+        private void forgetFirstSync() throws IOException {
+            Path saved = folder.resolve("data/storage_servers_new.dat");
+            if (Files.exists(saved)) {
+                Files.writeString(saved, Files.readString(saved).replaceAll("(?m)^(\\s*status=)[012]$", "$15"));
+            }
         }
 
         private void signal(String name) {
