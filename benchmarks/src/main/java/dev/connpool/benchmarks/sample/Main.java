@@ -24,14 +24,14 @@ import org.springframework.util.FileSystemUtils;
 /** {@code benchmarks/run sample}: the sample in a 64 MB heap beside {@link BareRelay}, on daemons from PATH. */
 public final class Main {
     private static final int ROUNDS = 3;
-    private static final int WARM_UP_ROUNDS = 3;
+    private static final int WARM_UP_ROUNDS = 8;
     private static final List<String> OPERATIONS = List.of("upload", "download", "delete");
     private static final List<Workload> WORKLOADS = List.of(
-            new Workload("4 KB", 4096, 1, 5000, 8),
-            new Workload("1 MB", 1 << 20, 1, 200, 8),
-            new Workload("1 GB", 1 << 20, 1024, 1, 1));
+            new Workload("4 KB", 4096, 1, 4000, 8, ROUNDS),
+            new Workload("1 MB", 1 << 20, 1, 150, 8, ROUNDS),
+            new Workload("1 GB", 1 << 20, 1024, 1, 1, 1));
 
-    private record Workload(String name, int blockBytes, int blocks, int files, int threads) {}
+    private record Workload(String name, int blockBytes, int blocks, int files, int threads, int rounds) {}
 
     private interface Step {
         void run(int file) throws IOException;
@@ -52,15 +52,18 @@ public final class Main {
                         .build();
                 var relay = new BareRelay(client)) {
             for (int i = 0; i < WARM_UP_ROUNDS; i++) {
+                rate(WORKLOADS.get(0), n -> icon(sample.api()));
                 round(sample.api(), WORKLOADS.get(0));
                 round(relay.api(), WORKLOADS.get(0));
             }
+            round(sample.api(), WORKLOADS.get(1));
+            round(relay.api(), WORKLOADS.get(1));
             System.out.println(
                     "| Request | Threads | Sample, a second | Floor, a second | Share |\n|---|---|---|---|---|");
             for (Workload workload : WORKLOADS) {
                 compare(sample.api(), relay.api(), workload);
             }
-            timePages(sample.api());
+            timeIcon(sample.api());
         } finally {
             FileSystemUtils.deleteRecursively(folder);
         }
@@ -71,7 +74,7 @@ public final class Main {
     private static void compare(FileApi sample, FileApi floor, Workload workload) throws Exception {
         List<List<Double>> ours = new ArrayList<>();
         List<List<Double>> bare = new ArrayList<>();
-        for (int i = 0; i < ROUNDS; i++) {
+        for (int i = 0; i < workload.rounds(); i++) {
             ours.add(round(sample, workload));
             bare.add(round(floor, workload));
         }
@@ -89,14 +92,16 @@ public final class Main {
     }
 
     /** Shows what Tomcat and Spring MVC cost with no FastDFS behind them. */
-    private static void timePages(FileApi sample) throws Exception {
-        for (String path : List.of("/icon.svg", "/parts/pool", "/")) {
-            List<List<Double>> rounds = new ArrayList<>();
-            for (int i = 0; i < ROUNDS; i++) {
-                rounds.add(List.of(rate(WORKLOADS.get(0), n -> sample.get(path, OutputStream.nullOutputStream()))));
-            }
-            System.out.printf(Locale.ROOT, "| GET %s | 8 | %.2f | | |%n", path, median(rounds, 0));
+    private static void timeIcon(FileApi sample) throws Exception {
+        List<List<Double>> rounds = new ArrayList<>();
+        for (int i = 0; i < ROUNDS; i++) {
+            rounds.add(List.of(rate(WORKLOADS.get(0), n -> icon(sample))));
         }
+        System.out.printf(Locale.ROOT, "| static icon | 8 | %.2f | | |%n", median(rounds, 0));
+    }
+
+    private static void icon(FileApi sample) throws IOException {
+        sample.get("/icon.svg", OutputStream.nullOutputStream());
     }
 
     /** Uploads, downloads and deletes the workload's files, and returns the three rates. */
