@@ -24,7 +24,7 @@ import org.springframework.util.FileSystemUtils;
 /** {@code benchmarks/run sample}: the sample in a 64 MB heap beside {@link BareRelay}, on daemons from PATH. */
 public final class Main {
     private static final int ROUNDS = 3;
-    private static final int WARM_UP_ROUNDS = 8;
+    private static final int WARM_UP_ROUNDS = 6;
     private static final List<String> OPERATIONS = List.of("upload", "download", "delete");
     private static final List<Workload> WORKLOADS = List.of(
             new Workload("4 KB", 4096, 1, 4000, 8, ROUNDS),
@@ -43,7 +43,9 @@ public final class Main {
     public static void main(String[] args) throws Exception {
         Path folder = Files.createTempDirectory("connpool-sample");
         String net = System.getProperty("net", "127.0.31");
-        try (var cluster = FastDfsDaemons.start(folder, net, 1, 1, Map.of());
+        // Under parallel uploads, a storage that fills its folders in turn can pick one that does not exist.
+        Map<String, String> hashedFolders = Map.of("file_distribute_path_mode", "1");
+        try (var cluster = FastDfsDaemons.start(folder, net, 1, 1, hashedFolders);
                 var sample = new SampleProcess(
                         folder.resolve("sample"), "64m", "pool.fastdfs.trackers=" + cluster.trackerAddresses());
                 var client = FastDfsClient.builder()
