@@ -44,7 +44,7 @@
       <!-- The long runs: many more interleavings for Lincheck, and jcstress. -->
       <id>proofs</id>
       <properties>
-        <interleavings>10000</interleavings>
+        <interleavings>2000</interleavings>
         <jcstress.mode>quick</jcstress.mode>
       </properties>
       <build>

@@ -1,0 +1,151 @@
+package dev.connpool.core;
+
+import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
+
+import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jetbrains.kotlinx.lincheck.Actor;
+import org.jetbrains.kotlinx.lincheck.execution.ExecutionScenario;
+import org.jetbrains.lincheck.datastructures.IntGen;
+import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
+import org.jetbrains.lincheck.datastructures.Operation;
+import org.jetbrains.lincheck.datastructures.Param;
+import org.jetbrains.lincheck.datastructures.Validate;
+import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
+
+/**
+ * A real pool with some actors racing on it. Lincheck makes one for each interleaving that it tries.
+ * Setting up and verifying are single-threaded, and are kept out of the search.
+ */
+public final class Race implements ConnectionFactory<Race.Token> {
+    private static final int INTERLEAVINGS = Integer.getInteger("interleavings", 100);
+
+    // Lincheck wants a constructor without parameters.
+    private static PoolSettings settings;
+    private static Consumer<Race> setUp;
+
+    final InlineScheduler clock = new InlineScheduler();
+    SlotPool<Token> pool;
+    int limit = settings.maxActive();
+    Runnable afterwards = () -> {};
+
+    private final AtomicInteger open = new AtomicInteger();
+    private Runnable[] actors;
+    private volatile Throwable violation;
+
+    /** The connection type. */
+    public static final class Token {
+        private final AtomicInteger holders = new AtomicInteger();
+        private volatile boolean closed;
+    }
+
+    public Race() {
+        prepare();
+    }
+
+    private void prepare() {
+        pool = SlotPool.create("raced", this, settings, clock);
+        // A first borrow takes the lock. The later ones, which do not, are the interesting ones.
+        borrowAll();
+        setUp.accept(this);
+    }
+
+    static void check(PoolSettings.Builder builder, Consumer<Race> scenario) {
+        settings = builder.build();
+        setUp = scenario;
+        List<List<Actor>> threads = IntStream.range(0, new Race().actors.length)
+                .mapToObj(index -> List.of(new Actor(method("act", int.class), List.of(index))))
+                .toList();
+        new ModelCheckingOptions()
+                .iterations(0)
+                .invocationsPerIteration(INTERLEAVINGS)
+                .verifier(EpsilonVerifier.class)
+                .addGuarantee(forClasses(Race.class.getName())
+                        .methods("prepare", "verify")
+                        .ignore())
+                .minimizeFailedScenario(false)
+                .addCustomScenario(
+                        new ExecutionScenario(List.of(), threads, List.of(), new Actor(method("verify"), List.of())))
+                .check(Race.class);
+    }
+
+    private static Method method(String name, Class<?>... parameters) {
+        try {
+            return Race.class.getMethod(name, parameters);
+        } catch (NoSuchMethodException e) {
+            throw new LinkageError(name, e);
+        }
+    }
+
+    void between(Runnable... racers) {
+        actors = racers;
+    }
+
+    @Operation
+    public void act(@Param(gen = IntGen.class) int index) {
+        try {
+            actors[index].run();
+        } catch (RuntimeException e) {
+            violation = e;
+        }
+    }
+
+    @Validate
+    public void verify() {
+        afterwards.run();
+        if (pool.isAvailable()) {
+            borrowAll();
+            pool.beginClose(Duration.ZERO);
+        }
+        require(open.get() == 0, "a connection was never closed");
+        if (violation != null) {
+            throw new IllegalStateException(violation);
+        }
+    }
+
+    @Override
+    public Token open() {
+        require(open.incrementAndGet() <= limit, "max-active was exceeded");
+        return new Token();
+    }
+
+    @Override
+    public void close(Token token) {
+        require(!token.closed, "closed twice");
+        token.closed = true;
+        require(token.holders.get() == 0, "closed under its borrower");
+        open.decrementAndGet();
+    }
+
+    void require(boolean condition, String otherwise) {
+        if (!condition) {
+            violation = new AssertionError(otherwise);
+        }
+    }
+
+    void use(Lease<Token> lease) {
+        Token token = lease.get();
+        require(token.holders.incrementAndGet() == 1, "two holders");
+        require(!token.closed, "lent after it was closed");
+        token.holders.decrementAndGet();
+        lease.close();
+    }
+
+    void borrow() {
+        use(pool.acquire());
+    }
+
+    private void borrowAll() {
+        List<Lease<Token>> leases = new ArrayList<>();
+        for (int i = 0; i < pool.settings().maxActive(); i++) {
+            leases.add(pool.acquire());
+        }
+        require(pool.tryAcquire().isEmpty(), "lent more than max-active");
+        leases.forEach(this::use);
+    }
+}
