@@ -26,7 +26,7 @@ final class Dispatcher<C> {
 
     private static final long SHORTEST_ROUND_NANOS = 50_000;
 
-    /** Borrowers that do not come back waste their turns, so after such a round there are none for a while. */
+    /** Turns are wasted on long holds and on borrowers that do not come back, so after such a round they pause. */
     static final long PAUSE_NANOS = 32 * ROUND_NANOS;
 
     /** A turn with this many borrows has paid for itself, even if its slot is found idle. */
@@ -102,7 +102,12 @@ final class Dispatcher<C> {
     /** Takes a waiter out of the queue with a refusal, unless it has an answer already. */
     void withdraw(Waiter<C> waiter, Refusal refusal) {
         if (!waiter.isAnswered()) {
-            queue.remove(waiter);
+            // Refusals leave from the tail and timeouts from near the head; neither should walk a long queue.
+            if (queue.peekLast() == waiter) {
+                queue.removeLast();
+            } else {
+                queue.remove(waiter);
+            }
             anyWaiting = !queue.isEmpty();
             waiter.refusal = refusal;
         }
@@ -165,17 +170,19 @@ final class Dispatcher<C> {
 
     private void endRound() {
         int wasted = 0;
+        long retaken = 0;
         for (Turn<C> turn : turns) {
             if (queue.isEmpty()) {
                 break;
             }
-            boolean littleUsed = turn.slot.uses() - turn.usesAtStart < WORTHWHILE_USES;
+            long uses = turn.slot.uses() - turn.usesAtStart;
+            retaken += uses;
             turn.slot.flag(Slot.WANTED);
-            if (collect(turn.slot) && littleUsed) {
+            if (collect(turn.slot) && uses < WORTHWHILE_USES) {
                 wasted++;
             }
         }
-        if (wasted * 4 > turns.size()) {
+        if (retaken == 0 || wasted * 4 > turns.size()) {
             turnsResumeAt = clock.nanoTime() + PAUSE_NANOS;
         }
         turns.clear();

@@ -86,7 +86,7 @@ final class Opener<C> {
         } else if (stock.closes.size() == 0) {
             stock.owed = 0;
         }
-        available = !backoff.isFailing() || stock.table.size() > 0;
+        available = !backoff.isFailing() || stock.hasLiveConnection();
         if (!available && !mayStillOpen()) {
             dispatcher.refuse(waiter -> true, Refusal.UNAVAILABLE);
         }
@@ -99,7 +99,7 @@ final class Opener<C> {
             for (int wanted = Math.max(unserved, stock.owed); wanted > 0 && room() > 0; wanted--) {
                 open(false, () -> {});
             }
-        } else if ((unserved > 0 || stock.owed > 0 || stock.table.size() == 0) && room() > 0 && mayProbe(now)) {
+        } else if ((unserved > 0 || stock.owed > 0 || !stock.hasLiveConnection()) && room() > 0 && mayProbe(now)) {
             probe = open(false, () -> {});
             replenishIn(PATIENCE_NANOS);
         }

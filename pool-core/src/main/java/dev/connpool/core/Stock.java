@@ -56,6 +56,11 @@ final class Stock<C> implements Dispatcher.Supply<C> {
         return table.size() - unchecked - checks.size();
     }
 
+    /** A leaked connection does not count: it is never checked, so it says nothing about the server. */
+    boolean hasLiveConnection() {
+        return Stream.of(table.all()).anyMatch(slot -> !slot.history.leakReported);
+    }
+
     int unchecked() {
         return unchecked;
     }

@@ -110,6 +110,15 @@ class OutageTest extends PoolFixture {
     }
 
     @Test
+    void aLeakDoesNotHideAnOutage() {
+        start(sized(1, 4).leakThreshold(ofSeconds(10)));
+        pool.acquire();
+        server.goDown();
+        clock.advance(ofSeconds(11));
+        assertThat(pool.isAvailable()).isFalse();
+    }
+
+    @Test
     void anEmptyPoolNoticesAnOutageAndKeepsNoConnectionForIt() {
         start(sized(0, 4));
         clock.advance(ofSeconds(31));
