@@ -15,7 +15,8 @@ import java.util.stream.IntStream;
 
 /** More threads than connections, each borrowing in a loop. A share is a thread's borrows over the mean. */
 final class Crowd {
-    private static final Duration WARM_UP = ofMillis(1500);
+    private static final Duration RAMP_UP = ofMillis(400);
+    private static final Duration REHEARSAL = ofMillis(600);
     private static final Duration MEASURED = ofSeconds(Long.getLong("seconds", 5));
     private static final long HOLD_NANOS = 100_000;
 
@@ -25,6 +26,7 @@ final class Crowd {
         DONE
     }
 
+    private final LongAccumulator worstWait = new LongAccumulator(Math::max, 0);
     private final long[] borrows;
     private final ThreadFactory threadFactory;
     private volatile Phase phase = Phase.WARMING;
@@ -36,8 +38,7 @@ final class Crowd {
     }
 
     <L> double[] holding(Subject<L> subject, long pauseNanos) throws InterruptedException {
-        LongAccumulator worstWait = new LongAccumulator(Math::max, 0);
-        double perSecond = run(() -> {
+        double perSecond = rehearseAndRun(() -> {
             long asked = System.nanoTime();
             L lease = subject.borrow();
             // A wait counts from the start of the measurement, and to its own end even if that comes later.
@@ -53,7 +54,7 @@ final class Crowd {
     }
 
     <L> double[] spinning(Subject<L> subject) throws InterruptedException {
-        double perSecond = run(() -> subject.giveBack(subject.borrow()));
+        double perSecond = rehearseAndRun(() -> subject.giveBack(subject.borrow()));
         return new double[] {perSecond / 1e6, leastShare(), mostShare()};
     }
 
@@ -65,7 +66,16 @@ final class Crowd {
         }
     }
 
-    private double run(Workload.Task cycle) throws InterruptedException {
+    /** Rehearsals take every branch, so that recompiling does not compete for the CPU during the measurement. */
+    private double rehearseAndRun(Workload.Task cycle) throws InterruptedException {
+        run(cycle, REHEARSAL);
+        run(cycle, REHEARSAL);
+        return run(cycle, MEASURED);
+    }
+
+    private double run(Workload.Task cycle, Duration time) throws InterruptedException {
+        phase = Phase.WARMING;
+        worstWait.reset();
         CountDownLatch go = new CountDownLatch(1);
         List<Thread> threads = IntStream.range(0, borrows.length)
                 .mapToObj(index -> threadFactory.newThread(Workload.orExit(() -> {
@@ -79,10 +89,10 @@ final class Crowd {
                 .toList();
         threads.forEach(Thread::start);
         go.countDown();
-        Thread.sleep(WARM_UP.toMillis());
+        Thread.sleep(RAMP_UP.toMillis());
         measuringSince = System.nanoTime();
         phase = Phase.MEASURING;
-        Thread.sleep(MEASURED.toMillis());
+        Thread.sleep(time.toMillis());
         phase = Phase.DONE;
         long nanos = System.nanoTime() - measuringSince;
         for (Thread thread : threads) {

@@ -62,7 +62,8 @@ public final class Main {
             chart.add(print(borrow()), 0, "more");
         }
         for (Workload workload : Workload.values()) {
-            if (wants(workload.name()) && (virtualThreads || workload != Workload.VIRTUAL)) {
+            if (wants(workload.name())
+                    && (virtualThreads || (workload != Workload.VIRTUAL && workload != Workload.TENFOLD))) {
                 Table table = print(measure(workload));
                 if (workload == Workload.HELD || workload == Workload.UNHELD || workload == Workload.VIRTUAL) {
                     chart.add(table, 0, "more");

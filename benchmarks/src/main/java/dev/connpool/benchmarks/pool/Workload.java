@@ -24,6 +24,13 @@ public enum Workload {
             "worst wait, ms",
             "least share",
             "most share"),
+    TENFOLD(
+            "100,000 virtual threads, 160 connections, 100 µs holds",
+            "k borrows/s",
+            "worst wait, ms",
+            "least share",
+            "most share"),
+    IDLE("100 idle pools of 8 connections", "ms of CPU a second", "threads"),
     CROSS_THREAD("Borrow on one thread and return on another, 8 connections", "M borrows/s"),
     COLD_START("Cold start of 16 connections at 50 ms each", "ms until 16 borrowers are served"),
     OUTAGE("First success after a 10 s outage", "ms after the server is back, mean", "worst", "opens tried");
@@ -42,9 +49,12 @@ public enum Workload {
 
     /** The floor and the bare bag have no limit and open nothing, so only some workloads mean anything for them. */
     boolean suits(Contender contender) {
+        if (this == TENFOLD) {
+            return contender == Contender.CONNPOOL;
+        }
         return switch (contender) {
             case NO_POOL -> this == CROSS_THREAD;
-            case HIKARI_BAG, STORMPOT_TUNED, COMMONS_FAIR -> this != COLD_START && this != OUTAGE;
+            case HIKARI_BAG, STORMPOT_TUNED, COMMONS_FAIR -> this != COLD_START && this != OUTAGE && this != IDLE;
             default -> true;
         };
     }
@@ -55,6 +65,8 @@ public enum Workload {
             case UNHELD -> new Crowd(50, Thread::new).spinning(contender.startFull(10));
             case VIRTUAL -> new Crowd(10_000, virtualThreads()).holding(contender.startFull(16), 0);
             case ONE_SHOT -> new Crowd(50, Thread::new).holding(contender.startFull(10), 200_000);
+            case TENFOLD -> new Crowd(100_000, virtualThreads()).holding(contender.startFull(160), 0);
+            case IDLE -> Idling.run(contender);
             case CROSS_THREAD -> Relay.run(contender.startFull(8));
             case COLD_START -> Recovery.coldStart(contender);
             case OUTAGE -> Recovery.outage(contender);
