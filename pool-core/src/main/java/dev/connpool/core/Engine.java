@@ -3,6 +3,7 @@ package dev.connpool.core;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -67,6 +68,11 @@ final class Engine<C> {
             }
             if (first == 0) {
                 started.complete(true);
+            } else {
+                // The opens end by open-timeout. This is for a listener that hangs.
+                Future<?> deadline = clock.schedule(
+                        () -> started.complete(true), Durations.nanos(settings.openTimeout()) + Drain.GRACE_NANOS);
+                Future<?> unused = started.thenRun(() -> deadline.cancel(false));
             }
         });
     }
@@ -160,10 +166,10 @@ final class Engine<C> {
             int busy = stock.lent();
             Waiter<C> head = dispatcher.head();
             return new PoolStats(
-                    table.size() - busy,
+                    table.size() - busy - stock.checks.size(),
                     busy,
                     dispatcher.waiters(),
-                    opener.opens.size(),
+                    opener.opens.size() + stock.checks.size(),
                     settings().maxActive(),
                     table.totalUses(),
                     events.openedCount(),

@@ -89,6 +89,9 @@ final class FactoryCalls<T> {
     static final class Call {
         final long startedAt;
         final long ticket;
+        /** Whatever it brings will not be kept. */
+        boolean outdated;
+
         private final Consumer<Throwable> onFailure;
         private @Nullable Thread runner;
 

@@ -96,6 +96,7 @@ final class Housekeeper<C> {
     }
 
     private void tick(long now, PoolSettings settings) {
+        events.startTelling();
         abandonOverdueCalls(now, settings);
         int idle = 0;
         for (Slot<C> slot : stock.table.all()) {

@@ -13,8 +13,8 @@ final class Opener<C> {
     /** Borrowers rely for this long on a call that was not made for them; then the pool tries something else too. */
     static final long PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    /** A probe that hangs for this long no longer holds back the next. */
-    private static final long HUNG_PROBE_NANOS = TimeUnit.SECONDS.toNanos(1);
+    /** In an outage, an open that hangs for this long holds back neither the next probe nor the waiters' answer. */
+    private static final long HUNG_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** Opens that ignore both their deadline and an interrupt each pin a thread; this many beyond the limit may. */
     static final int SPARE_STUCK_OPENS = 256;
@@ -29,7 +29,7 @@ final class Opener<C> {
     private final Scheduler clock;
     private final PoolEvents events;
     private FactoryCalls.@Nullable Call probe;
-    private int opensFromBeforeOutage;
+    private long failingSince;
     private long successes;
     private long evictions;
     private long lastTicketGivenUp = -1;
@@ -75,6 +75,7 @@ final class Opener<C> {
     /** Opens in flight may have read the old address or credentials, so what they bring is not kept. */
     void outdateOpens() {
         evictions++;
+        opens.running().forEach(open -> open.outdated = true);
     }
 
     void replenish() {
@@ -94,13 +95,17 @@ final class Opener<C> {
 
     private void supply(long now) {
         int unserved = dispatcher.waiters() - callsCountedOn(now);
-        unserved -= stock.check(unserved, slot -> true);
+        // Where one check hangs the next will too, as behind a firewall that has dropped them all.
+        boolean openInstead = room() > 0
+                && !backoff.isFailing()
+                && stock.checks.running().stream().anyMatch(check -> now - check.startedAt >= PATIENCE_NANOS);
+        unserved -= stock.check(openInstead ? unserved - room() : unserved, slot -> true);
         if (!backoff.isFailing()) {
             for (int wanted = Math.max(unserved, stock.owed); wanted > 0 && room() > 0; wanted--) {
                 open(false, () -> {});
             }
-        } else if ((unserved > 0 || stock.owed > 0 || !stock.hasLiveConnection()) && room() > 0 && mayProbe(now)) {
-            probe = open(false, () -> {});
+        } else if (room() > 0 && mayProbe(now)) {
+            probe = open(stock.owed == 0 && stock.hasLiveConnection(), () -> {});
             replenishIn(PATIENCE_NANOS);
         }
     }
@@ -113,7 +118,7 @@ final class Opener<C> {
         }
         int count = 0;
         for (FactoryCalls.Call open : opens.running()) {
-            count += open.ticket >= head.ticket || isPromising(open, now) ? 1 : 0;
+            count += !open.outdated && (open.ticket >= head.ticket || isPromising(open, now)) ? 1 : 0;
         }
         for (FactoryCalls.Call check : stock.checks.running()) {
             count += isPromising(check, now) ? 1 : 0;
@@ -126,12 +131,13 @@ final class Opener<C> {
     }
 
     private boolean mayProbe(long now) {
-        return !isProbing(HUNG_PROBE_NANOS)
-                && backoff.mayProbe(now, dispatcher.waiters() > 0 ? dispatcher.lastTicket() : 0);
+        return !isProbing(HUNG_NANOS) && backoff.mayProbe(now, dispatcher.waiters() > 0 ? dispatcher.lastTicket() : 0);
     }
 
     private boolean mayStillOpen() {
-        return opensFromBeforeOutage > 0 || isProbing(PATIENCE_NANOS);
+        boolean earlierOpensMaySucceed = clock.nanoTime() - failingSince < HUNG_NANOS
+                && opens.running().stream().anyMatch(open -> open != probe);
+        return earlierOpensMaySucceed || isProbing(PATIENCE_NANOS);
     }
 
     private boolean isProbing(long withinNanos) {
@@ -154,21 +160,16 @@ final class Opener<C> {
         long evictionsAtStart = evictions;
         boolean isProbe = backoff.isFailing();
         stock.owed = Math.max(0, stock.owed - 1);
-        opensFromBeforeOutage += isProbe ? 0 : 1;
-        Runnable ended = () -> {
-            opensFromBeforeOutage -= isProbe ? 0 : 1;
-            whenEnded.run();
-        };
         return opens.start(
                 dispatcher.lastTicket(),
                 this::callFactory,
                 connection -> {
                     opened(connection, startedAt, onlyToTest, evictions != evictionsAtStart);
-                    ended.run();
+                    whenEnded.run();
                 },
                 failure -> {
-                    failed(failure, isProbe, successes != successesAtStart);
-                    ended.run();
+                    failed(failure, isProbe, successes != successesAtStart || evictions != evictionsAtStart);
+                    whenEnded.run();
                 },
                 connection -> opened(connection, startedAt, onlyToTest, evictions != evictionsAtStart));
     }
@@ -203,7 +204,7 @@ final class Opener<C> {
         }
     }
 
-    /** {@code outdated} means that another open has succeeded since this one began. */
+    /** {@code outdated} means that another open has succeeded since this one began, or the pool was evicted. */
     private void failed(Throwable failure, boolean isProbe, boolean outdated) {
         backoff.note(failure);
         boolean first = !backoff.isFailing();
@@ -215,6 +216,7 @@ final class Opener<C> {
         stock.owed = 0;
         dispatcher.refuse(waiter -> waiter.impatient, Refusal.UNAVAILABLE);
         if (first) {
+            failingSince = now;
             events.wentDown(failure, now);
             // Health is down only once nothing is alive, so find out now.
             stock.suspectAll();

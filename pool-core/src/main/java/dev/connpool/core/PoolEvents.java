@@ -177,20 +177,33 @@ final class PoolEvents {
 
     private void later(Runnable event) {
         untold.add(event);
-        if (!telling) {
-            telling = true;
+        if (untold.size() == 1) {
+            startTelling();
+        }
+    }
+
+    /** Each tick calls this too, in case no worker could be started. */
+    void startTelling() {
+        if (!telling && !untold.isEmpty()) {
             lock.onWorker(this::tellUntold);
         }
     }
 
     private void tellUntold() {
-        for (Runnable event = nextUntold(); event != null; event = nextUntold()) {
-            event.run();
+        for (Runnable event = nextUntold(true); event != null; event = nextUntold(false)) {
+            try {
+                event.run();
+            } catch (RuntimeException | LinkageError loggingFailed) {
+                // There is nowhere left to report it, and the events behind it must still be told.
+            }
         }
     }
 
-    private @Nullable Runnable nextUntold() {
+    private @Nullable Runnable nextUntold(boolean first) {
         return lock.<@Nullable Runnable>get(() -> {
+            if (first && telling) {
+                return null;
+            }
             telling = !untold.isEmpty();
             return untold.poll();
         });

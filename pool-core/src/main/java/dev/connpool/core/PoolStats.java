@@ -8,10 +8,10 @@ import java.util.Optional;
 /**
  * One pool at one moment. Totals count from its creation.
  *
- * @param idle connections that nobody has borrowed
+ * @param idle connections that are neither lent nor being checked
  * @param busy connections that are lent
  * @param waiters borrowers that are waiting
- * @param opening connections being opened
+ * @param opening connections being opened or checked
  * @param maxActive the present limit
  * @param borrows total leases
  * @param opened total connections opened

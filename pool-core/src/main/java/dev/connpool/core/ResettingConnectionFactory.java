@@ -9,7 +9,8 @@ public interface ResettingConnectionFactory<C> extends ConnectionFactory<C> {
 
     /**
      * Runs on the returning thread each time a lease is closed. If it throws or outlasts {@code open-timeout}, the
-     * connection is closed and replaced.
+     * connection is closed and replaced. A connection that is about to be closed is not reset, so {@link #close} must
+     * cope with the state that a borrower left.
      */
     void reset(C connection) throws Exception;
 }

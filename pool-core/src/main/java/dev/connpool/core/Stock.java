@@ -1,5 +1,7 @@
 package dev.connpool.core;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -213,11 +215,16 @@ final class Stock<C> implements Dispatcher.Supply<C> {
      */
     void resize(PoolSettings resized) {
         settings = resized;
-        int room = resized.maxActive() - lent();
-        Stream.of(table.all())
-                .filter(slot -> room < 0 || !slot.isLent())
-                .skip(Math.max(0, room))
-                .forEach(slot -> retire(slot, CloseReason.SURPLUS));
+        // One look at each slot, since borrowers come and go meanwhile.
+        List<Slot<C>> lent = new ArrayList<>();
+        List<Slot<C>> idle = new ArrayList<>();
+        for (Slot<C> slot : table.all()) {
+            (slot.isLent() ? lent : idle).add(slot);
+        }
+        int room = resized.maxActive() - lent.size();
+        Stream<Slot<C>> surplus =
+                room < 0 ? Stream.of(table.all()) : idle.stream().skip(room);
+        surplus.forEach(slot -> retire(slot, CloseReason.SURPLUS));
     }
 
     int lent() {

@@ -36,6 +36,15 @@ class ControlsTest extends PoolFixture {
     }
 
     @Test
+    void afterAFailoverWaitersDoNotCountOnOpensToTheOldServer() {
+        start(sized(0, 2));
+        server.beforeOpen = once(hang());
+        Background<Lease<Connection>> waiter = waiter();
+        pool.evictAll();
+        assertThat(waiter.result().get()).isNotNull();
+    }
+
+    @Test
     void growingServesWaitersAtOnce() {
         start(sized(1, 1));
         pool.acquire();

@@ -161,6 +161,16 @@ class FailingFactoryTest extends PoolFixture {
     }
 
     @Test
+    void whenEveryCheckHangsANewConnectionIsOpened() {
+        start(sized(32, 64));
+        clock.advance(ofSeconds(2));
+        server.beforeCheck = hang();
+        Background<Lease<Connection>> waiter = waiter(ofMillis(500));
+        clock.advance(ofMillis(400));
+        assertThat(waiter.result().get()).isSameAs(server.connections.get(32));
+    }
+
+    @Test
     void aHungCloseBreaksNoDeadlineAndCostsCapacityOnlyUntilOpenTimeout() {
         start(sized(1, 1));
         server.beforeClose = once(hang());

@@ -101,6 +101,23 @@ class KeyedPoolTest extends PoolFixture {
     }
 
     @Test
+    void aListenerThatHangsCannotHoldUpTheStartForGood() {
+        startKeyed(sized(1, 1));
+        Hang hang = hang();
+        keyed.addListener(new PoolListener() {
+            @Override
+            public void opened(ConnectionPool<?> pool, Duration took) {
+                hang.run();
+            }
+        });
+        Background<Boolean> keeping = finish(inBackground(() -> {
+            keyed.keep(List.of("a"));
+            return keyed.isAvailable("a");
+        }));
+        assertThat(keeping.result()).isTrue();
+    }
+
+    @Test
     void aResizeAppliesToPresentAndLaterKeys() {
         startKeyed(sized(1, 1));
         keyed.acquire("a");

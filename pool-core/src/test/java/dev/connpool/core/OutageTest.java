@@ -110,6 +110,31 @@ class OutageTest extends PoolFixture {
     }
 
     @Test
+    void anOutageEndsAlthoughNobodyNeedsAnotherConnection() {
+        start(sized(1, 4));
+        server.refuseOpens();
+        Lease<Connection> lease = pool.acquire();
+        Background<Lease<Connection>> waiter = waiter();
+        lease.close();
+        waiter.result().close();
+        server.comeBack();
+        clock.advance(ofSeconds(1));
+        assertThat(log).last().asString().contains("again");
+        assertThat(stats().idle()).isEqualTo(1);
+    }
+
+    @Test
+    void anOpenThatHangsFromBeforeTheOutageKeepsWaitersForASecondAtMost() {
+        start(sized(0, 4));
+        server.beforeOpen = hang();
+        Background<Lease<Connection>> first = waiter();
+        server.refuseOpens();
+        waiter();
+        clock.advance(ofMillis(1250));
+        assertThat(first.failure()).isInstanceOf(PoolUnavailableException.class);
+    }
+
+    @Test
     void aLeakDoesNotHideAnOutage() {
         start(sized(1, 4).leakThreshold(ofSeconds(10)));
         pool.acquire();

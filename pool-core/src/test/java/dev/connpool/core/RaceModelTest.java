@@ -6,6 +6,7 @@ import static java.time.Duration.ofSeconds;
 import dev.connpool.core.Race.Token;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -26,13 +27,13 @@ class RaceModelTest {
     }
 
     @Test
-    void threeBorrowersTakeTurns() {
+    void twoWaitersTakeTurns() {
         Race.check(size(1), race -> {
             Runnable twice = () -> {
                 race.borrow();
                 race.borrow();
             };
-            race.between(twice, twice, race::borrow);
+            race.between(twice, race::borrow, race.pool.acquire()::close);
         });
     }
 
@@ -147,6 +148,15 @@ class RaceModelTest {
             race.clock.tickAfter(ofSeconds(1));
             race.between(() -> race.clock.tickAfter(ofSeconds(1)), () -> race.use(keyed.acquire("a")));
             race.afterwards = keyed::close;
+        });
+    }
+
+    @Test
+    void shrinkingAgainstABorrowThatIsKept() {
+        Race.check(size(2), race -> {
+            AtomicReference<Lease<Token>> kept = new AtomicReference<>();
+            race.between(() -> race.pool.resize(1), () -> kept.set(race.pool.acquire()));
+            race.afterwards = () -> race.use(kept.get());
         });
     }
 
