@@ -17,6 +17,8 @@
     <module.name>dev.connpool.starter</module.name>
     <boot.version>${boot3.version}</boot.version>
     <junit.version>5.12.2</junit.version>
+    <!-- The starter has no code, but repositories expect source and Javadoc jars of every artifact. -->
+    <maven.source.forceCreation>true</maven.source.forceCreation>
   </properties>
 
   <dependencyManagement>
@@ -48,6 +50,25 @@
       <artifactId>spring-boot-starter-actuator</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>empty-javadoc</id>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <classifier>javadoc</classifier>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 
   <profiles>
     <profile>
