@@ -13,11 +13,14 @@ import java.util.concurrent.atomic.LongAccumulator;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
-/** More threads than connections, each borrowing in a loop. A share is a thread's borrows over the mean. */
+/**
+ * More threads than connections, each borrowing in a loop. A share is a thread's borrows over the mean. The longest hold
+ * shows the machine's own worst stall, which no pool can keep from those who wait.
+ */
 final class Crowd {
     private static final Duration RAMP_UP = ofMillis(400);
     private static final Duration REHEARSAL = ofMillis(600);
-    private static final Duration MEASURED = ofSeconds(Long.getLong("seconds", 5));
+    private static final Duration MEASURED = ofSeconds(Long.getLong("seconds", 4));
     private static final long HOLD_NANOS = 100_000;
 
     private enum Phase {
@@ -27,6 +30,7 @@ final class Crowd {
     }
 
     private final LongAccumulator worstWait = new LongAccumulator(Math::max, 0);
+    private final LongAccumulator longestHold = new LongAccumulator(Math::max, 0);
     private final long[] borrows;
     private final ThreadFactory threadFactory;
     private volatile Phase phase = Phase.WARMING;
@@ -42,15 +46,18 @@ final class Crowd {
             long asked = System.nanoTime();
             L lease = subject.borrow();
             // A wait counts from the start of the measurement, and to its own end even if that comes later.
+            long served = System.nanoTime();
+            hold(HOLD_NANOS);
             if (phase != Phase.WARMING) {
                 long now = System.nanoTime();
-                worstWait.accumulate(Math.min(now - asked, now - measuringSince));
+                worstWait.accumulate(Math.min(served - asked, served - measuringSince));
+                longestHold.accumulate(Math.min(now - served, now - measuringSince));
             }
-            hold(HOLD_NANOS);
             subject.giveBack(lease);
             hold(pauseNanos);
         });
-        return new double[] {perSecond / 1e3, worstWait.get() / 1e6, leastShare(), mostShare()};
+        return new double[] {perSecond / 1e3, worstWait.get() / 1e6, longestHold.get() / 1e6, leastShare(), mostShare()
+        };
     }
 
     <L> double[] spinning(Subject<L> subject) throws InterruptedException {
@@ -76,6 +83,7 @@ final class Crowd {
     private double run(Workload.Task cycle, Duration time) throws InterruptedException {
         phase = Phase.WARMING;
         worstWait.reset();
+        longestHold.reset();
         CountDownLatch go = new CountDownLatch(1);
         List<Thread> threads = IntStream.range(0, borrows.length)
                 .mapToObj(index -> threadFactory.newThread(Workload.orExit(() -> {

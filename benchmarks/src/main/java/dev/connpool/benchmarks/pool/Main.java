@@ -26,7 +26,7 @@ import org.openjdk.jmh.runner.options.VerboseMode;
  */
 public final class Main {
     private static final List<String> JVM =
-            List.of("-Xms1g", "-Xmx1g", "-XX:+UseG1GC", "-Dseconds=" + Long.getLong("seconds", 5));
+            List.of("-Xms1g", "-Xmx1g", "-XX:+UseG1GC", "-Dseconds=" + Long.getLong("seconds", 4));
 
     private final List<String> parts = new ArrayList<>();
     private final List<Contender> chosen = new ArrayList<>();

@@ -10,24 +10,33 @@ import java.util.concurrent.TimeoutException;
  * each in a JVM of its own, which prints one line of figures.
  */
 public enum Workload {
-    HELD("50 threads, 10 connections, 100 µs holds", "k borrows/s", "worst wait, ms", "least share", "most share"),
+    HELD(
+            "50 threads, 10 connections, 100 µs holds",
+            "k borrows/s",
+            "worst wait, ms",
+            "longest hold, ms",
+            "least share",
+            "most share"),
     UNHELD("50 threads, 10 connections, no hold", "M borrows/s", "least share", "most share"),
     VIRTUAL(
             "10,000 virtual threads, 16 connections, 100 µs holds",
             "k borrows/s",
             "worst wait, ms",
+            "longest hold, ms",
             "least share",
             "most share"),
     ONE_SHOT(
             "50 threads, 10 connections, 100 µs holds, 200 µs between borrows",
             "k borrows/s",
             "worst wait, ms",
+            "longest hold, ms",
             "least share",
             "most share"),
     TENFOLD(
             "100,000 virtual threads, 160 connections, 100 µs holds",
             "k borrows/s",
             "worst wait, ms",
+            "longest hold, ms",
             "least share",
             "most share"),
     IDLE("100 idle pools of 8 connections", "ms of CPU a second", "threads"),
@@ -53,17 +62,19 @@ public enum Workload {
             return contender == Contender.CONNPOOL;
         }
         return switch (contender) {
-            case NO_POOL -> this == CROSS_THREAD;
+            case NO_POOL -> this == CROSS_THREAD || this == HELD || this == VIRTUAL;
             case HIKARI_BAG, STORMPOT_TUNED, COMMONS_FAIR -> this != COLD_START && this != OUTAGE && this != IDLE;
             default -> true;
         };
     }
 
     private double[] run(Contender contender) throws Exception {
+        // With no pool to limit them, there are as many threads as there would be connections.
+        boolean floor = contender == Contender.NO_POOL;
         return switch (this) {
-            case HELD -> new Crowd(50, Thread::new).holding(contender.startFull(10), 0);
+            case HELD -> new Crowd(floor ? 10 : 50, Thread::new).holding(contender.startFull(10), 0);
             case UNHELD -> new Crowd(50, Thread::new).spinning(contender.startFull(10));
-            case VIRTUAL -> new Crowd(10_000, virtualThreads()).holding(contender.startFull(16), 0);
+            case VIRTUAL -> new Crowd(floor ? 16 : 10_000, virtualThreads()).holding(contender.startFull(16), 0);
             case ONE_SHOT -> new Crowd(50, Thread::new).holding(contender.startFull(10), 200_000);
             case TENFOLD -> new Crowd(100_000, virtualThreads()).holding(contender.startFull(160), 0);
             case IDLE -> Idling.run(contender);
@@ -76,7 +87,7 @@ public enum Workload {
     /** Takes a workload and a contender. */
     public static void main(String[] args) {
         new Thread(orExit(() -> {
-                    Thread.sleep(TimeUnit.SECONDS.toMillis(25 + Long.getLong("seconds", 5)));
+                    Thread.sleep(TimeUnit.SECONDS.toMillis(25 + Long.getLong("seconds", 4)));
                     throw new TimeoutException(args[1] + " hangs");
                 }))
                 .start();
