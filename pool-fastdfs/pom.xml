@@ -27,6 +27,13 @@
       <groupId>io.github.rui8832</groupId>
       <artifactId>fastdfs-client-java</artifactId>
       <version>${fastdfs-client.version}</version>
+      <exclusions>
+        <!-- Declared by the library, but none of its classes uses it. -->
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-api</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>dev.connpool</groupId>

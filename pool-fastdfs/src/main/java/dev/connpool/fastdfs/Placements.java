@@ -10,12 +10,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gives each upload a decision of the tracker's own, so that its balancing, reserve and read-only marks all hold. While
- * uploads come quickly, one of them asks for the next few dozen decisions in its one round trip. Each is used once, and
+ * uploads come quickly, one of them asks for a batch of decisions in its one round trip. Each is used once, and
  * only while it is fresh.
  */
 final class Placements {
     private static final long FRESH = TimeUnit.MILLISECONDS.toNanos(200);
-    private static final int MAX_BATCH = 64;
+    private static final int MAX_BATCH = 256;
 
     private final Trackers trackers;
     private final Map<String, Stock> stocks = new ConcurrentHashMap<>();

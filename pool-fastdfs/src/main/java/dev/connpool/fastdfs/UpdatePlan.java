@@ -118,12 +118,14 @@ final class UpdatePlan extends Plan {
     void failed(IOException failure) {
         last = failure;
         super.failed(failure);
-        if (Refusal.is(failure, Refusal.NOT_FOUND)
-                && !cluster.isSource(current().advertised(), id)) {
+        // For a slave, "not found" may also be about the folder that the storage chose.
+        boolean doubtful = change == Change.SLAVE || !cluster.isSource(current().advertised(), id);
+        if (Refusal.is(failure, Refusal.NOT_FOUND) && doubtful) {
             // This throws if the file really is missing.
             ReadPlan.forState(cluster, call, id).run(wire -> wire.storage().info(id));
             throw call.unavailable(
-                    "the file has not reached " + current().address() + ", which takes the updates", null);
+                    "the file exists, but has not reached " + current().address() + " or cannot be used there yet",
+                    null);
         }
         boolean answered = failure instanceof Refusal;
         if (answered || !canSend.getAsBoolean() || (inDoubtOn != null && !change.idempotent)) {

@@ -38,7 +38,12 @@ final class UploadPlan extends Plan {
     }
 
     @Override
-    void failed(IOException failure) {
+    void failed(IOException cause) {
+        // A storage with under 256 folders in each level now and then picks one that does not exist. The next try does
+        // not.
+        IOException failure = Refusal.is(cause, Refusal.NOT_FOUND)
+                ? new IOException("the storage could not create the file (status 2)")
+                : cause;
         last = failure;
         file.undoBeforeRetry();
         super.failed(failure);

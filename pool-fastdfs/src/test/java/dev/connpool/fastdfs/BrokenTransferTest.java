@@ -134,6 +134,18 @@ class BrokenTransferTest extends WithEmbedded {
     }
 
     @Test
+    void anUploadIsNeverNotFound() {
+        server.storage().failNext(FastDfsCommand.UPLOAD, 2);
+        FileId master = files.upload(random(9), "");
+
+        server.storage().failNext(FastDfsCommand.UPLOAD, 2);
+        assertThatThrownBy(() -> files.upload(stream(random(LARGE)), LARGE, "")).isInstanceOf(Unavailable.class);
+        server.storage().failNext(FastDfsCommand.UPLOAD_SLAVE, 2);
+        assertThatThrownBy(() -> files.uploadSlave(master, "_small", random(9), "bin"))
+                .isInstanceOf(Unavailable.class);
+    }
+
+    @Test
     void anUploadDamagedOnTheWayIsDeleted() {
         proxy.after(Direction.TO_SERVER, 500, Fault.CORRUPT);
 

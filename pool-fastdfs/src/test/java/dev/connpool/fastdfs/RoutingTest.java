@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.connpool.core.CallObserver;
 import dev.connpool.fastdfs.FastDfsException.NoSpace;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
 import dev.connpool.test.EmbeddedStorage;
@@ -14,6 +15,7 @@ import dev.connpool.test.FaultProxy;
 import dev.connpool.test.FaultProxy.Direction;
 import dev.connpool.test.FaultProxy.Fault;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -83,6 +85,28 @@ class RoutingTest extends WithEmbedded {
 
         source.start();
         await().ignoreException(Unavailable.class).until(() -> files.exists(id));
+    }
+
+    @Test
+    void aFrozenStorageIsAvoidedOnceItHasKeptACallWaiting() {
+        EmbeddedStorage frozen = start(2).storage();
+        List<String> tried = new ArrayList<>();
+        FastDfsClient files = closing(builder()
+                .networkTimeout(Duration.ofMillis(700))
+                .observer((pool, operation) -> new CallObserver.Call() {
+                    @Override
+                    public void server(String server) {
+                        tried.add(server);
+                    }
+                })
+                .build());
+        frozen.freeze();
+
+        for (int i = 0; i < 20; i++) {
+            files.upload(random(10), "");
+        }
+        assertThat(tried).containsOnlyOnce(frozen.address());
+        frozen.thaw();
     }
 
     @Test

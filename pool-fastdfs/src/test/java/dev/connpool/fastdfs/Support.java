@@ -64,7 +64,7 @@ final class Support {
                 .sum();
     }
 
-    /** Runs the work on each of several threads, and fails if any of them does. */
+    /** Runs the work on each of several threads, virtual where the JDK has them, and fails if any of them does. */
     static void inParallel(int threads, Work work) throws Exception {
         List<Callable<Void>> tasks = new ArrayList<>();
         for (int i = 0; i < threads; i++) {
@@ -74,7 +74,11 @@ final class Support {
                 return null;
             });
         }
-        ExecutorService executor = Executors.newFixedThreadPool(threads);
+        ExecutorService executor = Runtime.version().feature() < 21
+                ? Executors.newFixedThreadPool(threads)
+                : (ExecutorService) Executors.class
+                        .getMethod("newVirtualThreadPerTaskExecutor")
+                        .invoke(null);
         try {
             for (Future<Void> result : executor.invokeAll(tasks)) {
                 result.get();

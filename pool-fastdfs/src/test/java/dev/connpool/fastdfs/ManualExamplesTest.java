@@ -1,0 +1,71 @@
+package dev.connpool.fastdfs;
+
+import static dev.connpool.fastdfs.Support.random;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.connpool.core.ConnectionFactory;
+import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.PoolSettings;
+import java.io.IOException;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The examples of docs/fastdfs.md and docs/migrating.md. */
+class ManualExamplesTest extends WithEmbedded {
+    @Test
+    void storesAndFetches(@TempDir Path folder) throws IOException {
+        String trackers = start(1).trackerAddresses();
+        byte[] bytes = random(5000);
+        Path report = Files.write(folder.resolve("report.pdf"), bytes);
+        Path copy = folder.resolve("copy.pdf");
+        List<Long> progress = new ArrayList<>();
+
+        try (FastDfsClient files = FastDfsClient.builder().trackers(trackers).build()) {
+            FileId id = files.upload(bytes, "jpg");
+            String stored = id.toString();
+            byte[] all = files.download(FileId.parse(stored));
+            files.delete(id);
+
+            Content content = Content.of(report).withProgress((sent, total) -> progress.add(sent));
+            UploadOptions options = UploadOptions.defaults().withGroup("group1").withMetadata(Map.of("owner", "x"));
+            FileId pdf = files.upload(content, options);
+            files.download(pdf, copy, DownloadOptions.defaults().withRange(0, 1024));
+
+            assertThat(all).isEqualTo(bytes);
+            assertThat(progress).endsWith(5000L);
+            assertThat(copy).hasBinaryContent(Arrays.copyOf(bytes, 1024));
+        }
+    }
+
+    @Test
+    void runsTheLibrarysCode() throws Exception {
+        start(1);
+        FastDfsClient files = client();
+        byte[] bytes = random(10);
+
+        String id = files.execute(storage -> storage.upload_file1(bytes, "jpg", null));
+
+        assertThat(files.download(FileId.parse(id))).isEqualTo(bytes);
+    }
+
+    @Test
+    void replacesCommonsPool() throws IOException {
+        String host = "127.0.0.1";
+        int port = start(1).tracker().port();
+
+        ConnectionFactory<Socket> factory = () -> new Socket(host, port);
+        PoolSettings settings = PoolSettings.builder().maxActive(8).build();
+        try (ConnectionPool<Socket> pool = ConnectionPool.create("orders", factory, settings)) {
+            int remotePort = pool.execute(socket -> socket.getPort());
+
+            assertThat(remotePort).isEqualTo(port);
+        }
+    }
+}
