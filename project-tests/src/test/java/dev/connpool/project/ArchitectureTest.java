@@ -77,7 +77,7 @@ class ArchitectureTest {
     void theDecoratorsUseOnlyThePublicApi() {
         noClasses()
                 .that()
-                .haveNameMatching(".*\\.(ClosingProxy|ThreadBoundPool)(\\$.*)?")
+                .haveNameMatching(".*\\.(ClosingProxy|ProxyHandler|ThreadBoundPool)(\\$.*)?")
                 .should()
                 .dependOnClassesThat()
                 .haveNameMatching("dev\\.connpool\\.core\\.(Slot|Engine|Stock|Dispatcher).*")

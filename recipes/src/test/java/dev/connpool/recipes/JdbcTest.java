@@ -4,16 +4,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.connpool.core.CloseReason;
 import dev.connpool.core.ClosingProxy;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.ThreadBoundPool;
 import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLSyntaxErrorException;
+import java.sql.SQLTimeoutException;
 import java.sql.Statement;
+import java.util.List;
 import java.util.UUID;
+import org.h2.jdbc.JdbcStatement;
 import org.h2.jdbcx.JdbcDataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -62,6 +68,56 @@ class JdbcTest {
             assertThatThrownBy(() -> connection.prepareStatement("nonsense"))
                     .isInstanceOf(SQLSyntaxErrorException.class);
         }
+    }
+
+    @Test
+    void nothingThatCameFromAClosedConnectionReachesTheNextBorrower() throws SQLException {
+        Connection connection = ClosingProxy.of(Connection.class, pool.acquire());
+        Statement statement = connection.prepareStatement("select 1");
+        Statement bare = statement.unwrap(JdbcStatement.class);
+        ResultSet rows = ((PreparedStatement) statement).executeQuery();
+        DatabaseMetaData metadata = connection.getMetaData();
+        assertThat(List.of(statement.getConnection(), metadata.getConnection(), connection.unwrap(Connection.class)))
+                .allMatch(found -> found == connection);
+        assertThat(rows.getStatement()).isSameAs(statement);
+
+        statement.getConnection().close();
+        assertThat(pool.stats().busy()).isZero();
+        assertThat(bare.isClosed()).isTrue();
+        assertThat(statement.isClosed()).isTrue();
+        assertThatIllegalStateException().isThrownBy(() -> statement.execute("insert into orders values (1)"));
+        assertThatIllegalStateException().isThrownBy(rows::next);
+        assertThatIllegalStateException().isThrownBy(metadata::getConnection);
+        statement.close();
+        assertThat(pool.execute(JdbcTest::count)).isZero();
+        assertThat(pool.stats().opened()).isOne();
+    }
+
+    @Test
+    void aStatementOfAnInnerLeaseEndsWithTheOutermost() throws SQLException {
+        ConnectionPool<Connection> bound = ThreadBoundPool.of(pool);
+        Connection outer = ClosingProxy.of(Connection.class, bound.acquire());
+        try (Connection inner = ClosingProxy.of(Connection.class, bound.acquire());
+                Statement statement = inner.createStatement()) {
+            outer.close();
+            assertThatIllegalStateException().isThrownBy(() -> statement.execute("insert into orders values (1)"));
+        }
+    }
+
+    @Test
+    void aRefusedStatementKeepsTheConnectionAndATimeoutDoesNot() throws SQLException {
+        try (Connection connection = ClosingProxy.of(Connection.class, pool.acquire());
+                Statement statement = connection.createStatement()) {
+            assertThatThrownBy(() -> statement.execute("nonsense")).isInstanceOf(SQLSyntaxErrorException.class);
+        }
+        assertThat(pool.stats().closed(CloseReason.BROKEN)).isZero();
+        try (Connection connection = ClosingProxy.of(Connection.class, pool.acquire());
+                Statement statement = connection.createStatement()) {
+            statement.execute("set query_timeout 1");
+            assertThatThrownBy(() -> statement.execute("select sum(x * rand()) from system_range(1, 1000000000)"))
+                    .isInstanceOf(SQLTimeoutException.class);
+        }
+        assertThat(pool.stats().closed(CloseReason.BROKEN)).isOne();
     }
 
     @Test
