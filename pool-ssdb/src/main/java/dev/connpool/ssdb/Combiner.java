@@ -4,44 +4,37 @@ import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.Lease;
 import dev.connpool.core.PoolException;
 import dev.connpool.core.PoolSettings;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends the small calls of one command as one request, when their threads would all have to wait for a connection.
+ * Sends the reads of one command as one request, when their threads would all have to wait for a connection.
  *
  * <p>The first such caller leads: it waits in the pool, and takes along whoever has joined by the time it is served.
- * The others give it a few milliseconds and then queue in the pool themselves. So calls are combined only while
- * connections turn over quickly, and behind a slow server each has the pool's own deadline, count and message.
+ * For the others that is only a chance of a quick answer. Whoever has none within a few milliseconds, for whatever
+ * reason, asks by itself, so every failure is a caller's own. Writes are not shared, since they cannot be sent again.
  */
 final class Combiner {
-    static final List<String> COMMANDS = List.of("get", "set", "hget", "zget");
+    static final List<String> COMMANDS = List.of("get", "hget", "zget");
     static final Duration PATIENCE = Duration.ofMillis(5);
 
-    private static final int MAX_GROUP = 64;
-    private static final int MAX_REQUEST_BYTES = 4096;
-    private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    /** A leader does not download more than this for others. */
+    static final int MAX_REPLY_BYTES = 4 << 20;
 
-    /**
-     * One caller's place in a group.
-     *
-     * @param claimed set by whoever sends the request: the leader, or a caller that has stopped waiting for it
-     * @param reply empty if the caller has to ask by itself
-     */
-    private record Seat(Request request, AtomicBoolean claimed, CompletableFuture<Optional<SsdbReply>> reply) {
-        boolean claim() {
-            return claimed.compareAndSet(false, true);
-        }
-    }
+    private static final int MAX_GROUP = 64;
+    private static final Duration PAUSE_AFTER_MISSES = Duration.ofMillis(100);
+    private static final Duration PAUSE_AFTER_LARGE_REPLY = Duration.ofSeconds(30);
+    private static final List<byte[]> NO_ANSWER = List.of();
+
+    /** One caller's place in a group. A caller that leaves completes its own reply. */
+    private record Seat(Request request, CompletableFuture<List<byte[]>> reply) {}
 
     private final Exchanger exchanger;
     private final ConnectionPool<SsdbConnection> pool;
@@ -50,6 +43,7 @@ final class Combiner {
     /** The group that may still be joined. Guarded by this. */
     private @Nullable List<Seat> open;
 
+    /** Written under this. */
     private volatile long resumeAt = System.nanoTime();
 
     Combiner(Exchanger exchanger, Duration patience) {
@@ -63,30 +57,22 @@ final class Combiner {
         return settings.maxWaiters().isEmpty() && settings.maxWait().compareTo(PATIENCE.multipliedBy(2)) >= 0;
     }
 
-    boolean takes(Request request) {
-        return request.size() <= MAX_REQUEST_BYTES && System.nanoTime() - resumeAt >= 0;
+    boolean isWorthTrying() {
+        return System.nanoTime() - resumeAt >= 0 && !Thread.currentThread().isInterrupted();
     }
 
     SsdbReply send(Request request) {
-        Seat seat = new Seat(request, new AtomicBoolean(), new CompletableFuture<>());
+        long start = System.nanoTime();
+        Seat seat = new Seat(request, new CompletableFuture<>());
         List<Seat> led = join(seat);
-        if (led != null) {
-            lead(led);
-        } else if (gaveUp(seat)) {
-            return exchanger.exchange(pool.acquire(pool.settings().maxWait().minus(patience)), request);
+        SsdbReply reply = led != null ? lead(request, led) : follow(seat);
+        if (reply != null) {
+            return reply;
         }
-        try {
-            return seat.reply.join().orElseGet(() -> exchanger.exchange(pool.acquire(), request));
-        } catch (CompletionException e) {
-            // A new exception, so that the stack trace is this caller's.
-            if (e.getCause() instanceof SsdbException shared) {
-                throw new SsdbException(String.valueOf(shared.getMessage()), shared, shared.isOutcomeUnknown());
-            }
-            throw new SsdbException(
-                    "SSDB " + request.command() + " failed: " + e.getCause(),
-                    e,
-                    !request.verb().readOnly());
-        }
+        Duration left = pool.settings().maxWait().minusNanos(System.nanoTime() - start);
+        // Not zero, which would wait for an open.
+        return exchanger.exchange(
+                pool.acquire(left.isNegative() || left.isZero() ? Duration.ofNanos(1) : left), request);
     }
 
     /** Returns the group if this seat is its first. */
@@ -106,54 +92,66 @@ final class Combiner {
         }
     }
 
-    /** Waits a little for the reply, and tells whether the seat was then taken back unsent. */
-    private boolean gaveUp(Seat seat) {
+    private @Nullable SsdbReply follow(Seat seat) {
         try {
-            seat.reply.get(patience.toNanos(), TimeUnit.NANOSECONDS);
+            List<byte[]> blocks = seat.reply.get(patience.toNanos(), TimeUnit.NANOSECONDS);
+            return blocks.isEmpty() ? null : exchanger.reply(seat.request, blocks);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
+            throw new PoolException(pool + " was interrupted while waiting for a connection", e);
         } catch (ExecutionException | TimeoutException e) {
-            // A seat that has its failure is claimed already.
-        }
-        return seat.claim();
-    }
-
-    private void lead(List<Seat> group) {
-        Lease<SsdbConnection> lease;
-        try {
-            lease = pool.acquire();
+            return null;
         } finally {
-            seal(group);
-        }
-        try (lease) {
-            group.removeIf(seat -> !seat.claim());
-            Batch batch = Batch.ofConcurrent(group.stream().map(Seat::request).toList());
-            // One thread's interrupt must not fail the others' calls.
-            boolean interruptible = group.size() == 1;
-            String command = group.get(0).request.command();
-            answer(
-                    group,
-                    batch.split(exchanger.exchange(lease, command, batch.merged(), interruptible), pool.server()));
-        } catch (PoolException nothingApplied) {
-            group.forEach(seat -> seat.reply.complete(Optional.empty()));
-            throw nothingApplied;
-        } catch (RuntimeException | Error e) {
-            group.forEach(seat -> seat.reply.completeExceptionally(e));
-            throw e;
+            seat.reply.complete(NO_ANSWER);
         }
     }
 
-    /** A {@code multi_} read reports a value that the server failed to read as a miss, so each miss is asked again. */
-    private void answer(List<Seat> group, List<SsdbReply> replies) {
-        int misses = 0;
-        for (int i = 0; i < group.size(); i++) {
-            SsdbReply reply = replies.get(i);
-            boolean doubtful = group.size() > 1 && !reply.isOk() && !reply.isRefused();
-            misses += doubtful ? 1 : 0;
-            group.get(i).reply.complete(doubtful ? Optional.empty() : Optional.of(reply));
+    private @Nullable SsdbReply lead(Request own, List<Seat> group) {
+        try {
+            Lease<SsdbConnection> lease;
+            try {
+                lease = pool.acquire();
+            } finally {
+                seal(group);
+            }
+            return exchanger.exchange(lease, own, connection -> share(own, group, connection));
+        } catch (SsdbException e) {
+            if (!(e.getCause() instanceof ReplyDecoder.OverBudget)) {
+                throw e;
+            }
+            pause(PAUSE_AFTER_LARGE_REPLY);
+            return null;
+        } finally {
+            group.forEach(seat -> seat.reply.complete(NO_ANSWER));
         }
-        if (misses > group.size() / 2 + 1) {
-            resumeAt = System.nanoTime() + PAUSE_NANOS; // Asking twice costs more than combining saves.
+    }
+
+    /** Answers the followers, and returns replies of which the first is the leader's. */
+    private List<List<byte[]>> share(Request own, List<Seat> group, SsdbConnection connection) throws IOException {
+        group.removeIf(seat -> seat.reply.isDone());
+        if (group.size() > 1) {
+            List<List<byte[]>> replies = new Batch(
+                            group.stream().map(Seat::request).toList())
+                    .attempt(requests -> connection.exchange(requests, MAX_REPLY_BYTES));
+            int wasted = 0;
+            for (int i = 1; i < group.size(); i++) {
+                boolean inTime = group.get(i).reply.complete(replies.get(i));
+                wasted += inTime && !replies.get(i).isEmpty() ? 0 : 1;
+            }
+            if (wasted > group.size() / 2 + 1) {
+                pause(PAUSE_AFTER_MISSES); // Asking twice costs more than sharing saves.
+            }
+            if (!replies.get(0).isEmpty()) {
+                return replies;
+            }
+        }
+        return connection.exchange(List.of(own));
+    }
+
+    private synchronized void pause(Duration time) {
+        long until = System.nanoTime() + time.toNanos();
+        if (until - resumeAt > 0) {
+            resumeAt = until;
         }
     }
 }

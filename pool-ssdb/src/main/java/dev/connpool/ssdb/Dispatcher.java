@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 
 /** Where every call of a client passes: it is observed, and sent by itself or together with other threads' calls. */
 final class Dispatcher {
@@ -30,7 +31,7 @@ final class Dispatcher {
     SsdbReply send(Request request) {
         return observed(request.verb().name(), () -> {
             Combiner combiner = running.get() > pool.settings().maxActive() ? combiners.get(request.command()) : null;
-            SsdbReply reply = combiner != null && combiner.takes(request)
+            SsdbReply reply = combiner != null && combiner.isWorthTrying()
                     ? combiner.send(request)
                     : exchanger.exchange(pool.acquire(), request);
             return reply.orThrow();
@@ -38,10 +39,16 @@ final class Dispatcher {
     }
 
     /** Runs a pipeline on one connection. The observer also sees what {@code check} throws. */
-    List<SsdbReply> send(Batch batch, UnaryOperator<List<SsdbReply>> check) {
+    List<SsdbReply> send(List<Request> requests, UnaryOperator<List<SsdbReply>> check) {
         return observed("pipeline", () -> {
-            List<List<byte[]>> replies = exchanger.exchange(pool.acquire(), "pipeline", batch.merged(), true);
-            return check.apply(batch.split(replies, pool.server()));
+            Batch batch = new Batch(requests);
+            boolean readOnly =
+                    requests.stream().allMatch(request -> request.verb().readOnly());
+            List<List<byte[]>> replies = exchanger.exchange(
+                    pool.acquire(), "pipeline", readOnly, connection -> batch.runInOrder(connection::exchange));
+            return check.apply(IntStream.range(0, requests.size())
+                    .mapToObj(i -> exchanger.reply(requests.get(i), replies.get(i)))
+                    .toList());
         });
     }
 

@@ -15,10 +15,15 @@ import java.util.List;
  * first, which finds the ones that a restart has closed.
  */
 record Exchanger(ConnectionPool<SsdbConnection> pool) {
+    /** What a call says and hears on one connection. */
+    @FunctionalInterface
+    interface Conversation {
+        List<List<byte[]>> on(SsdbConnection connection) throws IOException;
+    }
+
     /** Starts on {@code first}, ends every lease it uses, and returns the blocks of each reply. */
     List<List<byte[]>> exchange(
-            Lease<SsdbConnection> first, String operation, List<Request> requests, boolean interruptible) {
-        boolean readOnly = isReadOnly(requests);
+            Lease<SsdbConnection> first, String operation, boolean readOnly, Conversation conversation) {
         boolean resendable = readOnly;
         int stale = 0;
         for (Lease<SsdbConnection> lease = first; ; lease = pool.acquire()) {
@@ -26,7 +31,7 @@ record Exchanger(ConnectionPool<SsdbConnection> pool) {
             try {
                 SsdbConnection connection = lease.get();
                 if (resendable || !connection.isStale()) {
-                    List<List<byte[]>> replies = connection.exchange(requests, interruptible);
+                    List<List<byte[]>> replies = conversation.on(connection);
                     inStep = true;
                     return replies;
                 }
@@ -51,18 +56,19 @@ record Exchanger(ConnectionPool<SsdbConnection> pool) {
 
     /** Runs one request, as {@link #exchange} does. */
     SsdbReply exchange(Lease<SsdbConnection> first, Request request) {
-        List<byte[]> blocks =
-                exchange(first, request.verb().name(), List.of(request), true).get(0);
-        return new SsdbReply(request.command(), pool.server(), blocks);
+        return exchange(first, request, connection -> connection.exchange(List.of(request)));
     }
 
-    private static boolean isReadOnly(List<Request> requests) {
-        for (Request request : requests) {
-            if (!request.verb().readOnly()) {
-                return false;
-            }
-        }
-        return true;
+    /** Runs a conversation whose first reply answers {@code request}. */
+    SsdbReply exchange(Lease<SsdbConnection> first, Request request, Conversation conversation) {
+        Verb verb = request.verb();
+        return reply(
+                request,
+                exchange(first, verb.name(), verb.readOnly(), conversation).get(0));
+    }
+
+    SsdbReply reply(Request request, List<byte[]> blocks) {
+        return new SsdbReply(request.command(), pool.server(), blocks);
     }
 
     /** Whether the other end went away, as opposed to being slow, garbled or cut off by us. */

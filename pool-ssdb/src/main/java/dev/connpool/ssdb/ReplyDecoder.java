@@ -19,11 +19,22 @@ final class ReplyDecoder {
 
     private static final int MAX_DIGITS = 9;
 
+    /** The replies are larger than the caller allowed. */
+    static final class OverBudget extends ProtocolException {
+        private static final long serialVersionUID = 1L;
+    }
+
+    private long budget = Long.MAX_VALUE;
     private List<byte[]> blocks = new ArrayList<>(2);
     private int digits;
     private int length;
     private byte @Nullable [] body;
     private int filled;
+
+    /** Sets how many bytes the blocks from here on may have together. */
+    void allow(long bytes) {
+        budget = bytes;
+    }
 
     /** The blocks of the next reply, or null once {@code in} is used up without completing one. */
     @Nullable
@@ -54,6 +65,10 @@ final class ReplyDecoder {
         int limit = blocks.isEmpty() ? MAX_STATUS : MAX_BLOCK;
         if (length > limit) {
             throw new ProtocolException("the reply claims a block of " + length + " bytes; the limit is " + limit);
+        }
+        budget -= length;
+        if (budget < 0) {
+            throw new OverBudget();
         }
         body = new byte[length];
         digits = 0;

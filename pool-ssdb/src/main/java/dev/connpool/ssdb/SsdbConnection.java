@@ -72,14 +72,16 @@ final class SsdbConnection implements Closeable {
         }
     }
 
-    /**
-     * Sends the requests and returns the blocks of each reply. After a failure, close this.
-     *
-     * @param interruptible whether an interrupt ends the wait; the thread keeps its flag either way
-     */
-    List<List<byte[]>> exchange(List<Request> requests, boolean interruptible) throws IOException {
+    /** Sends the requests and returns the blocks of each reply. After a failure, close this. */
+    List<List<byte[]>> exchange(List<Request> requests) throws IOException {
+        return exchange(requests, Long.MAX_VALUE);
+    }
+
+    /** Throws {@link ReplyDecoder.OverBudget} as soon as the replies announce more than {@code budget} bytes. */
+    List<List<byte[]>> exchange(List<Request> requests, long budget) throws IOException {
+        decoder.allow(budget);
         // An earlier interrupt does not count, or clean-up code could never learn whether its write was applied.
-        boolean abortable = interruptible && !Thread.currentThread().isInterrupted();
+        boolean abortable = !Thread.currentThread().isInterrupted();
         RequestEncoder encoder = new RequestEncoder(requests);
         List<List<byte[]>> replies = new ArrayList<>(requests.size());
         out.limit(0);

@@ -62,8 +62,7 @@ final class SsdbConnectionFactory implements ConnectionFactory<SsdbConnection> {
         return accepts(connection, PING);
     }
 
-    private boolean accepts(SsdbConnection connection, Request request) throws IOException {
-        List<byte[]> blocks = connection.exchange(List.of(request), true).get(0);
-        return new SsdbReply(request.command(), server(), blocks).isOk();
+    private static boolean accepts(SsdbConnection connection, Request request) throws IOException {
+        return SsdbReply.isOk(connection.exchange(List.of(request)).get(0));
     }
 }

@@ -106,7 +106,7 @@ public final class SsdbPipeline<K, V> {
         if (requests.isEmpty()) {
             return List.of();
         }
-        Batch batch = Batch.inOrder(requests);
+        List<Request> batch = requests;
         requests = new ArrayList<>();
         return dispatcher.send(batch, check);
     }

@@ -76,6 +76,10 @@ public final class SsdbReply {
     }
 
     boolean isOk() {
+        return isOk(blocks);
+    }
+
+    static boolean isOk(List<byte[]> blocks) {
         return Arrays.equals(blocks.get(0), OK);
     }
 

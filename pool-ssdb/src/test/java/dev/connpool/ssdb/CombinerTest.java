@@ -13,6 +13,7 @@ import dev.connpool.core.ServerAddress;
 import dev.connpool.test.EmbeddedSsdb;
 import dev.connpool.test.FaultProxy;
 import dev.connpool.test.FaultProxy.Fault;
+import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.FutureTask;
@@ -62,62 +63,56 @@ class CombinerTest {
     }
 
     @Test
-    void waitingWritesShareOneRequestEvenAcrossARestart() {
-        List<Caller> callers = List.of(call("set", "a", "1"), call("set", "b", "2"));
-        proxy.dropConnections();
+    void aKeyOutsideTheServersRangeIsRefusedAsItIsAlone() throws Exception {
+        direct.pipeline()
+                .set("a", "1")
+                .set("z", "2")
+                .request("set_kv_range", "", "m")
+                .execute();
+        List<Caller> callers = List.of(call("get", "a"), call("get", "z"));
         held.close();
-        assertThat(callers).extracting(Caller::answer).containsExactly("1", "1");
-        assertThat(direct.multiGet(List.of("a", "b")).values()).containsExactly("1", "2");
-        assertThat(List.of("multi_set", "set")).extracting(server::received).containsExactly(1L, 0L);
+        assertThat(callers.get(0).answer()).isEqualTo("1");
+        assertThatThrownBy(callers.get(1)::answer).cause().hasMessageContaining("out_of_range");
     }
 
     @Test
-    void aLostReplyIsUnknownToEveryWriterAndSentByNone() {
-        List<Caller> callers = List.of(call("set", "a", "1"), call("set", "b", "2"));
-        proxy.after(TO_CLIENT, 0, Fault.RESET);
+    void aLargeValueIsDownloadedOnlyByWhoeverAskedForIt() throws Exception {
+        String large = "x".repeat(Combiner.MAX_REPLY_BYTES);
+        direct.pipeline().set("a", "1").set("large", large).execute();
+        List<Caller> callers = List.of(call("get", "a"), call("get", "large"));
         held.close();
-        for (Caller caller : callers) {
-            assertThatThrownBy(caller::answer)
-                    .cause()
-                    .isInstanceOfSatisfying(
-                            SsdbException.class,
-                            e -> assertThat(e.isOutcomeUnknown()).isTrue());
-        }
-        assertThat(List.of("multi_set", "set")).extracting(server::received).containsExactly(1L, 0L);
+        assertThat(callers.get(0).answer()).isEqualTo("1");
+        assertThat(callers.get(1).answer()).hasSameSizeAs(large);
+        assertThat(server.received("get")).isEqualTo(2);
+        assertThat(combiner.isWorthTrying()).isFalse();
     }
 
     @Test
-    void anInterruptOfTheLeaderFailsNobody() {
-        List<Caller> callers = List.of(call("set", "a", "1"), call("set", "b", "2"));
-        proxy.after(TO_CLIENT, 0, Fault.BLACK_HOLE);
-        held.close();
-        await().until(() -> server.received("multi_set") == 1);
-        Thread leader = callers.get(0).thread;
-        leader.interrupt();
-        await().until(() -> !leader.isInterrupted() || !leader.isAlive());
+    void anInterruptEndsTheLeadersCallAndNoOther() throws Exception {
+        List<Caller> callers = sentAndUnanswered();
+        callers.get(0).thread.interrupt();
+        assertThatThrownBy(callers.get(0)::answer).hasRootCauseInstanceOf(InterruptedIOException.class);
         proxy.heal();
-        assertThat(callers).extracting(Caller::answer).containsExactly("1, interrupted", "1");
+        assertThat(callers.get(1).answer()).isEqualTo("2");
     }
 
     @Test
-    void aCallerThatLeavesIsNotSent() throws Exception {
-        Caller leader = call("set", "a", "1");
-        Caller leaving = call("set", "b", "2");
-        leaving.thread.interrupt();
-        assertThatThrownBy(leaving::answer).hasCauseInstanceOf(PoolException.class);
-        held.close();
-        assertThat(leader.answer()).isEqualTo("1");
-        assertThat(direct.exists("b")).isFalse();
+    void anInterruptEndsAFollowersCallAndNoOther() throws Exception {
+        List<Caller> callers = sentAndUnanswered();
+        callers.get(1).thread.interrupt();
+        assertThatThrownBy(callers.get(1)::answer).hasCauseInstanceOf(PoolException.class);
+        proxy.heal();
+        assertThat(callers.get(0).answer()).isEqualTo("1");
     }
 
     @Test
     void behindASlowCallEveryoneSoonWaitsInThePoolAndIsSentOnce() {
         combiner = new Combiner(new Exchanger(pool), Combiner.PATIENCE);
-        List<Caller> callers = List.of(call("set", "a", "1"), call("set", "b", "2"), call("set", "c", "3"));
+        List<Caller> callers = List.of(call("get", "a"), call("get", "b"), call("get", "c"));
         await().until(() -> pool.stats().waiters() == 3);
         held.close();
-        assertThat(callers).extracting(Caller::answer).containsOnly("1");
-        assertThat(List.of("multi_set", "set")).extracting(server::received).containsExactly(0L, 3L);
+        assertThat(callers).extracting(Caller::answer).containsOnly("miss");
+        assertThat(List.of("multi_get", "get")).extracting(server::received).containsExactly(0L, 3L);
     }
 
     @Test
@@ -128,22 +123,18 @@ class CombinerTest {
                 .isFalse();
     }
 
-    @Test
-    void aMergedWriteThatTheServerCallsOkWithMinusOneIsARefusalOfEach() {
-        Request set = Request.of("set", new Object[] {"k", "v"});
-        List<byte[]> failed = List.of(SsdbReply.OK, SsdbCodec.TEXT.encode("-1"));
-        assertThat(Batch.inOrder(List.of(set, set)).split(List.of(failed), ""))
-                .hasSize(2)
-                .allMatch(SsdbReply::isRefused);
-        assertThat(new SsdbReply("multi_set", "", failed).isRefused()).isTrue();
-        assertThat(new SsdbReply("ttl", "", failed).isRefused()).isFalse();
+    private List<Caller> sentAndUnanswered() {
+        direct.pipeline().set("a", "1").set("b", "2").execute();
+        List<Caller> callers = List.of(call("get", "a"), call("get", "b"));
+        proxy.after(TO_CLIENT, 0, Fault.BLACK_HOLE);
+        held.close();
+        await().until(() -> server.received("multi_get") == 1);
+        return callers;
     }
 
     private Caller call(String command, Object... arguments) {
-        FutureTask<String> result = new FutureTask<>(() -> {
-            String answer = combiner.send(Request.of(command, arguments)).text().orElse("miss");
-            return answer + (Thread.interrupted() ? ", interrupted" : "");
-        });
+        FutureTask<String> result = new FutureTask<>(
+                () -> combiner.send(Request.of(command, arguments)).text().orElse("miss"));
         Thread thread = new Thread(result);
         thread.start();
         await().pollInterval(Duration.ofMillis(1)).until(() -> thread.getState() == Thread.State.TIMED_WAITING);

@@ -63,6 +63,20 @@ class PipelineContractTest extends ContractServer {
     }
 
     @Test
+    void aMissAmongManyReadsIsNotChangedByAWriteAfterIt() {
+        for (boolean thenWrite : new boolean[] {false, true}) {
+            SsdbPipeline<String, String> pipeline = ssdb.pipeline().set(key("a"), "1");
+            for (int i = 0; i < 10; i++) {
+                pipeline.get(key("a")).get(key("b"));
+            }
+            List<SsdbReply> replies = (thenWrite ? pipeline.set(key("b"), "2") : pipeline).execute();
+            assertThat(replies.subList(1, 21))
+                    .extracting(reply -> reply.text().orElse("-"))
+                    .containsExactly("1-".repeat(10).split(""));
+        }
+    }
+
+    @Test
     void doesNotDeadlockWhenBothDirectionsOverflowTheSocketBuffers() {
         byte[] value = new byte[256 << 10];
         SsdbPipeline<String, byte[]> pipeline = ssdb.bytes().pipeline();

@@ -33,7 +33,24 @@ class TrafficTest {
         assertThat(pipeline.get("k1").get("k2").get("k1").execute()).hasSize(203);
         assertThat(List.of("set", "multi_set", "multi_get", "get"))
                 .extracting(server::received)
-                .containsExactly(0L, 2L, 1L, 1L);
+                .containsExactly(0L, 2L, 1L, 0L);
+    }
+
+    @Test
+    void aPipelineKeepsToTheServersKeyRange() {
+        ssdb.set("z", "old");
+        ssdb.request("set_kv_range", "", "m");
+        for (String command : List.of("get", "set", "del")) {
+            SsdbPipeline<String, String> pipeline = ssdb.pipeline();
+            for (String key : "abcdefghiz".split("", 10)) {
+                pipeline.request(command, command.equals("set") ? new Object[] {key, "new"} : new Object[] {key});
+            }
+            assertThat(pipeline.executeAllowingRefusals())
+                    .filteredOn(SsdbReply::isRefused)
+                    .extracting(SsdbReply::status)
+                    .containsExactly("out_of_range");
+        }
+        assertThat(ssdb.multiGet(List.of("z"))).containsEntry("z", "old");
     }
 
     @Test

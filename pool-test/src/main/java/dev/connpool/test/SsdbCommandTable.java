@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -12,12 +13,25 @@ import org.jspecify.annotations.Nullable;
 final class SsdbCommandTable {
     private record Command(int arguments, Function<SsdbArguments, List<String>> action) {}
 
+    /** The commands that keep to the key range. As on the real server, their {@code multi_} forms do not. */
+    private static final Set<String> RANGED = Set.of(
+            "get set setx setnx getset del exists expire ttl incr decr strlen substr getrange getbit setbit bitcount countbit"
+                    .split(" "));
+
     private final Map<String, Command> commands = new HashMap<>();
     private final SsdbKeys keys = new SsdbKeys();
+    private String rangeAfter = "";
+    private String rangeUpTo = "";
 
     SsdbCommandTable() {
         add("ping", 0, arguments -> List.of("ok"));
         add("version", 0, arguments -> ok("1.9.8"));
+        add("get_kv_range", 0, arguments -> List.of("ok", rangeAfter, rangeUpTo));
+        add("set_kv_range", 2, arguments -> {
+            rangeAfter = arguments.all().get(0);
+            rangeUpTo = arguments.all().get(1);
+            return List.of("ok");
+        });
         keys.register(this);
         new SsdbHashes().register(this);
         new SsdbSortedSets().register(this);
@@ -48,12 +62,20 @@ final class SsdbCommandTable {
         if (request.size() <= command.arguments()) {
             return List.of("client_error", "wrong number of arguments");
         }
+        if (RANGED.contains(request.get(0)) && !isInRange(request.get(1))) {
+            return List.of("out_of_range");
+        }
         keys.expire();
         try {
             return command.action().apply(new SsdbArguments(request.subList(1, request.size())));
         } catch (SsdbArguments.Refusal refusal) {
             return refusal.reply();
         }
+    }
+
+    private boolean isInRange(String key) {
+        return (rangeAfter.isEmpty() || key.compareTo(rangeAfter) > 0)
+                && (rangeUpTo.isEmpty() || key.compareTo(rangeUpTo) <= 0);
     }
 
     /** A value, or a miss for null. */
