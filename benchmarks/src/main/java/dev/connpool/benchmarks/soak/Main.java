@@ -79,6 +79,8 @@ public final class Main {
                 loop.get();
             }
             traffic.readAll();
+        } catch (IOException | IllegalStateException e) {
+            tally.violation("a node or an instance did not come up", e.toString());
         } finally {
             threads.shutdownNow();
         }
