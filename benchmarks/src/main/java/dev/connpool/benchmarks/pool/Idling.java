@@ -20,12 +20,14 @@ final class Idling {
         for (int i = 0; i < 100; i++) {
             pools.add(contender.start(8, new StubServer()));
         }
-        Thread.sleep(2000);
-        long before = cpuNanos();
-        Thread.sleep(SECONDS * 1000);
-        double[] figures = {(cpuNanos() - before) / 1e6 / SECONDS, THREADS.getThreadCount() - threadsBefore};
-        Reference.reachabilityFence(pools);
-        return figures;
+        try {
+            Thread.sleep(2000);
+            long before = cpuNanos();
+            Thread.sleep(SECONDS * 1000);
+            return new double[] {(cpuNanos() - before) / 1e6 / SECONDS, THREADS.getThreadCount() - threadsBefore};
+        } finally {
+            Reference.reachabilityFence(pools);
+        }
     }
 
     private static long cpuNanos() {
