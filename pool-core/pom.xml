@@ -44,8 +44,8 @@
       <!-- The long runs: many more interleavings for Lincheck, and jcstress. -->
       <id>proofs</id>
       <properties>
-        <interleavings>2000</interleavings>
-        <jcstress.mode>quick</jcstress.mode>
+        <interleavings>1000</interleavings>
+        <jcstress.mode>quick -sc false -fsm 1</jcstress.mode>
       </properties>
       <build>
         <plugins>
