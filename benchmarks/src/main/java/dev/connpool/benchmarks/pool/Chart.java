@@ -8,7 +8,7 @@ final class Chart {
     private static final int LABEL = 190;
     private static final int BAR = 230;
     private static final int ROW = 22;
-    private static final int HEIGHT = 8 * ROW + 64;
+    private static final int HEIGHT = 9 * ROW + 42;
 
     private final StringBuilder panels = new StringBuilder();
     private int count;
