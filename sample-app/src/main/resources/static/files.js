@@ -36,7 +36,7 @@ async function upload(file, row) {
 }
 
 function enqueue(files) {
-  uploads.querySelectorAll('li:not(:has(progress))').forEach((failed) => failed.remove());
+  for (const failed of uploads.querySelectorAll('li:not(:has(progress))')) failed.remove();
   for (const file of files) {
     const row = document.getElementById('upload').content.firstElementChild.cloneNode(true);
     row.querySelector('.name').textContent = file.name;

@@ -27,7 +27,7 @@ const chart = new uPlot(
     padding: [8, 14, 0, 0],
     scales: {
       x: { time: false, range: [-WINDOW_SECONDS, 0] },
-      y: { range: (_, low, high) => [0, Math.max(5, Math.ceil(high * 1.1))] },
+      y: { range: (_, _low, high) => [0, Math.max(5, Math.ceil(high * 1.1))] },
     },
     axes: [
       { ...axis, size: 30, incrs: [5, 10], values: (_, ticks) => ticks.map((age) => (age ? `${-age} s` : 'now')) },
