@@ -4,50 +4,46 @@ import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.Lease;
 import dev.connpool.core.PoolException;
 import dev.connpool.core.PoolSettings;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends the reads of one command as one request, when their threads would all have to wait for a connection.
+ * Puts calls on one connection, when their threads would all have to wait for one.
  *
  * <p>The first such caller leads: it waits in the pool, and takes along whoever has joined by the time it is served.
- * For the others that is only a chance of a quick answer. Whoever has none within a few milliseconds, for whatever
- * reason, asks by itself, so every failure is a caller's own. Writes are not shared, since they cannot be sent again.
+ * For the others that is only a chance of a quick answer. Whoever has none within a few milliseconds asks by itself,
+ * unless its write is on its way.
+ *
+ * <p>Commands that merge cost the server about the same for a whole group as for one call, so they travel in few, large
+ * groups. Others cost it the same each, and it is fastest with all connections busy, so they travel in small ones.
  */
-final class Combiner {
-    static final List<String> COMMANDS = List.of("get", "hget", "zget");
+abstract sealed class Combiner permits ReadCombiner, WriteCombiner {
     static final Duration PATIENCE = Duration.ofMillis(5);
 
-    /** A leader does not download more than this for others. */
-    static final int MAX_REPLY_BYTES = 4 << 20;
-
     private static final int MAX_GROUP = 64;
-    private static final Duration PAUSE_AFTER_MISSES = Duration.ofMillis(100);
-    private static final Duration PAUSE_AFTER_LARGE_REPLY = Duration.ofSeconds(30);
-    private static final List<byte[]> NO_ANSWER = List.of();
 
-    /** One caller's place in a group. A caller that leaves completes its own reply. */
-    private record Seat(Request request, CompletableFuture<List<byte[]>> reply) {}
+    /** A merging group goes on gathering while this many are under way, but not for long: the server may be far. */
+    private static final int GROUPS_UNDER_WAY = 2;
 
-    private final Exchanger exchanger;
+    private static final long LONGEST_GATHERING_MICROS = 1000;
+
+    final Exchanger exchanger;
+    final boolean merging;
+
     private final ConnectionPool<SsdbConnection> pool;
     private final Duration patience;
+    private final Semaphore departures = new Semaphore(GROUPS_UNDER_WAY);
 
     /** The group that may still be joined. Guarded by this. */
     private @Nullable List<Seat> open;
 
-    /** Written under this. */
-    private volatile long resumeAt = System.nanoTime();
-
-    Combiner(Exchanger exchanger, Duration patience) {
+    Combiner(Exchanger exchanger, Duration patience, boolean merging) {
         this.exchanger = exchanger;
+        this.merging = merging;
         this.pool = exchanger.pool();
         this.patience = patience;
     }
@@ -57,15 +53,21 @@ final class Combiner {
         return settings.maxWaiters().isEmpty() && settings.maxWait().compareTo(PATIENCE.multipliedBy(2)) >= 0;
     }
 
-    boolean isWorthTrying() {
-        return System.nanoTime() - resumeAt >= 0 && !Thread.currentThread().isInterrupted();
-    }
+    /** Whether sharing is likely to help this request. */
+    abstract boolean takes(Request request);
 
-    SsdbReply send(Request request) {
+    /**
+     * Answers what it can of a group, and ends the lease. Returns the reply to the first seat, which is the leader's,
+     * or null if the leader is to ask again.
+     */
+    abstract @Nullable SsdbReply serve(Lease<SsdbConnection> lease, List<Seat> group);
+
+    /** {@code callers} is how many calls the client is running. */
+    final SsdbReply send(Request request, int callers) {
         long start = System.nanoTime();
-        Seat seat = new Seat(request, new CompletableFuture<>());
-        List<Seat> led = join(seat);
-        SsdbReply reply = led != null ? lead(request, led) : follow(seat);
+        Seat seat = new Seat(request);
+        List<Seat> led = join(seat, merging ? MAX_GROUP : evenShare(callers));
+        SsdbReply reply = led != null ? lead(led) : follow(seat);
         if (reply != null) {
             return reply;
         }
@@ -75,9 +77,14 @@ final class Combiner {
                 pool.acquire(left.isNegative() || left.isZero() ? Duration.ofNanos(1) : left), request);
     }
 
+    /** One less than each connection's part, so that a full group stands ready whenever a connection is returned. */
+    private int evenShare(int callers) {
+        return Math.max(2, Math.min(MAX_GROUP, callers / pool.settings().maxActive() - 1));
+    }
+
     /** Returns the group if this seat is its first. */
-    private synchronized @Nullable List<Seat> join(Seat seat) {
-        if (open == null || open.size() == MAX_GROUP) {
+    private synchronized @Nullable List<Seat> join(Seat seat, int limit) {
+        if (open == null || open.size() >= limit) {
             open = new ArrayList<>(List.of(seat));
             return open;
         }
@@ -92,21 +99,8 @@ final class Combiner {
         }
     }
 
-    private @Nullable SsdbReply follow(Seat seat) {
-        try {
-            List<byte[]> blocks = seat.reply.get(patience.toNanos(), TimeUnit.NANOSECONDS);
-            return blocks.isEmpty() ? null : exchanger.reply(seat.request, blocks);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new PoolException(pool + " was interrupted while waiting for a connection", e);
-        } catch (ExecutionException | TimeoutException e) {
-            return null;
-        } finally {
-            seat.reply.complete(NO_ANSWER);
-        }
-    }
-
-    private @Nullable SsdbReply lead(Request own, List<Seat> group) {
+    private @Nullable SsdbReply lead(List<Seat> group) {
+        boolean counted = merging && gather();
         try {
             Lease<SsdbConnection> lease;
             try {
@@ -114,44 +108,36 @@ final class Combiner {
             } finally {
                 seal(group);
             }
-            return exchanger.exchange(lease, own, connection -> share(own, group, connection));
-        } catch (SsdbException e) {
-            if (!(e.getCause() instanceof ReplyDecoder.OverBudget)) {
-                throw e;
-            }
-            pause(PAUSE_AFTER_LARGE_REPLY);
-            return null;
+            return serve(lease, group);
         } finally {
-            group.forEach(seat -> seat.reply.complete(NO_ANSWER));
+            if (counted) {
+                departures.release();
+            }
+            group.forEach(seat -> seat.answer(Seat.NO_ANSWER));
         }
     }
 
-    /** Answers the followers, and returns replies of which the first is the leader's. */
-    private List<List<byte[]>> share(Request own, List<Seat> group, SsdbConnection connection) throws IOException {
-        group.removeIf(seat -> seat.reply.isDone());
-        if (group.size() > 1) {
-            List<List<byte[]>> replies = new Batch(
-                            group.stream().map(Seat::request).toList())
-                    .attempt(requests -> connection.exchange(requests, MAX_REPLY_BYTES));
-            int wasted = 0;
-            for (int i = 1; i < group.size(); i++) {
-                boolean inTime = group.get(i).reply.complete(replies.get(i));
-                wasted += inTime && !replies.get(i).isEmpty() ? 0 : 1;
-            }
-            if (wasted > group.size() / 2 + 1) {
-                pause(PAUSE_AFTER_MISSES); // Asking twice costs more than sharing saves.
-            }
-            if (!replies.get(0).isEmpty()) {
-                return replies;
-            }
+    private boolean gather() {
+        try {
+            return departures.tryAcquire(LONGEST_GATHERING_MICROS, TimeUnit.MICROSECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
         }
-        return connection.exchange(List.of(own));
     }
 
-    private synchronized void pause(Duration time) {
-        long until = System.nanoTime() + time.toNanos();
-        if (until - resumeAt > 0) {
-            resumeAt = until;
+    private @Nullable SsdbReply follow(Seat seat) {
+        List<byte[]> blocks = seat.await(patience);
+        if (blocks.isEmpty() && seat.claim()) {
+            if (Thread.currentThread().isInterrupted()) {
+                throw new PoolException(pool + " was interrupted while waiting for a connection", null);
+            }
+            return null;
         }
+        blocks = seat.awaitLeader();
+        if (blocks.isEmpty()) {
+            throw exchanger.failure(seat.request.verb().name(), false, seat.failure);
+        }
+        return exchanger.reply(seat.request, blocks);
     }
 }

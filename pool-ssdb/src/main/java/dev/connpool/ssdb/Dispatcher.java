@@ -23,16 +23,23 @@ final class Dispatcher {
         this.observer = observer;
         this.exchanger = new Exchanger(pool);
         if (Combiner.suits(pool.settings())) {
-            Combiner.COMMANDS.forEach(command -> combiners.put(command, new Combiner(exchanger, Combiner.PATIENCE)));
+            ReadCombiner.COMMANDS.forEach(read -> combiners.put(read, new ReadCombiner(exchanger, Combiner.PATIENCE)));
+            WriteCombiner.MERGING.forEach(
+                    write -> combiners.put(write, new WriteCombiner(exchanger, Combiner.PATIENCE, true)));
+            Combiner pipelined = new WriteCombiner(exchanger, Combiner.PATIENCE, false);
+            WriteCombiner.PIPELINED.forEach(write -> combiners.put(write, pipelined));
         }
     }
 
     /** Runs one command, and throws if the server refuses it. */
     SsdbReply send(Request request) {
         return observed(request.verb().name(), () -> {
-            Combiner combiner = running.get() > pool.settings().maxActive() ? combiners.get(request.command()) : null;
-            SsdbReply reply = combiner != null && combiner.isWorthTrying()
-                    ? combiner.send(request)
+            int callers = running.get();
+            Combiner combiner = callers > pool.settings().maxActive() ? combiners.get(request.command()) : null;
+            SsdbReply reply = combiner != null
+                            && combiner.takes(request)
+                            && !Thread.currentThread().isInterrupted()
+                    ? combiner.send(request, callers)
                     : exchanger.exchange(pool.acquire(), request);
             return reply.orThrow();
         });

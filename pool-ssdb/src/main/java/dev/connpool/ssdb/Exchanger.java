@@ -7,6 +7,7 @@ import java.io.InterruptedIOException;
 import java.net.ProtocolException;
 import java.nio.channels.ClosedChannelException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs requests on a pooled connection, and decides what may be tried again.
@@ -40,8 +41,7 @@ record Exchanger(ConnectionPool<SsdbConnection> pool) {
                 }
             } catch (IOException e) {
                 if (!resendable || !isLost(e)) {
-                    String outcome = readOnly ? "" : "; it may or may not have been applied";
-                    throw new SsdbException(describe(operation) + e + outcome, e, !readOnly);
+                    throw failure(operation, readOnly, e);
                 }
                 resendable = false;
             } finally {
@@ -69,6 +69,12 @@ record Exchanger(ConnectionPool<SsdbConnection> pool) {
 
     SsdbReply reply(Request request, List<byte[]> blocks) {
         return new SsdbReply(request.command(), pool.server(), blocks);
+    }
+
+    /** The exception for a request that was sent and got no reply. */
+    SsdbException failure(String operation, boolean readOnly, @Nullable Throwable cause) {
+        String outcome = readOnly ? "" : "; it may or may not have been applied";
+        return new SsdbException(describe(operation) + cause + outcome, cause, !readOnly);
     }
 
     /** Whether the other end went away, as opposed to being slow, garbled or cut off by us. */

@@ -32,6 +32,7 @@ final class SsdbConnection implements Closeable {
     private static final int BUFFER_SIZE = 64 << 10;
     private static final int MANY_REPLIES = 16;
     private static final long PAUSE_NANOS_PER_REPLY = 5_000;
+    private static final long PAUSE_NANOS_PER_WRITE = 10_000;
     private static final long LONGEST_PAUSE_NANOS = 500_000;
 
     private final SocketChannel channel;
@@ -79,18 +80,37 @@ final class SsdbConnection implements Closeable {
 
     /** Throws {@link ReplyDecoder.OverBudget} as soon as the replies announce more than {@code budget} bytes. */
     List<List<byte[]>> exchange(List<Request> requests, long budget) throws IOException {
-        decoder.allow(budget);
         // An earlier interrupt does not count, or clean-up code could never learn whether its write was applied.
-        boolean abortable = !Thread.currentThread().isInterrupted();
+        return exchange(requests, budget, !Thread.currentThread().isInterrupted(), 0);
+    }
+
+    /**
+     * Sends several threads' writes, which an interrupt of this one must not cost their answers.
+     *
+     * @param rivals how many connections take turns at the server's one writer, or 0 to read at once
+     */
+    List<List<byte[]>> exchangeShared(List<Request> requests, int rivals) throws IOException {
+        return exchange(requests, Long.MAX_VALUE, false, PAUSE_NANOS_PER_WRITE * rivals * requests.size());
+    }
+
+    private List<List<byte[]>> exchange(List<Request> requests, long budget, boolean abortable, long firstPause)
+            throws IOException {
+        decoder.allow(budget);
         RequestEncoder encoder = new RequestEncoder(requests);
         List<List<byte[]>> replies = new ArrayList<>(requests.size());
         out.limit(0);
-        boolean sent = false;
+        boolean sent = write(encoder);
+        if (sent) {
+            letRepliesGather(firstPause);
+        }
         while (replies.size() < requests.size()) {
-            sent = sent || write(encoder);
             await(sent ? SelectionKey.OP_READ : SelectionKey.OP_READ | SelectionKey.OP_WRITE, abortable);
             int count = read(replies, requests.size());
-            letRepliesGather(requests.size() - replies.size(), count);
+            sent = sent || (replies.size() < requests.size() && write(encoder));
+            int outstanding = requests.size() - replies.size();
+            if (outstanding >= MANY_REPLIES && count > 0 && count < BUFFER_SIZE / 4) {
+                letRepliesGather(outstanding * PAUSE_NANOS_PER_REPLY);
+            }
         }
         if (!sent || in.hasRemaining()) {
             throw new ProtocolException("the server sent more replies than it was sent requests");
@@ -114,10 +134,8 @@ final class SsdbConnection implements Closeable {
      * The server sends each reply by itself, and pays for waking the reader each time. So while small ones trickle in,
      * this sleeps for a fraction of the time that the rest must take.
      */
-    private static void letRepliesGather(int outstanding, int bytesRead) {
-        if (outstanding >= MANY_REPLIES && bytesRead > 0 && bytesRead < BUFFER_SIZE / 4) {
-            LockSupport.parkNanos(Math.min(outstanding * PAUSE_NANOS_PER_REPLY, LONGEST_PAUSE_NANOS));
-        }
+    private static void letRepliesGather(long nanos) {
+        LockSupport.parkNanos(Math.min(nanos, LONGEST_PAUSE_NANOS));
     }
 
     /** Reads what has arrived, up to the expected number of replies, and returns its size in bytes. */

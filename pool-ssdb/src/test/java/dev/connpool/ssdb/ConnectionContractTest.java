@@ -47,10 +47,12 @@ class ConnectionContractTest extends ContractServer {
         List<Callable<Void>> callers = new ArrayList<>();
         for (int thread = 0; thread < 50; thread++) {
             String own = key("thread" + thread);
+            long step = 1000L + thread;
             callers.add(() -> {
                 for (int i = 0; i < 30; i++) {
                     ssdb.set(own, own + i);
                     ssdb.incr(key("total"), 1);
+                    assertThat(ssdb.hincr(key("own"), own, step)).isEqualTo(step * (i + 1));
                     assertThat(ssdb.get(own)).hasValue(own + i);
                 }
                 return null;

@@ -32,7 +32,7 @@ public final class Main {
             for (String part : parts) {
                 switch (part) {
                     case "single" -> peers.singleCalls(1);
-                    case "contended" -> peers.singleCalls(50);
+                    case "contended" -> peers.singleCalls(Integer.getInteger("threads", 50));
                     case "batch" -> peers.batches();
                     default -> operations.run();
                 }
