@@ -9,10 +9,12 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.connpool.core.FakeServer.Connection;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class OutageTest extends PoolFixture {
@@ -77,6 +79,20 @@ class OutageTest extends PoolFixture {
         }
         assertThat(clock.elapsed()).isZero();
         assertThat(server.attempts).hasValueLessThanOrEqualTo(5);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"true, 250, 270", "false, 10, 25"})
+    void borrowersTryAClosedPortOftenAndAServerThatRefusesThemSeldom(boolean portClosed, int least, int most) {
+        server.beforeOpen = () -> {
+            throw new IOException("wrapped", portClosed ? new ConnectException() : new IOException("wrong password"));
+        };
+        start(sized(1, 8));
+        for (int i = 0; i < 1000; i++) {
+            assertThatThrownBy(pool::acquire).isInstanceOf(PoolUnavailableException.class);
+            clock.advance(ofMillis(1));
+        }
+        assertThat(server.attempts).hasValueBetween(least, most);
     }
 
     @Test

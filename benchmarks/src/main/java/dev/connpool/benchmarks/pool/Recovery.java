@@ -39,13 +39,13 @@ final class Recovery {
     }
 
     /** Several pools side by side, whose outages end at different points of their back-off. */
-    static double[] outage(Contender contender) throws Exception {
+    static double[] outage(Contender contender, boolean portClosed) throws Exception {
         contender.startFull(2);
         ExecutorService threads = Executors.newCachedThreadPool();
         List<Future<double[]>> outages = new ArrayList<>();
         for (int i = 0; i < OUTAGES; i++) {
             Duration length = ofSeconds(10).plusMillis(137L * i);
-            outages.add(threads.submit(() -> oneOutage(contender, length, threads)));
+            outages.add(threads.submit(() -> oneOutage(contender, portClosed, length, threads)));
         }
         DoubleSummaryStatistics delay = new DoubleSummaryStatistics();
         DoubleSummaryStatistics attempts = new DoubleSummaryStatistics();
@@ -56,9 +56,11 @@ final class Recovery {
         return new double[] {delay.getAverage(), delay.getMax(), attempts.getAverage()};
     }
 
-    private static double[] oneOutage(Contender contender, Duration length, ExecutorService threads) throws Exception {
+    private static double[] oneOutage(Contender contender, boolean portClosed, Duration length, ExecutorService threads)
+            throws Exception {
         StubServer server = new StubServer();
         server.down = true;
+        server.portClosed = portClosed;
         Subject<?> subject = contender.start(SIZE, server);
         Future<Long> servedAt = threads.submit(() -> {
             while (true) {

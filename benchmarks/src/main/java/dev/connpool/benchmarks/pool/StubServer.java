@@ -4,6 +4,7 @@ import static net.bytebuddy.matcher.ElementMatchers.isAbstract;
 import static net.bytebuddy.matcher.ElementMatchers.namedOneOf;
 
 import java.lang.reflect.Proxy;
+import java.net.ConnectException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
@@ -28,12 +29,16 @@ final class StubServer {
 
     final AtomicLong attempts = new AtomicLong();
     volatile boolean down;
+
+    /** While it is down, nothing listens. Otherwise it accepts the connection and then turns it away. */
+    volatile boolean portClosed;
+
     volatile long openNanos;
 
     Connection open() throws SQLException {
         attempts.incrementAndGet();
         if (down) {
-            throw new SQLException("refused");
+            throw new SQLException("refused", portClosed ? new ConnectException("Connection refused") : null);
         }
         try {
             TimeUnit.NANOSECONDS.sleep(openNanos);

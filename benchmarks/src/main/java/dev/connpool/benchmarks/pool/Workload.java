@@ -1,5 +1,6 @@
 package dev.connpool.benchmarks.pool;
 
+import java.util.EnumSet;
 import java.util.List;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
@@ -42,7 +43,12 @@ public enum Workload {
     IDLE("100 idle pools of 8 connections", "ms of CPU a second", "threads"),
     CROSS_THREAD("Borrow on one thread and return on another, 8 connections", "M borrows/s"),
     COLD_START("Cold start of 16 connections at 50 ms each", "ms until 16 borrowers are served"),
-    OUTAGE("First success after a 10 s outage", "ms after the server is back, mean", "worst", "opens tried");
+    OUTAGE(
+            "First success after 10 s with the port closed",
+            "ms after the server is back, mean",
+            "worst",
+            "opens tried"),
+    REJECTION("First success after 10 s of rejections", "ms after the server is back, mean", "worst", "opens tried");
 
     static final String RESULT_PREFIX = "result";
 
@@ -63,7 +69,8 @@ public enum Workload {
         }
         return switch (contender) {
             case NO_POOL -> this == CROSS_THREAD || this == HELD || this == VIRTUAL;
-            case HIKARI_BAG, STORMPOT_TUNED, COMMONS_FAIR -> this != COLD_START && this != OUTAGE && this != IDLE;
+            case HIKARI_BAG, STORMPOT_TUNED, COMMONS_FAIR ->
+                !EnumSet.of(COLD_START, OUTAGE, REJECTION, IDLE).contains(this);
             default -> true;
         };
     }
@@ -80,7 +87,7 @@ public enum Workload {
             case IDLE -> Idling.run(contender);
             case CROSS_THREAD -> Relay.run(contender.startFull(8));
             case COLD_START -> Recovery.coldStart(contender);
-            case OUTAGE -> Recovery.outage(contender);
+            case OUTAGE, REJECTION -> Recovery.outage(contender, this == OUTAGE);
         };
     }
 
