@@ -53,6 +53,9 @@ final class Slot<C> {
     final C connection;
     private final Consumer<Slot<C>> collector;
 
+    /** Its place in the table. Without the pool's lock it is only a hint. */
+    int index;
+
     /** What the pool knows of this slot. Guarded by the pool's lock. */
     final SlotHistory history = new SlotHistory();
 

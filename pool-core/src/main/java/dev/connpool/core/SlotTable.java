@@ -15,6 +15,9 @@ final class SlotTable<C> {
     private volatile Slot<C>[] slots = newArray(0);
     private long usesOfRemoved;
 
+    /** How many of the oldest slots the load has lately needed. As racy as the hints. */
+    private int reach;
+
     SlotTable(int expectedSize) {
         hints = newArray(Integer.highestOneBit(Math.max(256, expectedSize * 4)));
     }
@@ -25,12 +28,26 @@ final class SlotTable<C> {
         return slot != null && slot.tryBorrow() ? slot : null;
     }
 
-    /** Scans from the oldest, so that under light load the youngest stay idle and expire. */
+    /**
+     * Goes on from the hinted slot, where a thread with many leases out finds the one that came back first. Past the
+     * reach it starts again at the oldest, so that under light load the youngest stay idle and expire.
+     */
     @Nullable
     Slot<C> tryAny() {
-        for (Slot<C> slot : slots) {
-            if (slot.tryBorrow()) {
-                return slot;
+        Slot<C>[] all = slots;
+        Slot<C> hinted = hints[hintIndex()];
+        int end = Math.min(reach, all.length);
+        for (int i = hinted == null ? end : hinted.index + 1; i < end; i++) {
+            if (all[i].tryBorrow()) {
+                return all[i];
+            }
+        }
+        for (int i = 0; i < all.length; i++) {
+            if (all[i].tryBorrow()) {
+                if (i >= end) {
+                    reach = i + 1;
+                }
+                return all[i];
             }
         }
         return null;
@@ -42,6 +59,7 @@ final class SlotTable<C> {
 
     void forgetHints() {
         Arrays.fill(hints, null);
+        reach = 0;
     }
 
     /** A snapshot, which the caller must not change. */
@@ -59,7 +77,8 @@ final class SlotTable<C> {
 
     void add(Slot<C> slot) {
         Slot<C>[] grown = Arrays.copyOf(slots, slots.length + 1);
-        grown[slots.length] = slot;
+        slot.index = slots.length;
+        grown[slot.index] = slot;
         slots = grown;
     }
 
@@ -70,7 +89,10 @@ final class SlotTable<C> {
             return false;
         }
         Slot<C>[] shrunk = Arrays.copyOf(slots, slots.length - 1);
-        System.arraycopy(slots, index + 1, shrunk, index, shrunk.length - index);
+        for (int i = index; i < shrunk.length; i++) {
+            shrunk[i] = slots[i + 1];
+            shrunk[i].index = i;
+        }
         slots = shrunk;
         usesOfRemoved += slot.uses();
         forgetHints(); // or they would keep the closed connection from the garbage collector

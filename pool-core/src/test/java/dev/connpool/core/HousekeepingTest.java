@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.connpool.core.FakeServer.Connection;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -74,6 +76,19 @@ class HousekeepingTest extends PoolFixture {
             pool.acquire().close();
         }
         assertThat(stats().idle()).isEqualTo(1);
+    }
+
+    @Test
+    void overlappingLeasesKeepOnlyAsManyConnectionsAsTheyNeed() {
+        start(sized(1, 8).idleTimeout(ofSeconds(60)));
+        acquire(8).forEach(Lease::close);
+        Deque<Lease<Connection>> out = new ArrayDeque<>(acquire(2));
+        for (int second = 0; second < 120; second++) {
+            out.add(pool.acquire());
+            out.remove().close();
+            clock.advance(ofSeconds(1));
+        }
+        assertThat(stats().idle() + stats().busy()).isEqualTo(3);
     }
 
     @Test

@@ -132,9 +132,18 @@ public final class Main {
     }
 
     private static Table size() throws RunnerException {
-        Table table = new Table("ConnPool by size, 1 thread", List.of("ns, all idle", "ns, all but one lent"));
-        for (RunResult result : new Runner(jmh("SizeBenchmark").build()).run()) {
+        Table table = new Table(
+                "ConnPool by size, 1 thread",
+                List.of("ns, all idle", "ns, all but one lent", "ns, the oldest lease ends"));
+        List<RunResult> results =
+                new ArrayList<>(new Runner(jmh("SizeBenchmark.borrowAndReturn").build()).run());
+        results.addAll(new Runner(jmh("SizeBenchmark.returnTheOldest")
+                        .param("nearlyFull", "true")
+                        .build())
+                .run());
+        for (RunResult result : results) {
             int column = Boolean.parseBoolean(result.getParams().getParam("nearlyFull")) ? 1 : 0;
+            column += result.getParams().getBenchmark().endsWith("returnTheOldest") ? 1 : 0;
             table.set(result.getParams().getParam("size") + " connections", column, 1e3 / millions(result));
         }
         return table;

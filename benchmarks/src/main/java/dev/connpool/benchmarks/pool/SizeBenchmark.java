@@ -4,6 +4,8 @@ import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.Lease;
 import dev.connpool.core.PoolSettings;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
@@ -22,6 +24,7 @@ public class SizeBenchmark {
     @Param({"false", "true"})
     public boolean nearlyFull;
 
+    private final Queue<Lease<Object>> out = new ArrayDeque<>();
     private ConnectionPool<Object> pool;
 
     @Setup
@@ -31,7 +34,7 @@ public class SizeBenchmark {
                 Object::new,
                 PoolSettings.builder().initSize(size).maxActive(size).build());
         for (int i = 1; nearlyFull && i < size; i++) {
-            pool.acquire();
+            out.add(pool.acquire());
         }
     }
 
@@ -45,5 +48,12 @@ public class SizeBenchmark {
         try (Lease<Object> lease = pool.acquire()) {
             return lease.get();
         }
+    }
+
+    /** As an event loop does: the lease that ends is the oldest, so the thread's last connection is never free. */
+    @Benchmark
+    public void returnTheOldest() {
+        out.add(pool.acquire());
+        out.remove().close();
     }
 }
