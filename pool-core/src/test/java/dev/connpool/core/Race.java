@@ -23,8 +23,6 @@ import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
  * Setting up and verifying are single-threaded, and are kept out of the search.
  */
 public final class Race implements ConnectionFactory<Race.Token> {
-    private static final int INTERLEAVINGS = Integer.getInteger("interleavings", 100);
-
     // Lincheck wants a constructor without parameters.
     private static PoolSettings settings;
     private static Consumer<Race> setUp;
@@ -56,6 +54,15 @@ public final class Race implements ConnectionFactory<Race.Token> {
     }
 
     static void check(PoolSettings.Builder builder, Consumer<Race> scenario) {
+        search(Integer.getInteger("interleavings", 100), builder, scenario);
+    }
+
+    /** For a race whose interleavings are slow to run, so that an ordinary build tries only a few. */
+    static void checkLong(PoolSettings.Builder builder, Consumer<Race> scenario) {
+        search(Integer.getInteger("interleavings", 10), builder, scenario);
+    }
+
+    private static void search(int interleavings, PoolSettings.Builder builder, Consumer<Race> scenario) {
         settings = builder.build();
         setUp = scenario;
         List<List<Actor>> threads = IntStream.range(0, new Race().actors.length)
@@ -63,7 +70,7 @@ public final class Race implements ConnectionFactory<Race.Token> {
                 .toList();
         new ModelCheckingOptions()
                 .iterations(0)
-                .invocationsPerIteration(INTERLEAVINGS)
+                .invocationsPerIteration(interleavings)
                 .verifier(EpsilonVerifier.class)
                 .addGuarantee(forClasses(Race.class.getName())
                         .methods("prepare", "verify")

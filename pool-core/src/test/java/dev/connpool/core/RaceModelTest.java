@@ -67,7 +67,7 @@ class RaceModelTest {
 
     @Test
     void evictionAgainstBorrowAndReturn() {
-        Race.check(size(1), race -> {
+        Race.checkLong(size(1), race -> {
             Lease<Token> lease = race.pool.acquire();
             Token old = lease.get();
             lease.close();
@@ -100,7 +100,7 @@ class RaceModelTest {
 
     @Test
     void aFlagOnALentSlotAgainstItsReturn() {
-        Race.check(
+        Race.checkLong(
                 size(2), race -> race.between(race.pool.acquire()::discard, race.pool.acquire()::close, race::borrow));
     }
 
@@ -118,7 +118,7 @@ class RaceModelTest {
 
     @Test
     void closingALeakAgainstItsReturnAndTheNextBorrower() {
-        Race.check(size(1).leakThreshold(ofSeconds(1)).closeLeaks(true), race -> {
+        Race.checkLong(size(1).leakThreshold(ofSeconds(1)).closeLeaks(true), race -> {
             Lease<Token> leak = race.pool.acquire();
             race.clock.tickAfter(ofSeconds(1));
             race.between(() -> race.clock.tickAfter(ofSeconds(1)), () -> {
@@ -130,7 +130,7 @@ class RaceModelTest {
 
     @Test
     void resizeAgainstBorrowDiscardAndEviction() {
-        Race.check(
+        Race.checkLong(
                 size(2),
                 race -> race.between(race.pool.acquire()::discard, race::borrow, () -> {
                     race.pool.resize(1);
@@ -140,7 +140,7 @@ class RaceModelTest {
 
     @Test
     void forgettingAServerAgainstABorrowFromIt() {
-        Race.check(size(1), race -> {
+        Race.checkLong(size(1), race -> {
             race.limit = 3; // the race's own pool, the forgotten one and its successor
             KeyedPool<String, Token> keyed = new KeyedPool<>(
                     "keyed", key -> race, size(1).idleTimeout(ofSeconds(1)).build(), race.clock);
