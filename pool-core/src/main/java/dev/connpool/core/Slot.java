@@ -26,6 +26,9 @@ final class Slot<C> {
     /** The next borrow is timed. */
     static final long WATCHED = 16;
 
+    /** No idle word is zero. */
+    static final long NOT_PLAIN = 0;
+
     private static final long NEEDS_POOL = WANTED | SUSPECT | RETIRING;
 
     private static final long HELD = 0;
@@ -89,16 +92,17 @@ final class Slot<C> {
         if (((long) FLAGS.get(this) & NEEDS_POOL) == 0) {
             return true;
         }
-        publishIdle(seen);
+        release(seen);
         return false;
     }
 
     /** Lent to idle, without the lock. */
     void release() {
-        publishIdle(plainWord() + (IDLE - LENT));
+        release(plainWord() + (IDLE - LENT));
     }
 
-    private void publishIdle(long idleWord) {
+    /** As {@link #release()}, with the result of {@link #plainReturn}. */
+    void release(long idleWord) {
         word = idleWord;
         if (has(NEEDS_POOL)) {
             collector.accept(this);
@@ -125,8 +129,10 @@ final class Slot<C> {
         word = plainWord() + (IDLE - HELD);
     }
 
-    boolean returnsPlainly() {
-        return plainWord() >>> 2 < plainUses;
+    /** The word that ends this loan, or {@link #NOT_PLAIN} if its return needs more than a store. */
+    long plainReturn() {
+        long seen = plainWord();
+        return seen >>> 2 < plainUses ? seen + (IDLE - LENT) : NOT_PLAIN;
     }
 
     boolean isLent() {

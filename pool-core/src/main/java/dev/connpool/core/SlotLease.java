@@ -7,11 +7,16 @@ package dev.connpool.core;
 final class SlotLease<C> implements Lease<C> {
     private final SlotPool<C> pool;
     private final Slot<C> slot;
+
+    /** Worked out now, so that a return from another thread need not fetch the slot's cache line twice. */
+    private final long plainReturn;
+
     private boolean ended;
 
     SlotLease(SlotPool<C> pool, Slot<C> slot) {
         this.pool = pool;
         this.slot = slot;
+        this.plainReturn = slot.plainReturn();
     }
 
     @Override
@@ -37,7 +42,7 @@ final class SlotLease<C> implements Lease<C> {
     @Override
     public void close() {
         if (end()) {
-            pool.giveBack(slot);
+            pool.giveBack(slot, plainReturn);
         }
     }
 

@@ -107,7 +107,7 @@ final class SlotPool<C> implements ConnectionPool<C> {
             endAfter(failure, slot);
             throw failure;
         }
-        giveBack(slot);
+        giveBack(slot, slot.plainReturn());
         return result;
     }
 
@@ -115,7 +115,7 @@ final class SlotPool<C> implements ConnectionPool<C> {
         if (isBroken(slot, failure)) {
             discard(slot);
         } else {
-            giveBack(slot);
+            giveBack(slot, slot.plainReturn());
         }
     }
 
@@ -200,8 +200,10 @@ final class SlotPool<C> implements ConnectionPool<C> {
         }
     }
 
-    void giveBack(Slot<C> slot) {
-        if (slot.returnsPlainly() || prepareReturn(slot)) {
+    void giveBack(Slot<C> slot, long plainReturn) {
+        if (plainReturn != Slot.NOT_PLAIN) {
+            slot.release(plainReturn);
+        } else if (prepareReturn(slot)) {
             slot.release();
         }
     }
