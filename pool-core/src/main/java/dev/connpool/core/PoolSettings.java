@@ -233,9 +233,12 @@ public final class PoolSettings {
             return this;
         }
 
-        /** Most borrowers that may wait for another borrower; the next is refused at once. Default no limit. */
+        /**
+         * Most borrowers that may wait for another borrower; the next is refused at once. The default,
+         * {@link Integer#MAX_VALUE}, is no limit.
+         */
         public Builder maxWaiters(int maxWaiters) {
-            this.maxWaiters = OptionalInt.of(maxWaiters);
+            this.maxWaiters = limit(maxWaiters);
             return this;
         }
 
@@ -269,9 +272,9 @@ public final class PoolSettings {
             return this;
         }
 
-        /** A connection retires after this many borrows. Default no limit. */
+        /** A connection retires after this many borrows. The default, {@link Integer#MAX_VALUE}, is no limit. */
         public Builder maxUses(int maxUses) {
-            this.maxUses = OptionalInt.of(maxUses);
+            this.maxUses = limit(maxUses);
             return this;
         }
 
@@ -306,6 +309,10 @@ public final class PoolSettings {
          */
         public PoolSettings build() {
             return new PoolSettings(this);
+        }
+
+        private static OptionalInt limit(int value) {
+            return value == Integer.MAX_VALUE ? OptionalInt.empty() : OptionalInt.of(value);
         }
     }
 }

@@ -22,6 +22,9 @@ final class KnownKeys {
     static final String INSTANCES = "pool.instances";
     static final String CHECK_KEYS = "pool.check-keys";
 
+    private static final String TRACKERS = FastDfsProperties.PREFIX + ".trackers";
+    private static final String ADDRESS_MAP = FastDfsProperties.PREFIX + ".address-map";
+
     /** Two slips turn one short word into another, as {@code min-idle} into {@code max-idle}. */
     private static final int LONGEST_KEY_WITH_ONE_SLIP = 8;
 
@@ -37,11 +40,11 @@ final class KnownKeys {
 
     /** Other clients' names for a server's address. Ignoring one would dial the wrong server. */
     private static final Map<String, String> HABITS = Map.of(
-            flatten("pool.trackers"), "pool.fastdfs.trackers",
-            flatten("pool.fastdfs"), "pool.fastdfs.trackers",
-            flatten("pool.fastdfs.tracker-list"), "pool.fastdfs.trackers",
-            flatten("pool.fastdfs.tracker-server"), "pool.fastdfs.trackers",
-            flatten("pool.fastdfs.tracker-servers"), "pool.fastdfs.trackers",
+            flatten("pool.trackers"), TRACKERS,
+            flatten("pool.fastdfs"), TRACKERS,
+            flatten("pool.fastdfs.tracker-list"), TRACKERS,
+            flatten("pool.fastdfs.tracker-server"), TRACKERS,
+            flatten("pool.fastdfs.tracker-servers"), TRACKERS,
             flatten("pool.ssdb.host"), "pool.ssdb.address",
             flatten("pool.ssdb.auth"), "pool.ssdb.password");
 
@@ -63,8 +66,8 @@ final class KnownKeys {
         ConfigurationPropertyName known = ConfigurationPropertyName.adapt(key, '.');
         String flat = flatten(key);
         return known.equals(name)
-                || (flat.equals("poolfastdfstrackers") && known.isParentOf(name) && name.isLastElementIndexed())
-                || (flat.equals("poolfastdfsaddressmap") && known.isAncestorOf(name));
+                || (flat.equals(flatten(TRACKERS)) && known.isParentOf(name) && name.isLastElementIndexed())
+                || (flat.equals(flatten(ADDRESS_MAP)) && known.isAncestorOf(name));
     }
 
     /** The key that has a list or a map below it where it takes none. Boot would ignore those values. */

@@ -129,9 +129,12 @@ class SettingsTest {
     @Test
     void noneLiftsAnInheritedLimit() {
         withOrders()
-                .withPropertyValues("pool.max-waiters=0", "pool.instances.orders.max-waiters=none")
-                .run(context -> assertThat(pool(context, "orders").settings().maxWaiters())
-                        .hasValue(Integer.MAX_VALUE));
+                .withPropertyValues(
+                        "pool.max-waiters=0", "pool.instances.orders.max-waiters=none", "pool.max-uses=none")
+                .run(context -> {
+                    assertThat(pool(context, "orders").settings().maxWaiters()).isEmpty();
+                    assertThat(pool(context, "orders").settings().maxUses()).isEmpty();
+                });
     }
 
     @ParameterizedTest

@@ -133,8 +133,7 @@ final class PoolReports {
     }
 
     private static Object limit(OptionalInt limit) {
-        int value = limit.orElse(Integer.MAX_VALUE);
-        return value == Integer.MAX_VALUE ? "none" : value;
+        return limit.isPresent() ? limit.getAsInt() : "none";
     }
 
     private static String describe(Throwable failure) {
