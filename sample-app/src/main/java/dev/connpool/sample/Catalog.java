@@ -49,8 +49,6 @@ final class Catalog implements Closeable {
             replay(path);
         }
         log = new FileOutputStream(path.toFile(), true);
-        // Ends a line that a crash may have left unfinished.
-        log.write('\n');
     }
 
     synchronized void add(StoredFile file) throws IOException {
@@ -81,7 +79,8 @@ final class Catalog implements Closeable {
     }
 
     private void append(Map<String, Object> change) throws IOException {
-        log.write((JSON.writeValueAsString(change) + "\n").getBytes(UTF_8));
+        // The line break comes first, to end a line that a crash or a full disk has left unfinished.
+        log.write(("\n" + JSON.writeValueAsString(change)).getBytes(UTF_8));
     }
 
     private void replay(Path path) throws IOException {

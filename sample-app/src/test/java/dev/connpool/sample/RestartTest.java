@@ -13,6 +13,7 @@ import java.io.UncheckedIOException;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -51,6 +52,19 @@ class RestartTest {
             return sample.get("/icon.svg").statusCode() != 200;
         } catch (UncheckedIOException e) {
             return true;
+        }
+    }
+
+    @Test
+    void aWriteThatAFullDiskCutShortDoesNotSpoilTheNext() throws IOException {
+        var properties = new SampleProperties(data.toFile(), List.of());
+        StoredFile added = new StoredFile("b", "new", 3, false);
+        try (Catalog catalog = new Catalog(properties, Optional.empty())) {
+            Files.writeString(data.resolve("catalog.jsonl"), "{\"added\":{\"id", StandardOpenOption.APPEND);
+            catalog.add(added);
+        }
+        try (Catalog catalog = new Catalog(properties, Optional.empty())) {
+            assertThat(catalog.newestFirst()).containsExactly(added);
         }
     }
 
