@@ -248,7 +248,8 @@ public final class FastDfsDaemons implements AutoCloseable {
         private void forgetFirstSync() throws IOException {
             Path saved = folder.resolve("data/storage_servers_new.dat");
             if (Files.exists(saved)) {
-                Files.writeString(saved, Files.readString(saved).replaceAll("(?m)^(\\s*status=)[012]$", "$15"));
+                Files.writeString(
+                        saved, Files.readString(saved).replaceAll("(?m)^(?<key>\\s*status=)[012]$", "${key}5"));
             }
         }
 
