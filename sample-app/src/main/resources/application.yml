@@ -8,6 +8,8 @@ pool:
 server:
   address: 127.0.0.1
   tomcat:
+    # Each has about 100 KB of buffers in the heap.
+    max-connections: 1000
     # Reads on past a refused upload, so that its sender sees the 413 and not a reset.
     max-swallow-size: 2000MB
     # The default of 512 bytes refuses a long Chinese file name.

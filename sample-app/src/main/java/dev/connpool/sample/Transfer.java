@@ -10,7 +10,7 @@ import org.slf4j.LoggerFactory;
 /** Streams a file into a response, so that a failure on the way can never pass for a complete file. */
 final class Transfer {
     private static final Logger LOG = LoggerFactory.getLogger(Transfer.class);
-    private static final int BUFFER_BYTES = 64 * 1024;
+    static final int BUFFER_BYTES = 64 * 1024;
 
     private Transfer() {}
 

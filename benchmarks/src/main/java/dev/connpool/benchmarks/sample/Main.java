@@ -24,7 +24,10 @@ import org.springframework.util.FileSystemUtils;
 /** {@code benchmarks/run sample}: the sample in a 64 MB heap beside {@link BareRelay}, on daemons from PATH. */
 public final class Main {
     private static final int ROUNDS = 3;
-    private static final int WARM_UP_ROUNDS = 6;
+
+    /** On two cores the JIT needs about this many rounds to finish with Tomcat and Spring MVC. */
+    private static final int WARM_UP_ROUNDS = 15;
+
     private static final List<String> OPERATIONS = List.of("upload", "download", "delete");
     private static final List<Workload> WORKLOADS = List.of(
             new Workload("4 KB", 4096, 1, 4000, 8, ROUNDS),
