@@ -37,11 +37,16 @@ final class Call<K, V> {
     }
 
     Call<K, V> key(K key) {
-        return raw(commands.keyCodec().encode(present(command, "a key or name", key)));
+        return encoded(commands.keyCodec(), present(command, "a key or name", key));
     }
 
     Call<K, V> value(V value) {
-        return raw(commands.valueCodec().encode(present(command, "a value", value)));
+        return encoded(commands.valueCodec(), present(command, "a value", value));
+    }
+
+    /** Text is left to {@link Request}, which refuses too much of it before making a copy. */
+    private <T> Call<K, V> encoded(SsdbCodec<T> codec, T argument) {
+        return raw(codec.equals(SsdbCodec.TEXT) ? argument : codec.encode(argument));
     }
 
     Call<K, V> raw(Object argument) {

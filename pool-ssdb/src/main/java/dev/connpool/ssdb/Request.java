@@ -27,6 +27,11 @@ record Request(String command, Verb verb, List<byte[]> blocks, long size) {
             throw new IllegalArgumentException(
                     "SSDB " + command + " changes its connection, so it cannot be sent on a pooled one");
         }
+        long characters = 0;
+        for (Object argument : arguments) {
+            characters += argument instanceof String text ? text.length() : 0;
+        }
+        checkSize(command, characters);
         Verb verb = Verb.of(command);
         List<byte[]> blocks = new ArrayList<>(arguments.length + 1);
         blocks.add(command.getBytes(UTF_8));
@@ -39,11 +44,7 @@ record Request(String command, Verb verb, List<byte[]> blocks, long size) {
             blocks.add(block);
         }
         Request request = new Request(command, verb, blocks, sizeOf(blocks));
-        if (request.size > MAX_SIZE) {
-            throw new IllegalArgumentException(
-                    "SSDB %s: the request has %s bytes; the limit is %s (128 MiB), keys and values together"
-                            .formatted(command, request.size, MAX_SIZE));
-        }
+        checkSize(command, request.size);
         return request;
     }
 
@@ -62,6 +63,14 @@ record Request(String command, Verb verb, List<byte[]> blocks, long size) {
             digits++;
         }
         return digits;
+    }
+
+    private static void checkSize(String command, long leastBytes) {
+        if (leastBytes > MAX_SIZE) {
+            throw new IllegalArgumentException(
+                    "SSDB %s: the request has at least %s bytes; the limit is %s (128 MiB), keys and values together"
+                            .formatted(command, leastBytes, MAX_SIZE));
+        }
     }
 
     private static long sizeOf(List<byte[]> blocks) {

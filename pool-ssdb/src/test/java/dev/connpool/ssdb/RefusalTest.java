@@ -59,6 +59,8 @@ class RefusalTest {
     void requestsOver128MebibytesInAll() {
         List<byte[]> items = Collections.nCopies(128, new byte[1 << 20]);
         refused("the limit is 134217728", () -> ssdb.bytes().qpushBackAll("q", items));
+        List<String> moreTextThanAnyHeap = Collections.nCopies(1_000_000, "x".repeat(1 << 20));
+        refused("the limit is 134217728", () -> ssdb.qpushBackAll("q", moreTextThanAnyHeap));
     }
 
     @Test
