@@ -15,12 +15,13 @@ import org.springframework.util.FileSystemUtils;
 
 /**
  * The FastDFS client beside fastdfs-client-java, tobato and a bare socket, on real daemons from PATH: {@code
- * benchmarks/run fastdfs small|distant|stall|medium|large|operations}. The files go under {@code java.io.tmpdir}.
+ * benchmarks/run fastdfs small|distant|stall|medium|large|operations|servers}. The files go under {@code java.io.tmpdir}.
  */
 public final class Main {
     private static final int KB = 1024;
     private static final int MB = 1024 * KB;
-    private static final List<String> SCENARIOS = List.of("small", "distant", "stall", "medium", "large", "operations");
+    private static final List<String> SCENARIOS =
+            List.of("small", "distant", "stall", "medium", "large", "operations", "servers");
 
     private Main() {}
 
@@ -57,6 +58,7 @@ public final class Main {
     private static void run(String scenario, Servers direct, Path folder, Path data) throws Exception {
         switch (scenario) {
             case "distant" -> distant(direct, folder, data);
+            case "servers" -> Growth.run();
             case "operations" -> {
                 try (ConnPoolPeer ours = new ConnPoolPeer(direct);
                         Race race = new Race(1, 3, 5, Duration.ofMillis(80))) {
