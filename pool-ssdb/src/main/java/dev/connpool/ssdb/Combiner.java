@@ -53,8 +53,8 @@ abstract sealed class Combiner permits ReadCombiner, WriteCombiner {
         return settings.maxWaiters().isEmpty() && settings.maxWait().compareTo(PATIENCE.multipliedBy(2)) >= 0;
     }
 
-    /** Whether sharing is likely to help this request. */
-    abstract boolean takes(Request request);
+    /** Whether sharing is likely to help this request, while the client runs so many calls. */
+    abstract boolean takes(Request request, int callers);
 
     /**
      * Answers what it can of a group, and ends the lease. Returns the reply to the first seat, which is the leader's,
@@ -62,7 +62,6 @@ abstract sealed class Combiner permits ReadCombiner, WriteCombiner {
      */
     abstract @Nullable SsdbReply serve(Lease<SsdbConnection> lease, List<Seat> group);
 
-    /** {@code callers} is how many calls the client is running. */
     final SsdbReply send(Request request, int callers) {
         long start = System.nanoTime();
         Seat seat = new Seat(request);

@@ -37,7 +37,7 @@ final class Dispatcher {
             int callers = running.get();
             Combiner combiner = callers > pool.settings().maxActive() ? combiners.get(request.command()) : null;
             SsdbReply reply = combiner != null
-                            && combiner.takes(request)
+                            && combiner.takes(request, callers)
                             && !Thread.currentThread().isInterrupted()
                     ? combiner.send(request, callers)
                     : exchanger.exchange(pool.acquire(), request);

@@ -24,7 +24,7 @@ final class ReadCombiner extends Combiner {
     }
 
     @Override
-    boolean takes(Request request) {
+    boolean takes(Request request, int callers) {
         return System.nanoTime() - resumeAt >= 0;
     }
 

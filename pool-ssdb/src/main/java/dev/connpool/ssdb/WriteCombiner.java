@@ -19,13 +19,16 @@ final class WriteCombiner extends Combiner {
 
     static final int MAX_REQUEST_BYTES = 4 << 10;
 
+    /** Fewer make groups that are too small for {@link Batch} to merge, and would gather for nothing. */
+    static final int LEAST_CALLERS_TO_MERGE = 20;
+
     WriteCombiner(Exchanger exchanger, Duration patience, boolean merging) {
         super(exchanger, patience, merging);
     }
 
     @Override
-    boolean takes(Request request) {
-        return request.size() <= MAX_REQUEST_BYTES;
+    boolean takes(Request request, int callers) {
+        return request.size() <= MAX_REQUEST_BYTES && (!merging || callers >= LEAST_CALLERS_TO_MERGE);
     }
 
     @Override

@@ -49,7 +49,7 @@ class ReadCombinerTest extends CombinerFixture {
         assertThat(callers.get(0).answer()).isEqualTo("1");
         assertThat(callers.get(1).answer()).hasSameSizeAs(large);
         assertThat(server.received("get")).isEqualTo(2);
-        assertThat(combiner.takes(Request.of("get", new Object[] {"a"}))).isFalse();
+        assertThat(combiner.takes(Request.of("get", new Object[] {"a"}), 100)).isFalse();
     }
 
     @Test

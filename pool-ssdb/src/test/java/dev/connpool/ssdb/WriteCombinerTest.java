@@ -107,10 +107,13 @@ class WriteCombinerTest extends CombinerFixture {
     }
 
     @Test
-    void aLargeWriteGoesAlone() {
-        Object[] large = {"k", new byte[WriteCombiner.MAX_REQUEST_BYTES]};
-        assertThat(combiner.takes(Request.of("set", large))).isFalse();
-        assertThat(combiner.takes(Request.of("set", new Object[] {"k", "v"}))).isTrue();
+    void aLargeWriteGoesAloneAndSoDoesASetInASmallCrowd() {
+        combiner = new WriteCombiner(new Exchanger(pool), LONG, true);
+        Request small = Request.of("set", new Object[] {"k", "v"});
+        Request large = Request.of("set", new Object[] {"k", new byte[WriteCombiner.MAX_REQUEST_BYTES]});
+        assertThat(combiner.takes(small, 100)).isTrue();
+        assertThat(combiner.takes(large, 100)).isFalse();
+        assertThat(combiner.takes(small, 12)).isFalse();
     }
 
     private List<Caller> sentAndUnanswered() {
