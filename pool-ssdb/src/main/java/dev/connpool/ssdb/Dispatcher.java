@@ -33,16 +33,21 @@ final class Dispatcher {
 
     /** Runs one command, and throws if the server refuses it. */
     SsdbReply send(Request request) {
-        return observed(request.verb().name(), () -> {
-            int callers = running.get();
-            Combiner combiner = callers > pool.settings().maxActive() ? combiners.get(request.command()) : null;
-            SsdbReply reply = combiner != null
-                            && combiner.takes(request, callers)
-                            && !Thread.currentThread().isInterrupted()
-                    ? combiner.send(request, callers)
-                    : exchanger.exchange(pool.acquire(), request);
-            return reply.orThrow();
-        });
+        return observed(
+                request.verb().name(), () -> route(request, running.get()).orThrow());
+    }
+
+    private SsdbReply route(Request request, int callers) {
+        if (callers == 1) {
+            return exchanger.exchange(pool.acquire(), request, connection -> connection.exchangeAlone(request));
+        }
+        Combiner combiner = callers > pool.settings().maxActive() ? combiners.get(request.command()) : null;
+        if (combiner != null
+                && combiner.takes(request, callers)
+                && !Thread.currentThread().isInterrupted()) {
+            return combiner.send(request, callers);
+        }
+        return exchanger.exchange(pool.acquire(), request);
     }
 
     /** Runs a pipeline on one connection. The observer also sees what {@code check} throws. */

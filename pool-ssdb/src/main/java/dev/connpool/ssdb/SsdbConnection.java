@@ -42,6 +42,12 @@ final class SsdbConnection implements Closeable {
     private final ByteBuffer out = ByteBuffer.allocate(BUFFER_SIZE);
     private final ByteBuffer in = ByteBuffer.allocate(BUFFER_SIZE);
     private final ReplyDecoder decoder = new ReplyDecoder();
+    private final Polling polling = new Polling(System::nanoTime);
+
+    /** What to do between sending the requests and sleeping until a reply comes. */
+    private interface Prelude {
+        void run(List<List<byte[]>> replies) throws IOException;
+    }
 
     private SsdbConnection(SocketChannel channel, Duration timeout) throws IOException {
         this.channel = channel;
@@ -80,8 +86,16 @@ final class SsdbConnection implements Closeable {
 
     /** Throws {@link ReplyDecoder.OverBudget} as soon as the replies announce more than {@code budget} bytes. */
     List<List<byte[]>> exchange(List<Request> requests, long budget) throws IOException {
-        // An earlier interrupt does not count, or clean-up code could never learn whether its write was applied.
-        return exchange(requests, budget, !Thread.currentThread().isInterrupted(), 0);
+        return exchange(requests, budget, heedsInterrupts(), replies -> {});
+    }
+
+    /** For a call that has the client to itself, so that polling takes the processor from no other. */
+    List<List<byte[]>> exchangeAlone(Request request) throws IOException {
+        return exchange(
+                List.of(request),
+                Long.MAX_VALUE,
+                heedsInterrupts(),
+                replies -> polling.run(() -> read(replies, 1) > 0));
     }
 
     /**
@@ -90,10 +104,16 @@ final class SsdbConnection implements Closeable {
      * @param rivals how many connections take turns at the server's one writer, or 0 to read at once
      */
     List<List<byte[]>> exchangeShared(List<Request> requests, int rivals) throws IOException {
-        return exchange(requests, Long.MAX_VALUE, false, PAUSE_NANOS_PER_WRITE * rivals * requests.size());
+        long pause = PAUSE_NANOS_PER_WRITE * rivals * requests.size();
+        return exchange(requests, Long.MAX_VALUE, false, replies -> letRepliesGather(pause));
     }
 
-    private List<List<byte[]>> exchange(List<Request> requests, long budget, boolean abortable, long firstPause)
+    /** An earlier interrupt does not count, or clean-up code could never learn whether its write was applied. */
+    private static boolean heedsInterrupts() {
+        return !Thread.currentThread().isInterrupted();
+    }
+
+    private List<List<byte[]>> exchange(List<Request> requests, long budget, boolean abortable, Prelude prelude)
             throws IOException {
         decoder.allow(budget);
         RequestEncoder encoder = new RequestEncoder(requests);
@@ -101,7 +121,7 @@ final class SsdbConnection implements Closeable {
         out.limit(0);
         boolean sent = write(encoder);
         if (sent) {
-            letRepliesGather(firstPause);
+            prelude.run(replies);
         }
         while (replies.size() < requests.size()) {
             await(sent ? SelectionKey.OP_READ : SelectionKey.OP_READ | SelectionKey.OP_WRITE, abortable);
