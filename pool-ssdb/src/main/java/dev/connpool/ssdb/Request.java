@@ -29,7 +29,7 @@ record Request(String command, Verb verb, List<byte[]> blocks, long size) {
         }
         long characters = 0;
         for (Object argument : arguments) {
-            characters += argument instanceof String text ? text.length() : 0;
+            characters += argument instanceof CharSequence text ? text.length() : 0;
         }
         checkSize(command, characters);
         Verb verb = Verb.of(command);

@@ -18,7 +18,7 @@ final class Seat {
 
     final Request request;
 
-    /** Why the leader has no answer, set before the seat is dismissed. */
+    /** Why the leader has no answer, set before it answers with {@link #NO_ANSWER}. */
     @Nullable
     Throwable failure;
 

@@ -126,8 +126,8 @@ final class SsdbConnection implements Closeable {
         while (replies.size() < requests.size()) {
             await(sent ? SelectionKey.OP_READ : SelectionKey.OP_READ | SelectionKey.OP_WRITE, abortable);
             int count = read(replies, requests.size());
-            sent = sent || (replies.size() < requests.size() && write(encoder));
             int outstanding = requests.size() - replies.size();
+            sent = sent || (outstanding > 0 && write(encoder));
             if (outstanding >= MANY_REPLIES && count > 0 && count < BUFFER_SIZE / 4) {
                 letRepliesGather(outstanding * PAUSE_NANOS_PER_REPLY);
             }
@@ -151,8 +151,8 @@ final class SsdbConnection implements Closeable {
     }
 
     /**
-     * The server sends each reply by itself, and pays for waking the reader each time. So while small ones trickle in,
-     * this sleeps for a fraction of the time that the rest must take.
+     * The server sends each reply by itself, and pays for waking the reader each time. So while several small ones
+     * are due, the reader sleeps for a part of the time that they must take.
      */
     private static void letRepliesGather(long nanos) {
         LockSupport.parkNanos(Math.min(nanos, LONGEST_PAUSE_NANOS));
