@@ -101,10 +101,11 @@ record TestCluster(
 
     private static int nets;
 
-    /** Each cluster has its own addresses, from 127.0.20 on. */
+    /** Each cluster has its own addresses, from 127.0.20 on. Builds that run at once each need their own -Dnet. */
     static FastDfsDaemons daemons(Map<String, String> settings, int trackers, int storages) {
         assumeTrue(FastDfsDaemons.isInstalled(), "fdfs_trackerd and fdfs_storaged are not on PATH");
-        return FastDfsDaemons.start(folder(), "127.0." + (20 + nets++), trackers, storages, settings);
+        String net = System.getProperty("net", "127.0") + "." + (20 + nets++);
+        return FastDfsDaemons.start(folder(), net, trackers, storages, settings);
     }
 
     private static TestCluster embedded(Variant variant, int trackers, int storages) {
