@@ -45,7 +45,7 @@ final class Backoff {
     }
 
     void note(Throwable failure) {
-        lastFailure = failure;
+        lastFailure = Secrets.mask(failure);
         portClosed = Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
                 .limit(DEEPEST_CAUSE)
                 .anyMatch(ConnectException.class::isInstance);

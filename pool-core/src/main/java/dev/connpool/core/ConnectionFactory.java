@@ -32,7 +32,7 @@ public interface ConnectionFactory<C> {
         return true;
     }
 
-    /** Names the server in messages and meter tags, such as {@code host:port}. It must hold no secret. */
+    /** Names the server in messages and meter tags, such as {@code host:port}. Credentials in it are masked. */
     default String server() {
         return "";
     }

@@ -54,7 +54,7 @@ final class PoolEvents {
     }
 
     static String describe(Throwable failure) {
-        return oneLine(failure.toString());
+        return oneLine(Secrets.mask(failure.toString()));
     }
 
     /** A server's or a user's text must not start a line of its own in the log. */
@@ -101,7 +101,7 @@ final class PoolEvents {
     }
 
     void factoryFailed(String step, Throwable failure) {
-        LOG.log(Level.DEBUG, () -> subject + " could not " + step + " a connection", failure);
+        LOG.log(Level.DEBUG, () -> subject + " could not " + step + " a connection", Secrets.mask(failure));
     }
 
     // Under the lock.
@@ -219,7 +219,7 @@ final class PoolEvents {
         try {
             event.accept(listener);
         } catch (Throwable failure) {
-            LOG.log(Level.WARNING, subject + " has a listener that failed", failure);
+            LOG.log(Level.WARNING, subject + " has a listener that failed", Secrets.mask(failure));
         }
     }
 }

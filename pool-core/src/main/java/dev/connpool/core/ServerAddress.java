@@ -64,7 +64,8 @@ public record ServerAddress(String host, int port) {
      */
     public static List<ServerAddress> parseAll(String setting, Collection<String> texts, int defaultPort) {
         List<ServerAddress> addresses = texts.stream()
-                .flatMap(text -> Arrays.stream(text.split(",")))
+                // An address with credentials is malformed, and its error must not quote a part of the password.
+                .flatMap(text -> Arrays.stream(Secrets.mask(text).split(",")))
                 .filter(text -> !text.isBlank())
                 .map(text -> parse(setting, text, defaultPort))
                 .distinct()
@@ -84,7 +85,7 @@ public record ServerAddress(String host, int port) {
     }
 
     private static InvalidSettingException invalid(String setting, String text, String advice) {
-        String oneLine = text.replaceAll("\\p{Cntrl}", "?");
+        String oneLine = Secrets.mask(text).replaceAll("\\p{Cntrl}", "?");
         return new InvalidSettingException(
                 setting + " has the malformed address '" + oneLine + "': " + advice, setting);
     }

@@ -24,8 +24,8 @@ final class SlotPool<C> implements ConnectionPool<C> {
         this.original = settings;
         this.maxWait = settings.maxWait();
         this.scheduler = scheduler;
-        this.server = server;
-        this.engine = new Engine<>(this, name, server, factory, settings, scheduler);
+        this.server = Secrets.mask(server);
+        this.engine = new Engine<>(this, name, this.server, factory, settings, scheduler);
         this.table = engine.table;
     }
 
