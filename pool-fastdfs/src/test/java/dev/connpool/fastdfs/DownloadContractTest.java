@@ -155,7 +155,7 @@ class DownloadContractTest extends Contract {
         flipped[77] ^= 1;
         for (byte[] damaged :
                 List.of(flipped, Arrays.copyOf(flipped, 99), Arrays.copyOf(random(LARGE), LARGE + 1), new byte[0])) {
-            Files.write(cluster.firstCopy().apply(id), damaged);
+            Files.write(cluster.firstCopy(id), damaged);
             ByteArrayOutputStream out = new ByteArrayOutputStream();
 
             assertThatThrownBy(() -> files.download(id)).isInstanceOf(Corrupt.class);
@@ -166,7 +166,7 @@ class DownloadContractTest extends Contract {
         assertThat(target).hasContent("mine");
         assertThat(folder.toFile().list()).containsExactly("precious");
 
-        Files.write(cluster.firstCopy().apply(id), flipped);
+        Files.write(cluster.firstCopy(id), flipped);
         try (InputStream in = files.open(id);
                 FastDfsClient trusting = cluster.client().verify(false).build()) {
             assertThatThrownBy(() -> in.readNBytes(LARGE))
@@ -186,7 +186,7 @@ class DownloadContractTest extends Contract {
                 .replace(
                         stored.path().substring(10, 37),
                         Base64.getUrlEncoder().withoutPadding().encodeToString(fields)));
-        Files.move(cluster.firstCopy().apply(stored), cluster.firstCopy().apply(old));
+        Files.move(cluster.firstCopy(stored), cluster.firstCopy(old));
 
         try (InputStream in = files.open(old)) {
             assertThat(in.readAllBytes()).isEqualTo(random(LARGE));

@@ -64,7 +64,7 @@ class FailoverContractTest {
         inParallel(4, thread -> {
             for (int i = 0; i < 40; i++) {
                 if (calls.incrementAndGet() == 50) {
-                    cluster.trackers().get(0).kill().run();
+                    cluster.trackers().get(0).kill();
                 }
                 FileId id = files.upload(random(100, i), "bin");
                 assertThat(files.download(id)).isEqualTo(random(100, i));
@@ -79,20 +79,20 @@ class FailoverContractTest {
     @Test
     void aFrozenTrackerIsPassedOverAndComesBack() {
         Node tracker = cluster.trackers().get(0);
-        tracker.freeze().run();
+        tracker.freeze();
         for (int i = 0; i < 20; i++) {
             assertThat(files.groups()).hasSize(1);
         }
         await().until(() -> !isAvailable(tracker));
 
-        tracker.thaw().run();
+        tracker.thaw();
         await().until(() -> isAvailable(tracker));
     }
 
     @Test
     void callsSucceedAfterEveryStorageRestarted() {
         FileId id = files.uploadAppender(utf8("a"), "log");
-        cluster.storages().forEach(storage -> storage.kill().run());
+        cluster.storages().forEach(storage -> storage.kill());
         cluster.heal();
 
         files.append(id, utf8("b"));
@@ -105,23 +105,23 @@ class FailoverContractTest {
 
     @Test
     void readsAndUploadsGoRoundAKilledStorage() {
-        goRound(storage -> storage.kill().run());
+        goRound(storage -> storage.kill());
     }
 
     @Test
     void readsAndUploadsGoRoundAFrozenStorage() {
-        goRound(storage -> storage.freeze().run());
+        goRound(storage -> storage.freeze());
     }
 
     @Test
     void anAppenderIsNotChangedWhileItsSourceIsDown() {
         FileId id = files.uploadAppender(utf8("a"), "log");
-        sourceOf(id).kill().run();
-        cluster.awaitActive().run();
+        cluster.sourceOf(id).kill();
+        cluster.awaitActive();
 
         assertThatThrownBy(() -> files.append(id, utf8("b")))
                 .isInstanceOf(Unavailable.class)
-                .hasMessageContaining("its source " + sourceOf(id).address() + " is down");
+                .hasMessageContaining("its source " + cluster.sourceOf(id).address() + " is down");
     }
 
     @Test
@@ -139,8 +139,8 @@ class FailoverContractTest {
     @Test
     void withNoStorageUpTheErrorSaysSo() {
         FileId id = files.upload(random(10), "bin");
-        cluster.storages().forEach(storage -> storage.kill().run());
-        cluster.awaitActive().run();
+        cluster.storages().forEach(storage -> storage.kill());
+        cluster.awaitActive();
 
         assertThatThrownBy(() -> files.upload(random(10), "bin"))
                 .isInstanceOf(Unavailable.class)
@@ -151,7 +151,7 @@ class FailoverContractTest {
 
     private void goRound(Consumer<Node> fault) {
         FileId id = files.upload(random(5000), "bin");
-        Node source = sourceOf(id);
+        Node source = cluster.sourceOf(id);
         awaitReplicas(id);
         fault.accept(source);
 
@@ -162,7 +162,8 @@ class FailoverContractTest {
         assertThat(files.isAvailable()).isTrue();
 
         cluster.heal();
-        await().atMost(LONG).until(() -> sourceOf(files.upload(random(1), "")).equals(source));
+        await().atMost(LONG)
+                .until(() -> cluster.sourceOf(files.upload(random(1), "")).equals(source));
     }
 
     /** Waits until every storage serves the file, by sending a client to each in turn. */
@@ -174,17 +175,6 @@ class FailoverContractTest {
                 await().atMost(LONG).pollDelay(Duration.ZERO).until(() -> client.exists(id));
             }
         }
-    }
-
-    private Node sourceOf(FileId id) {
-        StorageInfo source = files.storages("group1").stream()
-                .filter(storage -> storage.id().equals(id.source()))
-                .findFirst()
-                .orElseThrow();
-        return cluster.storages().stream()
-                .filter(storage -> storage.address().equals(source.address().toString()))
-                .findFirst()
-                .orElseThrow();
     }
 
     private boolean isAvailable(Node node) {

@@ -41,7 +41,7 @@ class RealClusterTest {
         TestCluster cluster = TestCluster.shared(Variant.REAL, 1, 1);
         try (FastDfsClient files = cluster.client().build()) {
             FileId id = files.upload(random(5), "");
-            cluster.trackers().get(0).kill().run();
+            cluster.trackers().get(0).kill();
             assertThatThrownBy(() -> files.exists(id)).isInstanceOf(Unavailable.class);
             cluster.heal();
 
@@ -103,10 +103,10 @@ class RealClusterTest {
     private static void injectFaults(TestCluster cluster) throws InterruptedException {
         for (Node node : Stream.concat(cluster.trackers().stream(), cluster.storages().stream())
                 .toList()) {
-            node.kill().run();
+            node.kill();
             Thread.sleep(1500);
             cluster.heal();
-            node.freeze().run();
+            node.freeze();
             Thread.sleep(4000);
             cluster.heal();
             Thread.sleep(1500);

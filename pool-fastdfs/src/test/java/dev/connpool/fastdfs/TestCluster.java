@@ -4,31 +4,29 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.connpool.test.EmbeddedFastDfs;
+import dev.connpool.test.EmbeddedStorage;
+import dev.connpool.test.EmbeddedTracker;
 import dev.connpool.test.FastDfsDaemons;
 import dev.connpool.test.FastDfsDaemons.Daemon;
 import dev.connpool.test.FastDfsNode;
+import dev.connpool.test.StorageCopies;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.function.LongSupplier;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One view of an embedded or a real cluster, so that the same tests run on both. */
-record TestCluster(
-        List<Node> trackers,
-        List<Node> storages,
-        Runnable awaitActive,
-        Function<FileId, Path> firstCopy,
-        LongSupplier fileCount) {
-
+final class TestCluster implements AutoCloseable {
     private static final Map<List<Object>, TestCluster> STARTED = new HashMap<>();
+    private static int nets;
 
     enum Variant {
         EMBEDDED(Map.of()),
@@ -51,73 +49,69 @@ record TestCluster(
         }
     }
 
-    record Node(String address, Runnable kill, Runnable start, Runnable freeze, Runnable thaw) {
-        static Node of(FastDfsNode node) {
-            return new Node(node.address(), node::stop, node::start, node::freeze, node::thaw);
-        }
+    // Exactly one of the two is set.
+    private final EmbeddedFastDfs embedded;
+    private final FastDfsDaemons daemons;
 
-        static Node of(Daemon node) {
-            return new Node(node.address(), node::kill, node::start, node::freeze, node::thaw);
-        }
+    private final List<Node> trackers = new ArrayList<>();
+    private final List<Node> storages = new ArrayList<>();
 
-        String host() {
-            return address.substring(0, address.indexOf(':'));
-        }
+    /** The storages by their embedded server, or by every id and IP address that they have had in file ids. */
+    private final Map<Object, Node> sources = new HashMap<>();
 
-        int port() {
-            return Integer.parseInt(address.substring(address.indexOf(':') + 1));
+    private TestCluster(EmbeddedFastDfs embedded) {
+        this.embedded = embedded;
+        this.daemons = null;
+        embedded.trackers().forEach(node -> trackers.add(new EmbeddedNode(node)));
+        for (EmbeddedStorage storage : embedded.storages()) {
+            storages.add(new EmbeddedNode(storage));
+            sources.put(storage, storages.get(storages.size() - 1));
+        }
+    }
+
+    private TestCluster(FastDfsDaemons daemons) {
+        this.embedded = null;
+        this.daemons = daemons;
+        daemons.trackers().forEach(node -> trackers.add(new RealNode(node)));
+        daemons.storages().forEach(node -> storages.add(new RealNode(node)));
+        for (int i = 0; i < storages.size(); i++) {
+            sources.put(storages.get(i).host(), storages.get(i));
+            sources.put(Integer.toString(100_001 + i), storages.get(i));
         }
     }
 
     /** A cluster that lives as long as the JVM, with every node up. */
     static TestCluster shared(Variant variant, int trackers, int storages) {
-        assumeTrue(
-                !variant.isReal() || FastDfsDaemons.isInstalled(), "fdfs_trackerd and fdfs_storaged are not on PATH");
-        return STARTED.computeIfAbsent(
-                List.of(variant, trackers, storages),
-                key -> variant.isReal()
-                        ? real(variant.settings, trackers, storages)
-                        : embedded(variant, trackers, storages));
+        return STARTED.computeIfAbsent(List.of(variant, trackers, storages), key -> fresh(variant, trackers, storages));
+    }
+
+    /** A cluster of the caller's own, to rebuild, remove or move storages in, and to close. */
+    static TestCluster fresh(Variant variant, int trackers, int storages) {
+        if (variant.isReal()) {
+            return real(variant.settings, trackers, storages);
+        }
+        EmbeddedFastDfs.Builder builder =
+                EmbeddedFastDfs.builder().folder(folder()).trackers(trackers).storages(storages);
+        return new TestCluster((variant == Variant.EMBEDDED_WIDE ? builder.wideAddresses() : builder).start());
     }
 
     static TestCluster real(Map<String, String> settings, int trackers, int storages) {
-        FastDfsDaemons daemons = daemons(settings, trackers, storages);
+        TestCluster cluster = new TestCluster(daemons(settings, trackers, storages));
         // A trunk server is elected a moment after the storages are active.
-        try (FastDfsClient files =
-                FastDfsClient.builder().trackers(daemons.trackerAddresses()).build()) {
+        try (FastDfsClient files = cluster.client().build()) {
             await().atMost(Duration.ofSeconds(60))
                     .pollDelay(Duration.ZERO)
                     .ignoreException(FastDfsException.Unavailable.class)
                     .untilAsserted(() -> files.delete(files.upload(new byte[1], "")));
         }
-        Path data = daemons.storages().get(0).folder().resolve("data");
-        return new TestCluster(
-                daemons.trackers().stream().map(Node::of).toList(),
-                daemons.storages().stream().map(Node::of).toList(),
-                daemons::awaitActive,
-                id -> data.resolve(id.path().substring("M00/".length())),
-                () -> countFiles(data));
+        return cluster;
     }
 
-    private static int nets;
-
-    /** Each cluster has its own addresses, from 127.0.20 on. Builds that run at once each need their own -Dnet. */
+    /** Each cluster has its own addresses, from 127.0.20 on. With {@code -Dnet=127.3} they start at 127.3.20. */
     static FastDfsDaemons daemons(Map<String, String> settings, int trackers, int storages) {
         assumeTrue(FastDfsDaemons.isInstalled(), "fdfs_trackerd and fdfs_storaged are not on PATH");
         String net = System.getProperty("net", "127.0") + "." + (20 + nets++);
         return FastDfsDaemons.start(folder(), net, trackers, storages, settings);
-    }
-
-    private static TestCluster embedded(Variant variant, int trackers, int storages) {
-        EmbeddedFastDfs.Builder builder =
-                EmbeddedFastDfs.builder().folder(folder()).trackers(trackers).storages(storages);
-        EmbeddedFastDfs server = (variant == Variant.EMBEDDED_WIDE ? builder.wideAddresses() : builder).start();
-        return new TestCluster(
-                server.trackers().stream().map(Node::of).toList(),
-                server.storages().stream().map(Node::of).toList(),
-                () -> {},
-                id -> server.folder().resolve(id.toString()),
-                () -> server.fileIds().size());
     }
 
     FastDfsClientBuilder client() {
@@ -125,12 +119,75 @@ record TestCluster(
                 .trackers(trackers.stream().map(Node::address).collect(Collectors.joining(",")));
     }
 
+    List<Node> trackers() {
+        return List.copyOf(trackers);
+    }
+
+    /** The storages that were not removed. */
+    List<Node> storages() {
+        return List.copyOf(storages);
+    }
+
+    /** The storage that took the upload, even if it has moved since. */
+    Node sourceOf(FileId id) {
+        return sources.get(embedded != null ? embedded.sourceOf(id.toString()) : id.source());
+    }
+
+    Path firstCopy(FileId id) {
+        return storages.get(0).copies().fileOf(id.toString());
+    }
+
+    long fileCount() {
+        return storages.get(0).fileIds().size();
+    }
+
+    boolean supportsReadOnly() {
+        return embedded != null || daemons.supportsReadOnly();
+    }
+
+    /** Holds all changes back until {@link #awaitReplicated()}. Real storages lag by up to a second anyway. */
+    void lag() {
+        if (embedded != null) {
+            embedded.pauseReplication();
+        }
+    }
+
+    /** Waits until the trackers have just the running storages active, so a rebuild and a wipe are over. */
+    void awaitActive() {
+        if (embedded == null) {
+            daemons.awaitActive();
+        } else {
+            embedded.storages().forEach(EmbeddedStorage::finishRebuild);
+            embedded.trackers().forEach(tracker -> ((EmbeddedTracker) tracker).rejoin());
+        }
+    }
+
+    /** Waits until the running storages have replayed each other's logs. */
+    void awaitReplicated() {
+        if (embedded == null) {
+            daemons.awaitReplicated();
+        } else {
+            embedded.storages().stream().filter(FastDfsNode::isRunning).forEach(EmbeddedStorage::resumeReplication);
+        }
+    }
+
+    /** Brings every node back that was not removed, and makes every storage writable. */
     void heal() {
         for (Node node : Stream.concat(trackers.stream(), storages.stream()).toList()) {
-            node.thaw().run();
-            node.start().run();
+            node.thaw();
+            node.start();
         }
-        awaitActive.run();
+        storages.forEach(storage -> storage.setReadOnly(false));
+        awaitActive();
+    }
+
+    @Override
+    public void close() {
+        if (embedded == null) {
+            daemons.close();
+        } else {
+            embedded.close();
+        }
     }
 
     private static Path folder() {
@@ -141,12 +198,199 @@ record TestCluster(
         }
     }
 
-    private static long countFiles(Path data) {
-        try (Stream<Path> files = Files.walk(data)) {
-            return files.filter(file -> data.relativize(file).toString().matches("\\w\\w/\\w\\w/[\\w.-]{27,}(?<!-m)"))
-                    .count();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+    /** A tracker or a storage. {@code FastDfsDaemons.Daemon} tells what each fault is. */
+    interface Node {
+        String address();
+
+        void kill();
+
+        void stop();
+
+        void start();
+
+        void freeze();
+
+        void thaw();
+
+        void setReadOnly(boolean readOnly);
+
+        void changeAddress();
+
+        void rebuild();
+
+        void remove();
+
+        void wipe();
+
+        StorageCopies copies();
+
+        default Optional<byte[]> content(FileId id) {
+            return copies().content(id.toString());
+        }
+
+        default Map<String, String> metadata(FileId id) {
+            return copies().metadata(id.toString());
+        }
+
+        default List<String> fileIds() {
+            return copies().fileIds();
+        }
+
+        default String host() {
+            return address().substring(0, address().indexOf(':'));
+        }
+
+        default int port() {
+            return Integer.parseInt(address().substring(address().indexOf(':') + 1));
+        }
+    }
+
+    private final class EmbeddedNode implements Node {
+        private final FastDfsNode node;
+
+        EmbeddedNode(FastDfsNode node) {
+            this.node = node;
+        }
+
+        @Override
+        public String address() {
+            return node.address();
+        }
+
+        @Override
+        public void kill() {
+            node.stop();
+        }
+
+        @Override
+        public void stop() {
+            node.stop();
+        }
+
+        @Override
+        public void start() {
+            node.start();
+        }
+
+        @Override
+        public void freeze() {
+            node.freeze();
+        }
+
+        @Override
+        public void thaw() {
+            node.thaw();
+        }
+
+        @Override
+        public void setReadOnly(boolean readOnly) {
+            copies().setReadOnly(readOnly);
+        }
+
+        @Override
+        public void changeAddress() {
+            copies().changeAddress();
+        }
+
+        @Override
+        public void rebuild() {
+            copies().rebuild();
+        }
+
+        @Override
+        public void remove() {
+            copies().remove();
+            storages.remove(this);
+        }
+
+        @Override
+        public void wipe() {
+            ((EmbeddedTracker) node).wipe();
+        }
+
+        @Override
+        public EmbeddedStorage copies() {
+            return (EmbeddedStorage) node;
+        }
+
+        @Override
+        public String toString() {
+            return node.toString();
+        }
+    }
+
+    private final class RealNode implements Node {
+        private final Daemon node;
+
+        RealNode(Daemon node) {
+            this.node = node;
+        }
+
+        @Override
+        public String address() {
+            return node.address();
+        }
+
+        @Override
+        public void kill() {
+            node.kill();
+        }
+
+        @Override
+        public void stop() {
+            node.stop();
+        }
+
+        @Override
+        public void start() {
+            node.start();
+        }
+
+        @Override
+        public void freeze() {
+            node.freeze();
+        }
+
+        @Override
+        public void thaw() {
+            node.thaw();
+        }
+
+        @Override
+        public void setReadOnly(boolean readOnly) {
+            node.setReadOnly(readOnly);
+        }
+
+        @Override
+        public void changeAddress() {
+            node.changeAddress();
+            sources.put(host(), this);
+        }
+
+        @Override
+        public void rebuild() {
+            node.rebuild();
+        }
+
+        @Override
+        public void remove() {
+            node.remove();
+            storages.remove(this);
+        }
+
+        @Override
+        public void wipe() {
+            node.wipe();
+        }
+
+        @Override
+        public StorageCopies copies() {
+            return node;
+        }
+
+        @Override
+        public String toString() {
+            return node.toString();
         }
     }
 }

@@ -53,7 +53,7 @@ class UpdateContractTest extends Contract {
 
     @Test
     void metadataThatWouldBeGarbledIsRefusedBeforeAnythingIsStored() {
-        long before = cluster.fileCount().getAsLong();
+        long before = cluster.fileCount();
         for (Map<String, String> bad : List.of(
                 Map.of("k", "a\1admin\2true"),
                 Map.of("k", "a\0b"),
@@ -67,7 +67,7 @@ class UpdateContractTest extends Contract {
                     .isInstanceOf(BadRequest.class)
                     .hasMessageContaining("metadata");
         }
-        assertThat(cluster.fileCount().getAsLong()).isEqualTo(before);
+        assertThat(cluster.fileCount()).isEqualTo(before);
     }
 
     @Test

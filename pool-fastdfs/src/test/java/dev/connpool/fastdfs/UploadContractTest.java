@@ -56,7 +56,7 @@ class UploadContractTest extends Contract {
 
     @Test
     void aStreamThatThrowsFailsAloneAndLeavesNothing() {
-        long before = cluster.fileCount().getAsLong();
+        long before = cluster.fileCount();
         for (Content content : List.of(
                 Content.of(failingAfter(10), 1000),
                 Content.of(failingAfter(LARGE / 2), LARGE),
@@ -69,12 +69,12 @@ class UploadContractTest extends Contract {
             assertThat(files.download(next)).isEqualTo(random(1000));
             files.delete(next);
         }
-        assertThat(cluster.fileCount().getAsLong()).isEqualTo(before);
+        assertThat(cluster.fileCount()).isEqualTo(before);
     }
 
     @Test
     void aStreamOfAnotherSizeThanDeclaredLeavesNothing() {
-        long before = cluster.fileCount().getAsLong();
+        long before = cluster.fileCount();
         // The third size makes the request end exactly where the buffer does.
         for (int declared : new int[] {0, 1000, 512 * 1024 - 25, LARGE}) {
             for (int actual : new int[] {Math.abs(declared - 1), declared + 1}) {
@@ -83,7 +83,7 @@ class UploadContractTest extends Contract {
                         .hasMessageContaining("declared as " + declared + " bytes");
             }
         }
-        assertThat(cluster.fileCount().getAsLong()).isEqualTo(before);
+        assertThat(cluster.fileCount()).isEqualTo(before);
     }
 
     @Test

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,22 +30,35 @@ public final class EmbeddedFastDfs implements AutoCloseable {
 
     private final DataFolder folder;
     private final List<Group> groups = new ArrayList<>();
-    private final List<FastDfsNode> trackers = new ArrayList<>();
+    private final List<EmbeddedTracker> trackers = new ArrayList<>();
     private final List<EmbeddedStorage> storages = new ArrayList<>();
 
-    private EmbeddedFastDfs(Builder builder, DataFolder folder) {
+    private EmbeddedFastDfs(DataFolder folder) {
         this.folder = folder;
-        for (Map.Entry<String, Integer> entry : builder.groups.entrySet()) {
-            Group group = new Group(entry.getKey(), folder);
-            for (int i = 0; i < entry.getValue(); i++) {
+    }
+
+    private void addNodes(Builder builder) {
+        var settings = new NodeSettings(
+                builder.addressBytes, builder.networkTimeout, builder.bufferBytes, builder.checkFileDuplicate);
+        builder.groups.forEach((name, size) -> {
+            Group group = new Group(name, folder, builder.clock);
+            for (int i = 0; i < size; i++) {
                 int id = FIRST_STORAGE_ID + storages.size() + i;
-                group.storages.add(new EmbeddedStorage(id, group, builder.addressBytes, builder.networkTimeout));
+                group.storages.add(new EmbeddedStorage(id, group, openDisk(name, i), settings));
             }
             groups.add(group);
             storages.addAll(group.storages);
-        }
+        });
         for (int i = 0; i < builder.trackers; i++) {
-            trackers.add(new EmbeddedTracker(i == 0 ? builder.trackerPort : 0, groups, builder.networkTimeout));
+            trackers.add(new EmbeddedTracker(i == 0 ? builder.trackerPort : 0, groups, settings, builder.clock));
+        }
+    }
+
+    private Disk openDisk(String group, int index) {
+        try {
+            return folder.openDisk(group, index);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot copy the files of " + group + " in " + folder.root, e);
         }
     }
 
@@ -69,8 +83,13 @@ public final class EmbeddedFastDfs implements AutoCloseable {
     }
 
     /** The first tracker. */
-    public FastDfsNode tracker() {
-        return trackers.get(0);
+    public EmbeddedTracker tracker() {
+        return tracker(0);
+    }
+
+    /** A tracker, counted from 0. */
+    public EmbeddedTracker tracker(int index) {
+        return trackers.get(index);
     }
 
     /** All trackers. */
@@ -91,9 +110,10 @@ public final class EmbeddedFastDfs implements AutoCloseable {
     /** The storage that took the upload of the file with this id. */
     public EmbeddedStorage sourceOf(String fileId) {
         try {
-            StoredName name = StoredName.parse(fileId.substring(fileId.indexOf('/') + 1));
-            return groups.stream()
-                    .flatMap(group -> group.sourceOf(name).stream())
+            int source =
+                    StoredName.parse(fileId.substring(fileId.indexOf('/') + 1)).source();
+            return storages.stream()
+                    .filter(storage -> storage.listings().stream().anyMatch(listing -> listing.id() == source))
                     .findFirst()
                     .orElseThrow(() -> new Refusal(Refusal.NOT_FOUND));
         } catch (Refusal e) {
@@ -101,32 +121,24 @@ public final class EmbeddedFastDfs implements AutoCloseable {
         }
     }
 
-    /** The data folder. {@code folder().resolve(fileId)} is a stored file. */
+    /** The data folder. {@code folder().resolve(fileId)} is the copy of the group's first storage. */
     public Path folder() {
         return folder.root;
     }
 
     /** The ids of all stored files, sorted. */
     public List<String> fileIds() {
-        try {
-            List<String> ids = new ArrayList<>();
-            for (Group group : groups) {
-                ids.addAll(group.fileIds());
-            }
-            return List.copyOf(ids);
-        } catch (IOException e) {
-            throw new UncheckedIOException("Cannot list " + folder.root, e);
-        }
+        return groups.stream().flatMap(group -> group.fileIds().stream()).toList();
     }
 
-    /** From now on only the storage that takes an upload has the file, as while replicas lag. */
+    /** From now on only the storage that takes a change has it, as while replicas lag. */
     public void pauseReplication() {
-        groups.forEach(group -> group.setReplicating(false));
+        storages.forEach(EmbeddedStorage::pauseReplication);
     }
 
-    /** Gives every storage all files of its group again. */
+    /** Replays the held changes on every storage before it returns, even those of a source that has stopped. */
     public void resumeReplication() {
-        groups.forEach(group -> group.setReplicating(true));
+        storages.forEach(EmbeddedStorage::resumeReplication);
     }
 
     /** Stops every node. {@link #restart()} brings them back. */
@@ -146,8 +158,10 @@ public final class EmbeddedFastDfs implements AutoCloseable {
     @Override
     public void close() {
         stop();
-        try {
-            folder.close();
+        try (folder) {
+            // Only each group's first copy is kept, so it must be complete.
+            resumeReplication();
+            storages.forEach(EmbeddedStorage::finishRebuild);
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot release " + folder.root, e);
         }
@@ -165,6 +179,9 @@ public final class EmbeddedFastDfs implements AutoCloseable {
         private int trackerPort;
         private int addressBytes = 16;
         private Duration networkTimeout = Duration.ofSeconds(60);
+        private int bufferBytes = 256 * 1024;
+        private boolean checkFileDuplicate;
+        private Clock clock = Clock.systemUTC();
 
         private Builder() {}
 
@@ -217,13 +234,36 @@ public final class EmbeddedFastDfs implements AutoCloseable {
         }
 
         /**
+         * Sets {@code buff_size}, 256 KB unless changed. A storage that refuses a longer request takes the bytes from
+         * there on for the next request.
+         */
+        public Builder bufferSize(int bytes) {
+            require(bytes >= 8 * 1024, "The buffer size is at least 8192 bytes, not " + bytes);
+            this.bufferBytes = (bytes + 7) & ~7; // the real server rounds it up too
+            return this;
+        }
+
+        /** Puts a random number in place of the CRC in ordinary files' ids, as {@code check_file_duplicate} does. */
+        public Builder checkFileDuplicate() {
+            this.checkFileDuplicate = true;
+            return this;
+        }
+
+        /** Takes the times in file ids and in the list of storages from this clock. */
+        public Builder clock(Clock clock) {
+            this.clock = clock;
+            return this;
+        }
+
+        /**
          * Starts the cluster.
          *
          * @throws UncheckedIOException if the folder cannot be written, or it or the port is in use
          */
         public EmbeddedFastDfs start() {
-            EmbeddedFastDfs cluster = new EmbeddedFastDfs(this, openFolder());
+            EmbeddedFastDfs cluster = new EmbeddedFastDfs(openFolder());
             try {
+                cluster.addNodes(this);
                 cluster.restart();
                 return cluster;
             } catch (RuntimeException e) {

@@ -2,26 +2,41 @@ package dev.connpool.test;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.time.Duration;
-import java.time.Instant;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /** A storage server of an {@link EmbeddedFastDfs}. */
-public final class EmbeddedStorage extends FastDfsNode {
-    final int id;
-    final Instant joined = Instant.now();
+public final class EmbeddedStorage extends FastDfsNode implements StorageCopies {
+    /** Keeps the id that goes with a new address clear of the other storages' ids. */
+    private static final int ID_STEP = 10_000;
+
+    /** A row of a tracker's list. A storage that has moved has one for each address that it has had. */
+    record Listing(EmbeddedStorage storage, int id, InetSocketAddress address, StorageStatus status) {}
+
+    final Replica replica;
 
     private final Group group;
-    private final int addressBytes;
+    private final List<Listing> formerListings = new CopyOnWriteArrayList<>();
+    private final int firstId;
+
+    /** Earlier than any file, because a storage starts with every file of the data folder. */
+    private volatile long joined = 1;
+
+    private volatile long started;
     private volatile boolean full;
     private volatile boolean readOnly;
+    private volatile boolean rebuilding;
+    private volatile boolean removed;
     private volatile @Nullable InetSocketAddress advertised;
 
-    EmbeddedStorage(int id, Group group, int addressBytes, Duration networkTimeout) {
-        super("embedded-storage-" + id, 0, networkTimeout);
-        this.id = id;
+    EmbeddedStorage(int id, Group group, Disk disk, NodeSettings settings) {
+        super("embedded-storage-" + id, 0, settings);
+        this.firstId = id;
         this.group = group;
-        this.addressBytes = addressBytes;
+        this.replica = new Replica(disk);
     }
 
     /** The name of this storage's group. */
@@ -44,6 +59,7 @@ public final class EmbeddedStorage extends FastDfsNode {
 
     /** Makes trackers name this address in place of the real one, as happens behind NAT. */
     public void advertise(String host, int port) {
+        int addressBytes = settings.addressBytes();
         if (host.length() >= addressBytes) {
             throw new IllegalArgumentException(
                     "\"" + host + "\" does not fit a reply's " + (addressBytes - 1) + " address bytes");
@@ -58,13 +74,120 @@ public final class EmbeddedStorage extends FastDfsNode {
         return proxy;
     }
 
+    /** From now on the other storages' changes queue up instead of reaching this one. */
+    public void pauseReplication() {
+        group.setPaused(this, true);
+    }
+
+    /** Replays the queued changes before it returns, by the real server's rules, and lets later ones through. */
+    public void resumeReplication() {
+        group.setPaused(this, false);
+    }
+
+    /**
+     * Restarts on another port and under another id, with its files. As after a new IP address, trackers no longer take
+     * it for the source of the files that it stored before, and list its old address as {@code IP_CHANGED}.
+     */
+    public void changeAddress() {
+        stop();
+        formerListings.add(new Listing(this, id(), advertised(), StorageStatus.IP_CHANGED));
+        advertised = null;
+        moveToFreePort();
+    }
+
+    /**
+     * Restarts with an empty disk, which loses the changes that it had not passed on. It answers requests, but trackers
+     * list it as {@code WAIT_SYNC} and send nobody here until {@link #finishRebuild()}.
+     */
+    public void rebuild() {
+        stop();
+        synchronized (group) {
+            rebuilding = true;
+            // A real rebuild takes seconds, so it is later than every file so far.
+            joined = group.now() + 1;
+            group.erase(this);
+        }
+        start();
+    }
+
+    /** Ends a {@link #rebuild()}, if there is one: copies another storage's files and becomes active. */
+    public void finishRebuild() {
+        synchronized (group) {
+            if (rebuilding) {
+                group.fill(this);
+                rebuilding = false;
+            }
+        }
+    }
+
+    /** Stops for good, which loses the changes that it had not passed on. Trackers list it as {@code DELETED}. */
+    public void remove() {
+        removed = true;
+        stop();
+        group.dropLogOf(this);
+    }
+
+    /** Starts listening, on the same port as before. Does nothing if already running, or removed. */
+    @Override
+    public synchronized void start() {
+        if (!removed && !isRunning()) {
+            started = group.now();
+            super.start();
+        }
+    }
+
+    @Override
+    public List<String> fileIds() {
+        synchronized (group) {
+            return disk().fileIds();
+        }
+    }
+
+    @Override
+    public Path fileOf(String fileId) {
+        return disk().pathOfId(fileId);
+    }
+
     InetSocketAddress advertised() {
         InetSocketAddress address = advertised;
         return address != null ? address : InetSocketAddress.createUnresolved(HOST, port());
     }
 
-    int addressBytes() {
-        return addressBytes;
+    int id() {
+        return firstId + ID_STEP * formerListings.size();
+    }
+
+    long joined() {
+        return joined;
+    }
+
+    long started() {
+        return started;
+    }
+
+    Disk disk() {
+        return replica.disk;
+    }
+
+    StorageStatus status() {
+        if (removed) {
+            return StorageStatus.DELETED;
+        }
+        return rebuilding ? StorageStatus.WAIT_SYNC : isRunning() ? StorageStatus.ACTIVE : StorageStatus.OFFLINE;
+    }
+
+    List<Listing> listings() {
+        List<Listing> listings = new ArrayList<>(formerListings);
+        listings.add(new Listing(this, id(), advertised(), status()));
+        return listings;
+    }
+
+    boolean isActive() {
+        return status() == StorageStatus.ACTIVE;
+    }
+
+    boolean isRebuilding() {
+        return rebuilding;
     }
 
     boolean isFull() {
@@ -88,6 +211,7 @@ public final class EmbeddedStorage extends FastDfsNode {
             case UPLOAD -> writes.upload(false);
             case UPLOAD_APPENDER -> writes.upload(true);
             case UPLOAD_SLAVE -> writes.uploadSlave();
+            case CREATE_LINK -> writes.linkSlave();
             case APPEND -> writes.append();
             case MODIFY -> writes.modify();
             case TRUNCATE -> writes.truncate();

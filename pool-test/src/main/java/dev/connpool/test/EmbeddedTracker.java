@@ -2,21 +2,59 @@ package dev.connpool.test;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Routes by the real tracker's default policy: in turn, and to the source where that matters. */
-final class EmbeddedTracker extends FastDfsNode {
+/**
+ * A tracker of an {@link EmbeddedFastDfs}. It routes by the real tracker's default policy: in turn, and to the source
+ * where that matters. When the source cannot take an update, updates too go to the other storages in turn.
+ */
+public final class EmbeddedTracker extends FastDfsNode {
     private static final int SHORTEST_NAME = 22;
     private static final int STORAGE_ID_BYTES = 16;
 
+    /** The default {@code storage_sync_file_max_delay}: any storage is assumed to have a file of this age. */
+    private static final long SYNC_MAX_DELAY = Duration.ofDays(1).toSeconds();
+
+    /** A tracker tells its running time in whole steps of this many seconds. */
+    private static final long RUNNING_TIME_STEP = 300;
+
+    private final Clock clock;
     private final List<Group> groups;
     private final AtomicInteger groupTurn = new AtomicInteger();
+    private final Set<EmbeddedStorage> forgotten = ConcurrentHashMap.newKeySet();
 
-    EmbeddedTracker(int port, List<Group> groups, Duration networkTimeout) {
-        super("embedded-tracker", port, networkTimeout);
+    /** Only a wipe counts as a start. Otherwise it is a tracker that has long been running, as in production. */
+    private volatile Instant started;
+
+    EmbeddedTracker(int port, List<Group> groups, NodeSettings settings, Clock clock) {
+        super("embedded-tracker", port, settings);
         this.groups = groups;
+        this.clock = clock;
+        this.started = clock.instant().minus(Duration.ofDays(1));
+    }
+
+    /** Restarts with an empty data folder: it knows no group and no storage until they {@link #rejoin()}. */
+    public void wipe() {
+        stop();
+        groups.forEach(group -> forgotten.addAll(group.storages));
+        started = clock.instant();
+        start();
+    }
+
+    /** Lets every storage register again after {@link #wipe()}. */
+    public void rejoin() {
+        forgotten.clear();
+    }
+
+    /** Lets one storage register again after {@link #wipe()}. */
+    public void rejoin(EmbeddedStorage storage) {
+        forgotten.remove(storage);
     }
 
     @Override
@@ -35,82 +73,101 @@ final class EmbeddedTracker extends FastDfsNode {
             case LIST_GROUP -> StatusRecords.ofGroups(List.of(namedGroup(exchange)));
             case LIST_GROUPS -> {
                 Refusal.validate(exchange.remaining() == 0);
-                yield StatusRecords.ofGroups(groups);
+                yield StatusRecords.ofGroups(knownGroups());
             }
             case LIST_STORAGES -> listStorages(exchange);
+            case TRACKER_STATUS -> status(exchange);
             default -> throw new Refusal(Refusal.INVALID);
         };
         exchange.reply(body);
     }
 
-    private Group anyGroup(Exchange exchange) throws Refusal {
+    private Body status(Exchange exchange) throws Refusal {
         Refusal.validate(exchange.remaining() == 0);
-        List<Group> up = groups.stream()
-                .filter(g -> !g.running(EmbeddedStorage::isWritable).isEmpty())
+        Refusal.unless(!knownGroups().isEmpty(), Refusal.NOT_FOUND);
+        long running = Duration.between(started, clock.instant()).toSeconds();
+        return new Body()
+                .int8(1) // the leader
+                .int64(running - running % RUNNING_TIME_STEP)
+                .int64(0); // how long it was down
+    }
+
+    private List<KnownGroup> knownGroups() {
+        return groups.stream()
+                .filter(group -> group.storages.isEmpty() || !forgotten.containsAll(group.storages))
+                .map(group -> new KnownGroup(
+                        group,
+                        group.storages.stream()
+                                .filter(storage -> !forgotten.contains(storage))
+                                .toList()))
                 .toList();
+    }
+
+    private KnownGroup anyGroup(Exchange exchange) throws Refusal {
+        Refusal.validate(exchange.remaining() == 0);
+        List<KnownGroup> up =
+                knownGroups().stream().filter(g -> !g.writable().isEmpty()).toList();
         Refusal.unless(!up.isEmpty(), Refusal.NOT_FOUND);
-        List<Group> roomy = up.stream().filter(EmbeddedTracker::hasSpace).toList();
+        List<KnownGroup> roomy = up.stream().filter(KnownGroup::hasSpace).toList();
         Refusal.unless(!roomy.isEmpty(), Refusal.NO_SPACE);
         return next(roomy, groupTurn);
     }
 
-    private Group namedGroup(Exchange exchange) throws IOException, Refusal {
+    private KnownGroup namedGroup(Exchange exchange) throws IOException, Refusal {
         Refusal.validate(exchange.remaining() == Exchange.GROUP_BYTES);
         return readGroup(exchange);
     }
 
-    private Group readGroup(Exchange exchange) throws IOException, Refusal {
+    private KnownGroup readGroup(Exchange exchange) throws IOException, Refusal {
         String name = exchange.text(Exchange.GROUP_BYTES);
-        return groups.stream()
-                .filter(group -> group.name.equals(name))
+        return knownGroups().stream()
+                .filter(known -> known.group().name.equals(name))
                 .findFirst()
                 .orElseThrow(() -> new Refusal(Refusal.NOT_FOUND));
     }
 
-    private static Body storeOne(Group group) throws Refusal {
-        return route(group, List.of(next(takingUploads(group), group.uploadTurn)))
+    private Body storeOne(KnownGroup known) throws Refusal {
+        return route(known, List.of(next(takingUploads(known), known.group().writeTurn)))
                 .int8(0);
     }
 
-    private static Body storeAll(Group group) throws Refusal {
-        return route(group, takingUploads(group)).int8(0);
+    private Body storeAll(KnownGroup known) throws Refusal {
+        return route(known, takingUploads(known)).int8(0);
     }
 
-    private static List<EmbeddedStorage> takingUploads(Group group) throws Refusal {
-        List<EmbeddedStorage> writable = group.running(EmbeddedStorage::isWritable);
+    private static List<EmbeddedStorage> takingUploads(KnownGroup known) throws Refusal {
+        List<EmbeddedStorage> writable = known.writable();
         Refusal.unless(!writable.isEmpty(), Refusal.NOT_FOUND);
-        Refusal.unless(hasSpace(group), Refusal.NO_SPACE);
+        Refusal.unless(known.hasSpace(), Refusal.NO_SPACE);
         return writable;
-    }
-
-    /** Each storage holds every file, so a group has as much space as its fullest. */
-    private static boolean hasSpace(Group group) {
-        return group.running(EmbeddedStorage::isFull).isEmpty();
     }
 
     private Body locate(Exchange exchange) throws IOException, Refusal {
         long nameLength = exchange.remaining() - Exchange.GROUP_BYTES;
         Refusal.validate(nameLength >= SHORTEST_NAME && nameLength < StoredName.LIMIT);
-        Group group = readGroup(exchange);
+        KnownGroup known = readGroup(exchange);
+        Group group = known.group();
         boolean update = exchange.command == FastDfsCommand.QUERY_UPDATE;
-        List<EmbeddedStorage> up = group.running(storage -> !update || storage.isWritable());
+        List<EmbeddedStorage> up = update ? known.writable() : known.active();
         Refusal.unless(!up.isEmpty(), Refusal.NOT_FOUND);
         List<EmbeddedStorage> fit = fitFor(exchange.text(nameLength), group, up, update);
         if (fit.isEmpty()) {
-            return route(group, List.of(up.get(0)));
+            return route(known, List.of(update ? next(up, group.writeTurn) : up.get(0)));
         }
         boolean one = exchange.command == FastDfsCommand.QUERY_FETCH;
-        return route(group, one ? List.of(next(fit, group.readTurn)) : fit);
+        return route(known, one ? List.of(next(fit, group.readTurn)) : fit);
     }
 
     private static List<EmbeddedStorage> fitFor(String text, Group group, List<EmbeddedStorage> up, boolean update) {
         try {
             StoredName name = StoredName.parse(text);
-            return update || !name.isOrdinary()
-                    ? group.sourceOf(name).filter(up::contains).stream().toList()
-                    : up.stream()
-                            .filter(storage -> group.hasReached(name, storage))
-                            .toList();
+            if (update || !name.isOrdinary()) {
+                return group.sourceOf(name).filter(up::contains).stream().toList();
+            }
+            boolean old = name.created() < group.now() - SYNC_MAX_DELAY;
+            return up.stream()
+                    .filter(storage -> old || group.hasReached(name, storage))
+                    .toList();
         } catch (Refusal leftToTheStorage) {
             return List.of();
         }
@@ -119,20 +176,20 @@ final class EmbeddedTracker extends FastDfsNode {
     private Body listStorages(Exchange exchange) throws IOException, Refusal {
         long idLength = exchange.remaining() - Exchange.GROUP_BYTES;
         Refusal.validate(idLength >= 0 && idLength < STORAGE_ID_BYTES);
-        Group group = readGroup(exchange);
+        KnownGroup known = readGroup(exchange);
         String id = exchange.text(idLength);
-        List<EmbeddedStorage> listed = group.storages.stream()
-                .filter(storage -> idLength == 0 || id.equals(Integer.toString(storage.id)))
+        List<EmbeddedStorage.Listing> listed = known.listings().stream()
+                .filter(listing -> idLength == 0 || id.equals(Integer.toString(listing.id())))
                 .toList();
         Refusal.unless(idLength == 0 || !listed.isEmpty(), Refusal.NOT_FOUND);
-        return StatusRecords.ofStorages(group, listed);
+        return StatusRecords.ofStorages(known.group(), listed);
     }
 
-    private static Body route(Group group, List<EmbeddedStorage> storages) {
-        Body body = new Body().text(group.name, Exchange.GROUP_BYTES);
+    private Body route(KnownGroup known, List<EmbeddedStorage> storages) {
+        Body body = new Body().text(known.group().name, Exchange.GROUP_BYTES);
         for (EmbeddedStorage storage : storages) {
             InetSocketAddress address = storage.advertised();
-            body.text(address.getHostString(), storage.addressBytes() - 1).int64(address.getPort());
+            body.text(address.getHostString(), settings.addressBytes() - 1).int64(address.getPort());
         }
         return body;
     }

@@ -9,6 +9,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.ProtocolException;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 
 /**
  * One FastDFS request and its reply. Each has a 10-byte header: body length, command, status.
@@ -16,9 +18,6 @@ import java.net.ProtocolException;
  */
 final class Exchange {
     static final int GROUP_BYTES = 16;
-
-    /** A storage's default {@code buff_size}: as much of a request as it reads before acting. */
-    private static final int BUFFER_BYTES = 256 * 1024;
 
     private static final int HEADER_BYTES = 10;
     private static final int RESPONSE = 100;
@@ -32,16 +31,22 @@ final class Exchange {
     private final DataOutputStream out;
     private final boolean allowsPipelining;
     private final Gate thawed;
+
+    /** The {@code buff_size}: as much of a request as a storage reads before acting. */
+    private final int bufferBytes;
+
     private final long length;
     private long remaining;
     private boolean replied;
 
     /** Reads the header of the next request. */
-    Exchange(DataInputStream in, DataOutputStream out, boolean allowsPipelining, Gate thawed) throws IOException {
+    Exchange(DataInputStream in, DataOutputStream out, boolean allowsPipelining, Gate thawed, int bufferBytes)
+            throws IOException {
         this.in = in;
         this.out = out;
         this.allowsPipelining = allowsPipelining;
         this.thawed = thawed;
+        this.bufferBytes = bufferBytes;
         this.length = in.readLong();
         this.remaining = length;
         this.command = FastDfsCommand.of(in.readUnsignedByte());
@@ -57,7 +62,7 @@ final class Exchange {
     }
 
     boolean fitsBuffer() {
-        return length < BUFFER_BYTES - HEADER_BYTES;
+        return length < bufferBytes - HEADER_BYTES;
     }
 
     boolean hasReplied() {
@@ -75,7 +80,7 @@ final class Exchange {
     }
 
     byte[] bytes(long count) throws IOException, Refusal {
-        Refusal.validate(count < BUFFER_BYTES);
+        Refusal.validate(count < bufferBytes);
         take(count);
         byte[] bytes = new byte[(int) count];
         in.readFully(bytes);
@@ -113,15 +118,15 @@ final class Exchange {
         out.flush();
     }
 
-    /** Replies with a failure, and tells whether the connection is still in step. */
-    boolean refuse(int status) throws IOException {
+    /** Replies with a failure once the first buffer of the request is in. What lies beyond that stays unread. */
+    void refuse(int status, Duration delay) throws IOException, InterruptedException {
         long consumed = length - remaining;
-        long buffered = Math.max(0, Math.min(remaining, BUFFER_BYTES - HEADER_BYTES - consumed));
+        long buffered = Math.max(0, Math.min(remaining, bufferBytes - HEADER_BYTES - consumed));
         in.skipNBytes(buffered);
         remaining -= buffered;
+        TimeUnit.NANOSECONDS.sleep(delay.toNanos());
         writeHeader(0, status);
         out.flush();
-        return remaining == 0;
     }
 
     private void take(long count) throws Refusal {
@@ -140,7 +145,7 @@ final class Exchange {
     }
 
     private void copy(InputStream source, OutputStream target, long count) throws IOException, InterruptedException {
-        byte[] buffer = new byte[(int) Math.min(count, BUFFER_BYTES)];
+        byte[] buffer = new byte[(int) Math.min(count, bufferBytes)];
         long left = count;
         while (left > 0) {
             thawed.pass();

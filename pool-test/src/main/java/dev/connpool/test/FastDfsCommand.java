@@ -14,6 +14,8 @@ public enum FastDfsCommand {
     DOWNLOAD(14),
     /** Reads metadata. */
     GET_METADATA(15),
+    /** Makes a stored file the content of a new slave file. */
+    CREATE_LINK(20),
     /** Stores a file named after another. */
     UPLOAD_SLAVE(21),
     /** Asks for a file's size, time, CRC and source. */
@@ -28,6 +30,8 @@ public enum FastDfsCommand {
     TRUNCATE(36),
     /** Turns an appender file into an ordinary one with a new name. */
     REGENERATE(38),
+    /** Asks a tracker how long it has been running. */
+    TRACKER_STATUS(64),
     /** Ends the connection. */
     QUIT(82),
     /** Asks a tracker about one group. */

@@ -1,12 +1,12 @@
 package dev.connpool.test;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.connpool.test.DaemonProcess.await;
+import static dev.connpool.test.DaemonProcess.awaitSteady;
 import static java.util.stream.Collectors.joining;
 
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -15,24 +15,36 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A cluster of real FastDFS daemons from PATH, on Linux's loopback addresses, whose nodes can be killed and frozen. */
+/** A cluster of real FastDFS daemons from PATH, on Linux's loopback addresses, with the faults of a real one. */
 public final class FastDfsDaemons implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofSeconds(90);
+    private static final String GROUP = "group1";
+    private static final String TRACKER = "fdfs_trackerd";
+    private static final String STORAGE = "fdfs_storaged";
+    private static final int FIRST_STORAGE_ID = 100_001;
+
+    /** A storage writes its log to disk once a second, and only then passes the changes on. */
+    private static final Duration LOG_SETTLES = Duration.ofMillis(2200);
 
     private final List<Daemon> trackers = new ArrayList<>();
-    private final List<Daemon> storages = new ArrayList<>();
+    private final List<Daemon> storages = new CopyOnWriteArrayList<>();
     private final Thread killAtExit = new Thread(this::killAll);
+    private final String net;
+    private final Map<String, String> settings;
+    private int lastHost = 10;
 
-    private FastDfsDaemons() {}
+    private FastDfsDaemons(String net, Map<String, String> settings) {
+        this.net = net;
+        this.settings = Map.copyOf(settings);
+    }
 
     /** Whether {@code fdfs_trackerd}, {@code fdfs_storaged} and {@code fdfs_monitor} are on PATH. */
     public static boolean isInstalled() {
         String[] path = System.getenv().getOrDefault("PATH", "").split(File.pathSeparator, -1);
-        return Stream.of("fdfs_trackerd", "fdfs_storaged", "fdfs_monitor")
+        return Stream.of(TRACKER, STORAGE, "fdfs_monitor")
                 .allMatch(program -> Arrays.stream(path).anyMatch(dir -> Files.isExecutable(Path.of(dir, program))));
     }
 
@@ -48,20 +60,17 @@ public final class FastDfsDaemons implements AutoCloseable {
         if (!net.matches("127\\.\\d+\\.\\d+") || trackers > 10) {
             throw new IllegalArgumentException("Expected a loopback prefix such as 127.0.20, and at most 10 trackers");
         }
-        FastDfsDaemons cluster = new FastDfsDaemons();
+        FastDfsDaemons cluster = new FastDfsDaemons(net, settings);
         for (int i = 1; i <= trackers; i++) {
-            cluster.trackers.add(new Daemon("fdfs_trackerd", folder.resolve("tracker" + i), net + "." + i, 22122));
+            cluster.trackers.add(cluster.new Daemon(TRACKER, folder.resolve("tracker" + i), net + "." + i, 22122, 0));
         }
-        for (int i = 1; i <= storages; i++) {
-            cluster.storages.add(
-                    new Daemon("fdfs_storaged", folder.resolve("storage" + i), net + "." + (10 + i), 23000));
+        for (int i = 0; i < storages; i++) {
+            Path home = folder.resolve("storage" + (i + 1));
+            cluster.storages.add(cluster.new Daemon(STORAGE, home, cluster.newHost(), 23000, FIRST_STORAGE_ID + i));
         }
         Runtime.getRuntime().addShutdownHook(cluster.killAtExit);
         try {
-            for (Daemon node : cluster.nodes()) {
-                cluster.configure(node, settings);
-                node.start();
-            }
+            cluster.nodes().forEach(Daemon::start);
             cluster.awaitActive();
             return cluster;
         } catch (RuntimeException e) {
@@ -80,23 +89,49 @@ public final class FastDfsDaemons implements AutoCloseable {
         return List.copyOf(trackers);
     }
 
-    /** All storages. */
+    /** All storages that were not removed. */
     public List<Daemon> storages() {
         return List.copyOf(storages);
     }
 
     /** Waits until every running tracker has just the running storages active. No tracker may be frozen. */
     public void awaitActive() {
-        long running = storages.stream().filter(Daemon::isRunning).count();
-        for (Daemon tracker : trackers.stream().filter(Daemon::isRunning).toList()) {
-            String client = tracker.folder.resolve("client.conf").toString();
+        long running = running(storages).size();
+        for (Daemon tracker : running(trackers)) {
             await(
                     running + " active storages at " + tracker,
-                    () -> run("fdfs_monitor", client)
+                    () -> tracker.monitor()
                                     .lines()
                                     .filter(line -> line.endsWith(" ACTIVE"))
                                     .count()
                             == running);
+        }
+    }
+
+    /** Waits until every running storage has replayed its whole log on every other, which takes at least 2 s. */
+    public void awaitReplicated() {
+        awaitSteady("replication", LOG_SETTLES, () -> {
+            List<Long> lengths = new ArrayList<>();
+            for (Daemon source : running(storages)) {
+                Binlog log = new Binlog(source.folder);
+                long length = log.length();
+                for (Daemon replica : running(storages)) {
+                    if (!replica.equals(source) && log.replayedOn(replica.markName()) != length) {
+                        return null;
+                    }
+                }
+                lengths.add(length);
+            }
+            return lengths;
+        });
+    }
+
+    /** Whether {@link Daemon#setReadOnly} works, which takes FastDFS 6.13 and {@code use_storage_id = true}. */
+    public boolean supportsReadOnly() {
+        try {
+            return usesIds() && running(trackers).get(0).monitor().contains("writable server count");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 
@@ -115,67 +150,66 @@ public final class FastDfsDaemons implements AutoCloseable {
         return Stream.concat(trackers.stream(), storages.stream()).toList();
     }
 
-    private void configure(Daemon node, Map<String, String> extra) {
-        Map<String, Object> settings = new LinkedHashMap<>(
+    private static List<Daemon> running(List<Daemon> nodes) {
+        return nodes.stream().filter(Daemon::isRunning).toList();
+    }
+
+    private String newHost() {
+        return net + "." + ++lastHost;
+    }
+
+    private boolean usesIds() {
+        return "true".equals(settings.get("use_storage_id"));
+    }
+
+    /** Every node reads the list of storage ids once, at its start. */
+    private void reloadIds() {
+        List<Daemon> up = running(nodes());
+        running(storages).forEach(Daemon::stop);
+        running(trackers).forEach(Daemon::stop);
+        up.forEach(Daemon::start);
+    }
+
+    private void configure(Daemon node) throws IOException {
+        Map<String, Object> all = new LinkedHashMap<>(
                 Map.of("base_path", node.folder, "bind_addr", node.host, "port", node.port, "max_connections", 1024));
-        settings.putAll(Map.of("store_lookup", 2, "reserved_storage_space", "1%", "storage_ids_filename", "ids"));
-        settings.putAll(Map.of("group_name", "group1", "heart_beat_interval", 1, "subdir_count_per_path", 8));
-        settings.putAll(Map.of("buff_size", "256KB", "thread_stack_size", "512KB", "id_type_in_filename", "id"));
+        all.putAll(Map.of("store_lookup", 2, "reserved_storage_space", "1%", "storage_ids_filename", "ids"));
+        all.putAll(Map.of("group_name", GROUP, "heart_beat_interval", 1, "subdir_count_per_path", 8));
+        all.putAll(Map.of("buff_size", "256KB", "thread_stack_size", "512KB", "id_type_in_filename", "id"));
         // As in the shipped settings. Left unset, a file would take a minute to reach its replicas.
-        settings.putAll(Map.of("sync_binlog_buff_interval", 1, "sync_wait_msec", 10));
-        settings.putAll(extra);
+        all.putAll(Map.of("sync_binlog_buff_interval", 1, "sync_wait_msec", 10));
+        all.putAll(settings);
         List<String> lines = new ArrayList<>();
-        settings.forEach((name, value) -> lines.add(name + " = " + value));
+        all.forEach((name, value) -> lines.add(name + " = " + value));
         trackers.forEach(tracker -> lines.add("tracker_server = " + tracker.address()));
-        List<String> ids = new ArrayList<>();
-        storages.forEach(storage -> ids.add((100_001 + ids.size()) + " group1 " + storage.host));
-        try {
-            Files.createDirectories(node.folder);
-            Files.write(node.folder.resolve("conf"), lines);
-            Files.write(node.folder.resolve("ids"), ids);
-            Files.write(
-                    node.folder.resolve("client.conf"),
-                    List.of("base_path = " + node.folder, "tracker_server = " + node.address()));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        Files.createDirectories(node.folder);
+        Files.write(node.folder.resolve("conf"), lines);
+        Files.write(
+                node.folder.resolve("ids"),
+                storages.stream().map(Daemon::idLine).toList());
+        Files.write(
+                node.folder.resolve("client.conf"),
+                List.of("base_path = " + node.folder, "tracker_server = " + node.address()));
     }
 
-    private static String run(String... command) throws IOException {
-        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
-        return new String(process.getInputStream().readAllBytes(), UTF_8);
-    }
-
-    private static void await(String what, Callable<Boolean> condition) {
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
-        try {
-            while (!condition.call()) {
-                if (System.nanoTime() - deadline > 0) {
-                    throw new IOException("not within " + PATIENCE.toSeconds() + " s; see the node's logs");
-                }
-                Thread.sleep(50);
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new IllegalStateException("Interrupted while waiting for " + what, e);
-        } catch (Exception e) {
-            throw new IllegalStateException("Gave up waiting for " + what + ": " + e.getMessage(), e);
-        }
-    }
-
-    /** One tracker or storage process. */
-    public static final class Daemon {
+    /** One tracker or storage. The methods that show its copies do not see into trunk files. */
+    public final class Daemon implements StorageCopies {
         private final String program;
         private final Path folder;
-        private final String host;
         private final int port;
-        private volatile @Nullable ProcessHandle process;
+        private final int id;
+        private final Disk disk;
+        private volatile String host;
+        private volatile boolean readOnly;
+        private volatile @Nullable DaemonProcess process;
 
-        private Daemon(String program, Path folder, String host, int port) {
+        private Daemon(String program, Path folder, String host, int port, int id) {
             this.program = program;
             this.folder = folder.toAbsolutePath();
             this.host = host;
             this.port = port;
+            this.id = id;
+            this.disk = new Disk(GROUP, this.folder.resolve("data"));
         }
 
         /** Its {@code host:port}. */
@@ -193,41 +227,38 @@ public final class FastDfsDaemons implements AutoCloseable {
             return process != null;
         }
 
-        /** Starts it unless it is running, and waits until it listens. */
+        /** Starts it unless it is running or removed, and waits until it listens. */
         public void start() {
-            if (isRunning()) {
+            if (isRunning() || !nodes().contains(this)) {
                 return;
             }
-            if (isListening()) {
-                throw new IllegalStateException("Something else already listens on " + address());
-            }
-            Path pidFile = folder.resolve("data/" + program + ".pid");
             try {
-                Files.deleteIfExists(pidFile);
+                configure(this);
                 forgetFirstSync();
-                new ProcessBuilder(program, folder.resolve("conf").toString(), "start")
-                        .redirectErrorStream(true)
-                        .redirectOutput(folder.resolve("output").toFile())
-                        .start();
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
-            await(this + " to start", () -> Files.exists(pidFile) && Files.size(pidFile) > 0);
-            await(this + " to listen", () -> {
-                process = ProcessHandle.of(
-                                Long.parseLong(Files.readString(pidFile).strip()))
-                        .orElseThrow();
-                return isListening();
-            });
+            process = DaemonProcess.start(program, folder, host, port);
         }
 
-        /** Kills it as a crash would, and waits until its port is closed. */
+        /**
+         * Kills it as a crash would, and waits until its port is closed. A storage loses the last second of its log, so
+         * the changes of that second never reach the other storages.
+         */
         public void kill() {
-            ProcessHandle running = process;
+            DaemonProcess running = process;
             process = null;
             if (running != null) {
-                running.destroyForcibly();
-                await(this + " to end", () -> !isListening());
+                running.kill();
+            }
+        }
+
+        /** Shuts it down in order, with its log written out, and waits until it has ended. */
+        public void stop() {
+            DaemonProcess running = process;
+            if (running != null) {
+                running.terminate();
+                process = null;
             }
         }
 
@@ -239,6 +270,109 @@ public final class FastDfsDaemons implements AutoCloseable {
         /** Lets it go on from where it was frozen. */
         public void thaw() {
             signal("CONT");
+        }
+
+        /** Makes trackers send no upload or update to this storage. It restarts every running node, as that needs. */
+        public void setReadOnly(boolean readOnly) {
+            requireRole(STORAGE);
+            if (this.readOnly != readOnly) {
+                if (!supportsReadOnly()) {
+                    throw new IllegalStateException("A read-only storage needs FastDFS 6.13 and use_storage_id = true");
+                }
+                this.readOnly = readOnly;
+                reloadIds();
+            }
+        }
+
+        /** Restarts this storage on a new IP address, with its files. With storage ids, every running node restarts. */
+        public void changeAddress() {
+            requireRole(STORAGE);
+            stop();
+            awaitActive();
+            host = newHost();
+            if (usesIds()) {
+                reloadIds();
+            }
+            start();
+        }
+
+        /** Restarts this storage with an empty data folder, so that it waits to be filled by another. */
+        public void rebuild() {
+            unregister();
+            erase();
+            start();
+        }
+
+        /** Kills this storage for good, and deletes it from the running trackers' lists. */
+        public void remove() {
+            unregister();
+            storages.remove(this);
+        }
+
+        /** Restarts this tracker with an empty data folder. The storages register again by themselves. */
+        public void wipe() {
+            requireRole(TRACKER);
+            kill();
+            erase();
+            start();
+        }
+
+        @Override
+        public List<String> fileIds() {
+            return disk.fileIds();
+        }
+
+        @Override
+        public Path fileOf(String fileId) {
+            return disk.pathOfId(fileId);
+        }
+
+        private void unregister() {
+            requireRole(STORAGE);
+            kill();
+            awaitActive();
+            for (Daemon tracker : running(trackers)) {
+                await(
+                        tracker + " to delete " + address(),
+                        () -> tracker.monitor("delete", GROUP, listedId()).contains("success"));
+            }
+            // Until the others have dropped their position in their logs, they would carry on from there.
+            for (Daemon other : running(storages)) {
+                await(other + " to forget " + address(), () -> new Binlog(other.folder).replayedOn(markName()) < 0);
+            }
+        }
+
+        private void erase() {
+            try {
+                DataFolder.deleteTree(disk.root());
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+
+        private String listedId() {
+            return usesIds() ? Integer.toString(id) : host;
+        }
+
+        private String markName() {
+            return usesIds() ? listedId() : host + "_" + port;
+        }
+
+        private String idLine() {
+            return id + " " + GROUP + " " + host + (readOnly ? " rw=read" : "");
+        }
+
+        private String monitor(String... arguments) throws IOException {
+            Stream<String> command =
+                    Stream.of("fdfs_monitor", folder.resolve("client.conf").toString());
+            return DaemonProcess.run(
+                    Stream.concat(command, Stream.of(arguments)).toArray(String[]::new));
+        }
+
+        private void requireRole(String wanted) {
+            if (!program.equals(wanted)) {
+                throw new IllegalStateException("Only " + wanted + " can do this, not " + this);
+            }
         }
 
         /**
@@ -254,20 +388,9 @@ public final class FastDfsDaemons implements AutoCloseable {
         }
 
         private void signal(String name) {
-            ProcessHandle running = process;
+            DaemonProcess running = process;
             if (running != null) {
-                await(
-                        this + " to get SIG" + name,
-                        () -> run("sh", "-c", "kill -" + name + " " + running.pid())
-                                .isEmpty());
-            }
-        }
-
-        private boolean isListening() {
-            try (Socket socket = new Socket(host, port)) {
-                return true;
-            } catch (IOException refused) {
-                return false;
+                running.signal(name);
             }
         }
 

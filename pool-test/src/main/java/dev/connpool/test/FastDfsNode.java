@@ -16,14 +16,18 @@ import java.util.concurrent.ConcurrentHashMap;
 public abstract class FastDfsNode extends LoopbackServer {
     private static final System.Logger LOG = System.getLogger(FastDfsNode.class.getName());
 
+    final NodeSettings settings;
+
     private final Gate thawed = new Gate();
     private final Map<FastDfsCommand, Long> requests = new ConcurrentHashMap<>();
     private final Map<FastDfsCommand, Integer> failures = new ConcurrentHashMap<>();
     private final int timeoutMillis;
+    private volatile Duration refusalDelay = Duration.ZERO;
 
-    FastDfsNode(String name, int port, Duration networkTimeout) {
+    FastDfsNode(String name, int port, NodeSettings settings) {
         super(name, port);
-        this.timeoutMillis = Math.toIntExact(networkTimeout.toMillis());
+        this.settings = settings;
+        this.timeoutMillis = Math.toIntExact(settings.networkTimeout().toMillis());
     }
 
     /**
@@ -47,6 +51,11 @@ public abstract class FastDfsNode extends LoopbackServer {
         failures.put(command, status);
     }
 
+    /** Holds back the reply to each refused request for this long, as a slow network would. */
+    public void delayRefusals(Duration delay) {
+        refusalDelay = delay;
+    }
+
     /** How many requests of this kind have arrived, refused ones included. */
     public long requests(FastDfsCommand command) {
         return requests.getOrDefault(command, 0L);
@@ -62,7 +71,7 @@ public abstract class FastDfsNode extends LoopbackServer {
         var in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
         var out = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
         socket.setSoTimeout(timeoutMillis);
-        while (handle(new Exchange(in, out, isTracker(), thawed))) {
+        while (handle(new Exchange(in, out, isTracker(), thawed, settings.bufferBytes()))) {
             // Once it has sent a request, a connection may idle for ever between requests.
             socket.setSoTimeout(0);
             in.mark(1);
@@ -104,7 +113,12 @@ public abstract class FastDfsNode extends LoopbackServer {
         }
     }
 
-    private boolean refuse(Exchange exchange, int status) throws IOException {
-        return !exchange.hasReplied() && exchange.refuse(status) && (isTracker() || status != Refusal.INVALID);
+    /** A storage hangs up after status 22 only. Otherwise it takes the unread rest of a request for the next one. */
+    private boolean refuse(Exchange exchange, int status) throws IOException, InterruptedException {
+        if (exchange.hasReplied()) {
+            return false;
+        }
+        exchange.refuse(status, refusalDelay);
+        return isTracker() ? exchange.remaining() == 0 : status != Refusal.INVALID;
     }
 }

@@ -1,103 +1,147 @@
 package dev.connpool.test;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
-
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * Storages that hold the same files. They share one copy, so replication is instant unless paused.
- * The group's monitor guards every change that first looks at what is stored.
+ * Storages that hold the same files, each on a disk of its own. A change is replayed on the other storages before it is
+ * acknowledged, except on those that are paused. The group's monitor guards every change that first looks at what is stored.
  */
 final class Group {
-    private static final String METADATA_SUFFIX = "-m";
-
     final String name;
     final DataFolder folder;
     final List<EmbeddedStorage> storages = new ArrayList<>();
-    final AtomicInteger uploadTurn = new AtomicInteger();
+    final AtomicInteger writeTurn = new AtomicInteger();
     final AtomicInteger readTurn = new AtomicInteger();
 
-    private final Map<String, EmbeddedStorage> unreplicated = new ConcurrentHashMap<>();
-    private boolean replicating = true;
+    /** For each slave that is a link, the file that it was made from. */
+    final Map<String, String> linkTargets = new HashMap<>();
 
-    Group(String name, DataFolder folder) {
+    private final Clock clock;
+
+    Group(String name, DataFolder folder, Clock clock) {
         this.name = name;
         this.folder = folder;
+        this.clock = clock;
     }
 
-    List<EmbeddedStorage> running(Predicate<EmbeddedStorage> filter) {
-        return storages.stream()
-                .filter(EmbeddedStorage::isRunning)
-                .filter(filter)
-                .toList();
+    /** The time in seconds, which is all that FastDFS records. */
+    long now() {
+        return clock.instant().getEpochSecond();
     }
 
+    /** The storage that now has the id in this name. */
     Optional<EmbeddedStorage> sourceOf(StoredName file) {
         int source = file.source();
-        return storages.stream().filter(storage -> storage.id == source).findFirst();
-    }
-
-    synchronized void setReplicating(boolean replicating) {
-        this.replicating = replicating;
-        if (replicating) {
-            unreplicated.clear();
-        }
-    }
-
-    boolean hasReached(StoredName file, EmbeddedStorage storage) {
-        return unreplicated.getOrDefault(file.text, storage).equals(storage);
-    }
-
-    Path path(StoredName file) {
-        return folder.root.resolve(name).resolve(file.text);
-    }
-
-    static Path metadataOf(Path file) {
-        return file.resolveSibling(file.getFileName() + METADATA_SUFFIX);
-    }
-
-    /** The path of a file that this storage has. */
-    Path find(StoredName file, EmbeddedStorage storage) throws Refusal {
-        Path path = path(file);
-        Refusal.unless(hasReached(file, storage) && Files.isRegularFile(path, NOFOLLOW_LINKS), Refusal.NOT_FOUND);
-        return path;
+        return storages.stream().filter(storage -> storage.id() == source).findFirst();
     }
 
     /** Moves finished content to its name, unless that is taken. */
-    synchronized boolean publish(Path content, StoredName file, EmbeddedStorage source) throws IOException {
-        Path path = path(file);
-        if (Files.exists(path, NOFOLLOW_LINKS)) {
+    synchronized boolean publish(Path content, StoredName file, EmbeddedStorage source, Change change)
+            throws IOException {
+        if (source.disk().has(file.text)) {
             return false;
         }
-        if (!replicating) {
-            unreplicated.put(file.text, source);
-        }
-        Files.createDirectories(path.getParent());
-        Files.move(content, path);
+        Files.move(content, source.disk().prepare(file.text));
+        log(source, change);
         return true;
     }
 
-    synchronized List<String> fileIds() throws IOException {
-        Path top = folder.root.resolve(name);
-        if (!Files.isDirectory(top)) {
-            return List.of();
+    /** Records a change that the source has made on its own disk. */
+    synchronized void log(EmbeddedStorage source, Change change) throws IOException {
+        long now = now();
+        source.replica.lastSourceUpdate = now;
+        for (EmbeddedStorage storage : storages) {
+            if (!storage.equals(source) && !storage.isRebuilding()) {
+                storage.replica.backlog.add(new Replica.Entry(change, source, now));
+                if (!storage.replica.paused) {
+                    storage.replica.replayBacklog(folder, now);
+                }
+            }
         }
-        try (Stream<Path> paths = Files.walk(top)) {
-            return paths.filter(Files::isRegularFile)
-                    .map(path -> folder.root.relativize(path).toString().replace('\\', '/'))
-                    .filter(id -> !id.endsWith(METADATA_SUFFIX))
-                    .sorted()
-                    .toList();
+    }
+
+    synchronized void setPaused(EmbeddedStorage storage, boolean paused) {
+        storage.replica.paused = paused;
+        if (!paused) {
+            unchecked(() -> storage.replica.replayBacklog(folder, now()));
+        }
+    }
+
+    /** Whether the storage is past the point in the log at which this file was made. */
+    synchronized boolean hasReached(StoredName file, EmbeddedStorage storage) {
+        return storage.replica.backlog.stream()
+                .map(Replica.Entry::change)
+                .noneMatch(change -> change.name().equals(file.text) && !(change instanceof Change.Delete));
+    }
+
+    /** The storage's log is gone, and with it the changes that it had not passed on. */
+    synchronized void dropLogOf(EmbeddedStorage lost) {
+        storages.forEach(storage ->
+                storage.replica.backlog.removeIf(entry -> entry.source().equals(lost)));
+    }
+
+    synchronized void erase(EmbeddedStorage storage) {
+        dropLogOf(storage);
+        storage.replica.backlog.clear();
+        storage.replica.syncedUntil.clear();
+        unchecked(() -> DataFolder.deleteTree(storage.disk().root()));
+    }
+
+    /** Fills a storage from the first other one, whose backlog becomes its own. */
+    synchronized void fill(EmbeddedStorage empty) {
+        Optional<EmbeddedStorage> donor = members()
+                .filter(storage -> !storage.equals(empty) && !storage.isRebuilding())
+                .findFirst();
+        donor.ifPresent(from -> {
+            unchecked(() -> folder.copyMissing(from.disk(), empty.disk()));
+            empty.replica.backlog.addAll(from.replica.backlog);
+            setPaused(empty, empty.replica.paused);
+        });
+    }
+
+    /** The files on any disk, less those whose removal is still on its way there. */
+    synchronized List<String> fileIds() {
+        SortedSet<String> all = new TreeSet<>();
+        members().forEach(storage -> {
+            SortedSet<String> own = new TreeSet<>(storage.disk().fileIds());
+            for (Replica.Entry entry : storage.replica.backlog) {
+                if (entry.change() instanceof Change.Delete delete) {
+                    own.remove(name + "/" + delete.name());
+                } else if (entry.change() instanceof Change.Rename rename) {
+                    own.remove(name + "/" + rename.oldName());
+                }
+            }
+            all.addAll(own);
+        });
+        return List.copyOf(all);
+    }
+
+    private Stream<EmbeddedStorage> members() {
+        return storages.stream().filter(storage -> storage.status() != StorageStatus.DELETED);
+    }
+
+    private interface DiskWork {
+        void run() throws IOException;
+    }
+
+    private void unchecked(DiskWork work) {
+        try {
+            work.run();
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot replicate " + name + " in " + folder.root, e);
         }
     }
 }

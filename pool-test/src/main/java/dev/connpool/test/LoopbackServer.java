@@ -117,6 +117,17 @@ abstract class LoopbackServer {
         return name + " at " + address();
     }
 
+    /** Restarts on another free port. */
+    synchronized void moveToFreePort() {
+        stop();
+        int old = port;
+        port = 0;
+        start();
+        if (port == old) {
+            moveToFreePort();
+        }
+    }
+
     List<Socket> sockets() {
         return List.copyOf(connections.keySet());
     }

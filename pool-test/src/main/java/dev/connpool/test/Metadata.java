@@ -30,7 +30,7 @@ final class Metadata {
         return pack(entries).getBytes(ISO_8859_1);
     }
 
-    private static SortedMap<String, String> unpack(byte[] packed) {
+    static SortedMap<String, String> unpack(byte[] packed) {
         SortedMap<String, String> entries = new TreeMap<>();
         for (String entry : Exchange.untilNul(packed).split(RECORD_SEPARATOR, -1)) {
             String[] fields = entry.split(FIELD_SEPARATOR, 2);

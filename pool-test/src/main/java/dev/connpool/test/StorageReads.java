@@ -18,7 +18,7 @@ record StorageReads(EmbeddedStorage storage, Group group, Exchange exchange) {
         long offset = exchange.int64();
         long wanted = exchange.int64();
         Refusal.validate(offset >= 0 && wanted >= 0);
-        try (FileChannel file = FileChannel.open(group.find(storage.readFileId(exchange), storage))) {
+        try (FileChannel file = FileChannel.open(storage.disk().find(storage.readFileId(exchange)))) {
             long available = file.size() - offset;
             // As on the real server, this refuses an empty file too.
             Refusal.validate(available > 0);
@@ -28,13 +28,14 @@ record StorageReads(EmbeddedStorage storage, Group group, Exchange exchange) {
     }
 
     void metadata() throws IOException, Refusal {
-        Path file = group.find(storage.readFileId(exchange), storage);
-        exchange.reply(new Body().bytes(Files.readAllBytes(Group.metadataOf(file))));
+        StoredName name = storage.readFileId(exchange);
+        storage.disk().find(name);
+        exchange.reply(new Body().bytes(Files.readAllBytes(storage.disk().path(name.metadata()))));
     }
 
     void fileInfo() throws IOException, Refusal {
         StoredName name = storage.readFileId(exchange);
-        Path file = group.find(name, storage);
+        Path file = storage.disk().find(name);
         int crc = name.isOrdinary() ? name.crc() : (exchange.flags & SKIP_CRC) != 0 ? 0 : crcOf(file);
         String source =
                 group.sourceOf(name).map(s -> s.advertised().getHostString()).orElse("");
@@ -42,7 +43,7 @@ record StorageReads(EmbeddedStorage storage, Group group, Exchange exchange) {
                 .int64(Files.size(file))
                 .int64(Files.getLastModifiedTime(file).to(TimeUnit.SECONDS))
                 .int64(crc)
-                .text(source, storage.addressBytes()));
+                .text(source, storage.settings.addressBytes()));
     }
 
     static int crcOf(Path file) throws IOException {

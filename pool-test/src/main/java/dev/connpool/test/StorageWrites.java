@@ -12,6 +12,7 @@ import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedOutputStream;
 
@@ -25,10 +26,14 @@ record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
         Refusal.unless(!storage.isFull(), Refusal.NO_SPACE);
         try (Draft draft = new Draft(group.folder.newDraft())) {
             int crc = draft.receive(exchange);
+            if (storage.settings.checkFileDuplicate() && !appender) {
+                // The name is then that of a link to the content, and a link's CRC is a random number.
+                crc = ThreadLocalRandom.current().nextInt(Integer.MAX_VALUE);
+            }
             StoredName name;
             do {
-                name = StoredName.create(storage.id, size, crc, appender, extension);
-            } while (!group.publish(draft.path(), name, storage));
+                name = StoredName.create(storage.id(), group.now(), size, crc, appender, extension);
+            } while (!publish(draft, name));
             replyWith(name);
         }
     }
@@ -41,12 +46,36 @@ record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
         Refusal.validate(!prefix.isEmpty());
         StoredName master = readName(nameLength, size);
         Refusal.unless(!storage.isFull(), Refusal.NO_SPACE);
-        group.find(master, storage);
+        storage.disk().find(master);
         StoredName name = master.slave(prefix, extension);
-        Refusal.unless(!Files.exists(group.path(name)), Refusal.EXISTS);
+        Refusal.unless(!storage.disk().has(name.text), Refusal.EXISTS);
         try (Draft draft = new Draft(group.folder.newDraft())) {
             draft.receive(exchange);
-            Refusal.unless(group.publish(draft.path(), name, storage), Refusal.EXISTS);
+            Refusal.unless(publish(draft, name), Refusal.EXISTS);
+        }
+        replyWith(name);
+    }
+
+    /** The real server makes a symbolic link. Here it is a copy, whose deletion also deletes the original. */
+    void linkSlave() throws IOException, Refusal {
+        long masterLength = exchange.int64();
+        long targetLength = exchange.int64();
+        long signatureLength = exchange.int64();
+        Refusal.validate(exchange.text(Exchange.GROUP_BYTES).equals(group.name));
+        String prefix = StoredName.part(exchange.text(StoredName.PREFIX_BYTES));
+        String extension = StoredName.part(exchange.text(StoredName.EXTENSION_BYTES));
+        Refusal.validate(!prefix.isEmpty() && signatureLength > 0);
+        StoredName master = StoredName.parse(exchange.text(masterLength));
+        StoredName target = readName(targetLength, signatureLength);
+        exchange.bytes(signatureLength);
+        StoredName name = master.slave(prefix, extension);
+        try (Draft draft = new Draft(group.folder.newDraft())) {
+            synchronized (group) {
+                Files.copy(storage.disk().find(target), draft.path());
+                storage.disk().find(master);
+                Refusal.unless(publish(draft, name), Refusal.EXISTS);
+                group.linkTargets.put(name.text, target.text);
+            }
         }
         replyWith(name);
     }
@@ -64,9 +93,11 @@ record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
         try (Draft draft = new Draft(group.folder.newDraft())) {
             draft.receive(exchange);
             synchronized (group) {
+                long offset = Files.size(file);
                 try (OutputStream out = Files.newOutputStream(file, APPEND)) {
                     Files.copy(draft.path(), out);
                 }
+                group.log(storage, new Change.Write(name.text, offset, size, true));
             }
         }
         exchange.reply(new Body());
@@ -86,6 +117,7 @@ record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
         if (size == 0) {
             echo(name, nameLength, offset, size);
         } else {
+            group.log(storage, new Change.Write(name.text, offset, size, false));
             exchange.reply(new Body());
         }
     }
@@ -101,6 +133,9 @@ record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
                 before = file.length();
                 file.setLength(size);
             }
+            if (size != before) {
+                group.log(storage, new Change.Truncate(name.text, before, size));
+            }
         }
         if (size == before) {
             echo(name, nameLength, size);
@@ -115,8 +150,9 @@ record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
         StoredName name;
         synchronized (group) {
             Path file = findAppender(appender);
-            name = appender.regenerated(storage.id, Files.size(file), StorageReads.crcOf(file));
-            Refusal.unless(group.publish(file, name, storage), Refusal.EXISTS);
+            name = appender.regenerated(storage.id(), group.now(), Files.size(file), StorageReads.crcOf(file));
+            Refusal.unless(
+                    group.publish(file, name, storage, new Change.Rename(name.text, appender.text)), Refusal.EXISTS);
         }
         replyWith(name);
     }
@@ -131,13 +167,16 @@ record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
         StoredName name = storage.readFileId(exchange, nameLength);
         byte[] sent = exchange.bytes(size);
         synchronized (group) {
-            Path metadata = Group.metadataOf(group.find(name, storage));
+            storage.disk().find(name);
+            Path metadata = storage.disk().path(name.metadata());
             if (sent.length > 0) {
-                boolean merge = mode == 'M' && Files.exists(metadata);
+                boolean existed = Files.exists(metadata);
+                boolean merge = mode == 'M' && existed;
                 byte[] packed = merge ? Metadata.merged(Files.readAllBytes(metadata), sent) : Metadata.sorted(sent);
                 Files.move(Files.write(group.folder.newDraft(), packed), metadata, ATOMIC_MOVE);
+                group.log(storage, existed ? new Change.Replace(name.metadata()) : new Change.Create(name.metadata()));
             } else if (mode == 'O') {
-                Files.deleteIfExists(metadata);
+                remove(name.metadata());
             }
         }
         exchange.reply(new Body());
@@ -146,11 +185,25 @@ record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
     void delete() throws IOException, Refusal {
         StoredName name = storage.readFileId(exchange);
         synchronized (group) {
-            Path file = group.find(name, storage);
-            Files.delete(file);
-            Files.deleteIfExists(Group.metadataOf(file));
+            storage.disk().find(name);
+            String target = group.linkTargets.remove(name.text);
+            if (target != null) {
+                remove(target);
+            }
+            remove(name.text);
+            remove(name.metadata());
         }
         exchange.reply(new Body());
+    }
+
+    private boolean publish(Draft draft, StoredName name) throws IOException {
+        return group.publish(draft.path(), name, storage, new Change.Create(name.text));
+    }
+
+    private void remove(String name) throws IOException {
+        if (Files.deleteIfExists(storage.disk().path(name))) {
+            group.log(storage, new Change.Delete(name));
+        }
     }
 
     /** Reads a name after which exactly this much content must follow. */
@@ -161,7 +214,7 @@ record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
     }
 
     private Path findAppender(StoredName name) throws Refusal {
-        Path file = group.find(name, storage);
+        Path file = storage.disk().find(name);
         Refusal.validate(name.isAppender());
         return file;
     }

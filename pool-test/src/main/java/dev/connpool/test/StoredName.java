@@ -2,7 +2,6 @@ package dev.connpool.test;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.time.Instant;
 import java.util.Base64;
 import java.util.Locale;
 import java.util.concurrent.ThreadLocalRandom;
@@ -49,20 +48,20 @@ final class StoredName {
         return text;
     }
 
-    static StoredName create(int source, long size, int crc, boolean appender, String extension) {
+    static StoredName create(int source, long time, long size, int crc, boolean appender, String extension) {
         ThreadLocalRandom random = ThreadLocalRandom.current();
         StringBuilder suffix = new StringBuilder(extension.isEmpty() ? "" : "." + extension);
         while (suffix.length() < SUFFIX_LENGTH) {
             suffix.insert(0, random.nextInt(10));
         }
         String directory = String.format(Locale.ROOT, "M00/00/%02X/", random.nextInt(256));
-        return new StoredName(directory + fields(source, size, crc, appender) + suffix);
+        return new StoredName(directory + fields(source, time, size, crc, appender) + suffix);
     }
 
     /** The name of this appender file once it is an ordinary one. */
-    StoredName regenerated(int source, long size, int crc) {
+    StoredName regenerated(int source, long time, long size, int crc) {
         return new StoredName(text.substring(0, DIRECTORY_LENGTH)
-                + fields(source, size, crc, false)
+                + fields(source, time, size, crc, false)
                 + text.substring(text.length() - SUFFIX_LENGTH));
     }
 
@@ -77,6 +76,16 @@ final class StoredName {
     /** The id of the storage that took the upload. */
     int source() {
         return decode().order(ByteOrder.LITTLE_ENDIAN).getInt(0);
+    }
+
+    /** When the upload was taken, in seconds. */
+    long created() {
+        return Integer.toUnsignedLong(decode().getInt(4));
+    }
+
+    /** The name of the file that holds this one's metadata. */
+    String metadata() {
+        return text + Disk.METADATA_SUFFIX;
     }
 
     int crc() {
@@ -96,13 +105,13 @@ final class StoredName {
         return ByteBuffer.wrap(Base64.getUrlDecoder().decode(text.substring(DIRECTORY_LENGTH, FIELDS_END)));
     }
 
-    private static String fields(int source, long size, int crc, boolean appender) {
+    private static String fields(int source, long time, long size, int crc, boolean appender) {
         // The upper half of a size under 4 GB is noise, which keeps equal files' names apart.
         long noise = Long.MIN_VALUE | (ThreadLocalRandom.current().nextLong(1 << 23) << 32);
         long sizeField = appender ? noise | APPENDER : size >>> 32 == 0 ? noise | size : size;
         ByteBuffer fields = ByteBuffer.allocate(20)
                 .putInt(Integer.reverseBytes(source))
-                .putInt((int) Instant.now().getEpochSecond())
+                .putInt((int) time)
                 .putLong(sizeField)
                 .putInt(crc);
         return Base64.getUrlEncoder().withoutPadding().encodeToString(fields.array());
