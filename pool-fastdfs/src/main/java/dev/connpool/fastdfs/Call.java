@@ -65,13 +65,15 @@ final class Call {
         if (!(failure instanceof Refusal refusal)) {
             return unavailable(reason, failure instanceof Connections.Unreachable ? failure.getCause() : failure);
         }
-        return switch (refusal.status) {
+        FastDfsException typed = switch (refusal.status) {
             case Refusal.NOT_FOUND -> notFound();
             case Refusal.TRY_AGAIN, Refusal.BUSY -> unavailable(reason, null);
             case Refusal.NO_SPACE -> new FastDfsException.NoSpace(message(reason));
             case Refusal.INVALID, Refusal.EXISTS -> badRequest(reason);
             default -> new FastDfsException(message(reason), null);
         };
+        typed.status = refusal.status;
+        return typed;
     }
 
     static String describe(Throwable failure) {

@@ -65,6 +65,10 @@ final class Cluster {
         return false;
     }
 
+    boolean usesTrunkFiles() {
+        return lastListed.values().stream().flatMap(List::stream).anyMatch(StorageInfo::trunkServer);
+    }
+
     boolean hasReplicas(String group) {
         return lastListed.getOrDefault(group, List.of()).size() > 1;
     }

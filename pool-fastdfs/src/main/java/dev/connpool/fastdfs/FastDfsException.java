@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
  * for a failure on the caller's side, such as a stream that throws, and for a server status that has no subclass.
  */
 public class FastDfsException extends RuntimeException {
+    /** The error status that a server gave, or 0. */
+    int status;
+
     /** Creates the exception. */
     public FastDfsException(String message, @Nullable Throwable cause) {
         super(message, cause);

@@ -72,7 +72,7 @@ final class Operations {
     }
 
     FileInfo info(FileId id) {
-        return call("info", id, call -> state(call, id, wire -> wire.storage().info(id)));
+        return read("info", id, wire -> wire.storage().info(id));
     }
 
     Map<String, String> metadata(FileId id) {
@@ -116,6 +116,11 @@ final class Operations {
                 call -> cluster.list(call, Names.group(group))
                         .orElseThrow(() -> call.badRequest("the tracker knows no group " + group))
                         .storages());
+    }
+
+    /** Runs an exchange on a storage that has the file as it now is. */
+    <T> T read(String operation, FileId id, Connections.Exchange<T> exchange) {
+        return call(operation, id, call -> state(call, id, exchange));
     }
 
     private <T> T state(Call call, FileId id, Connections.Exchange<T> exchange) {

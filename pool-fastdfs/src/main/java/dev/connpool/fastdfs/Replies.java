@@ -108,7 +108,9 @@ final class Replies {
                 bytes(body, total + Long.BYTES),
                 (mode & READABLE) != 0,
                 (mode & WRITABLE) != 0,
-                time(body, syncedUntil));
+                time(body, syncedUntil),
+                time(body, version + layout.version),
+                body[start + layout.size - 1] != 0);
     }
 
     private static Status status(int code) {

@@ -15,7 +15,7 @@ record Route(ServerAddress address, ServerAddress advertised, ServerAddress trac
     String origin() {
         return address.equals(advertised)
                 ? "tracker " + tracker + " supplied this address; if it is not reachable from here, translate it with "
-                        + "pool.fastdfs.address-map"
-                : "tracker " + tracker + " supplied " + advertised + ", which pool.fastdfs.address-map translates";
+                        + "address-map"
+                : "tracker " + tracker + " supplied " + advertised + ", which address-map translates";
     }
 }

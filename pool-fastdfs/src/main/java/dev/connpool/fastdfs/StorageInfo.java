@@ -15,6 +15,8 @@ import java.time.Instant;
  * @param readable false if it is marked write-only
  * @param writable false if it is marked read-only
  * @param syncedUntil it has the files that the other active storages stored before this time
+ * @param joined when it first started with its present data folder, by its own clock
+ * @param trunkServer whether it allocates the space in its group's trunk files
  */
 public record StorageInfo(
         String id,
@@ -25,7 +27,9 @@ public record StorageInfo(
         long freeBytes,
         boolean readable,
         boolean writable,
-        Instant syncedUntil) {
+        Instant syncedUntil,
+        Instant joined,
+        boolean trunkServer) {
 
     /** The states that a tracker reports, under the server's own names. */
     public enum Status {

@@ -59,6 +59,11 @@ final class Updates {
     }
 
     FileId regenerate(Call call, FileId id) {
+        return rename(call, id);
+    }
+
+    /** Has the storages rename an appender file in place. */
+    FileId rename(Call call, FileId id) {
         if (!cluster.canRegenerate(call, id.group())) {
             throw call.badRequest("it needs FastDFS 6.02 or newer on every storage of the group");
         }
