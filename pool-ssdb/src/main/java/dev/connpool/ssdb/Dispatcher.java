@@ -2,79 +2,57 @@ package dev.connpool.ssdb;
 
 import dev.connpool.core.CallObserver;
 import dev.connpool.core.ConnectionPool;
-import java.util.HashMap;
+import java.io.IOException;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
-/** Where every call of a client passes: it is observed, and sent by itself or together with other threads' calls. */
-final class Dispatcher {
-    private final ConnectionPool<SsdbConnection> pool;
-    private final CallObserver observer;
-    private final Exchanger exchanger;
-    private final Map<String, Combiner> combiners = new HashMap<>();
-    private final AtomicInteger running = new AtomicInteger();
-
-    Dispatcher(ConnectionPool<SsdbConnection> pool, CallObserver observer) {
-        this.pool = pool;
-        this.observer = observer;
-        this.exchanger = new Exchanger(pool);
-        if (Combiner.suits(pool.settings())) {
-            ReadCombiner.COMMANDS.forEach(read -> combiners.put(read, new ReadCombiner(exchanger, Combiner.PATIENCE)));
-            WriteCombiner.MERGING.forEach(
-                    write -> combiners.put(write, new WriteCombiner(exchanger, Combiner.PATIENCE, true)));
-            Combiner pipelined = new WriteCombiner(exchanger, Combiner.PATIENCE, false);
-            WriteCombiner.PIPELINED.forEach(write -> combiners.put(write, pipelined));
-        }
-    }
-
+/** Where every call of a client passes: it is observed, sent, and its replies are wrapped. */
+record Dispatcher(ConnectionPool<SsdbConnection> pool, Exchanger exchanger, CallObserver observer) {
     /** Runs one command, and throws if the server refuses it. */
     SsdbReply send(Request request) {
-        return observed(
-                request.verb().name(), () -> route(request, running.get()).orThrow());
+        Verb verb = request.verb();
+        return observed(verb.name(), () -> {
+            List<byte[]> blocks = exchanger.run(verb.name(), verb.readOnly(), channel -> ask(channel, request));
+            return reply(request, blocks).orThrow();
+        });
     }
 
-    private SsdbReply route(Request request, int callers) {
-        if (callers == 1) {
-            return exchanger.exchange(pool.acquire(), request, connection -> connection.exchangeAlone(request));
-        }
-        Combiner combiner = callers > pool.settings().maxActive() ? combiners.get(request.command()) : null;
-        if (combiner != null
-                && combiner.takes(request, callers)
-                && !Thread.currentThread().isInterrupted()) {
-            return combiner.send(request, callers);
-        }
-        return exchanger.exchange(pool.acquire(), request);
-    }
-
-    /** Runs a pipeline on one connection. The observer also sees what {@code check} throws. */
+    /** Runs a pipeline on one connection, each command as it is. The observer also sees what {@code check} throws. */
     List<SsdbReply> send(List<Request> requests, UnaryOperator<List<SsdbReply>> check) {
         return observed("pipeline", () -> {
-            Batch batch = new Batch(requests);
             boolean readOnly =
                     requests.stream().allMatch(request -> request.verb().readOnly());
-            List<List<byte[]>> replies = exchanger.exchange(
-                    pool.acquire(), "pipeline", readOnly, connection -> batch.runInOrder(connection::exchange));
+            List<List<byte[]>> replies = exchanger.run("pipeline", readOnly, channel -> channel.exchange(requests));
             return check.apply(IntStream.range(0, requests.size())
-                    .mapToObj(i -> exchanger.reply(requests.get(i), replies.get(i)))
+                    .mapToObj(i -> reply(requests.get(i), replies.get(i)))
                     .toList());
         });
+    }
+
+    /** The server's own answer to a few commands can be wrong, so those take further requests. */
+    private static List<byte[]> ask(RequestChannel channel, Request request) throws IOException {
+        return switch (request.command()) {
+            case "multi_get", "multi_hget", "multi_zget", "multi_exists", "multi_hexists", "multi_zexists" ->
+                MultiKeyRead.ask(channel, request);
+            case "zcount", "zsum", "zavg", "zremrangebyscore" -> ScoreRange.ask(channel, request);
+            default -> channel.exchange(request);
+        };
+    }
+
+    private SsdbReply reply(Request request, List<byte[]> blocks) {
+        return new SsdbReply(request.command(), pool.server(), blocks);
     }
 
     private <R> R observed(String operation, Supplier<R> work) {
         try (CallObserver.Call call = observer.start(pool.name(), operation)) {
             call.server(pool.server());
-            running.incrementAndGet();
             try {
                 return work.get();
             } catch (RuntimeException | Error e) {
                 call.failed(e);
                 throw e;
-            } finally {
-                running.decrementAndGet();
             }
         }
     }

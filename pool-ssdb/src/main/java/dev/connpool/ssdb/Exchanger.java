@@ -6,75 +6,69 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.ProtocolException;
 import java.nio.channels.ClosedChannelException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.time.Duration;
+import java.util.function.LongSupplier;
 
 /**
- * Runs requests on a pooled connection, and decides what may be tried again.
+ * Runs a call on a pooled connection, and decides what may be retried.
  *
  * <p>A read is sent again once if its connection is lost. A write is never sent twice; instead its connection is tested
- * first, which finds the ones that a restart has closed.
+ * first, which finds the ones that a restart has closed. All attempts share one {@link Deadline}.
  */
-record Exchanger(ConnectionPool<SsdbConnection> pool) {
-    /** What a call says and hears on one connection. */
+record Exchanger(ConnectionPool<SsdbConnection> pool, Duration networkTimeout, LongSupplier nanoTime) {
+    /** What a call does with its connection. */
     @FunctionalInterface
-    interface Conversation {
-        List<List<byte[]>> on(SsdbConnection connection) throws IOException;
+    interface Attempt<R> {
+        R on(RequestChannel channel) throws IOException;
     }
 
-    /** Starts on {@code first}, ends every lease it uses, and returns the blocks of each reply. */
-    List<List<byte[]>> exchange(
-            Lease<SsdbConnection> first, String operation, boolean readOnly, Conversation conversation) {
+    <R> R run(String operation, boolean readOnly, Attempt<R> attempt) {
+        boolean interruptedEarlier = Thread.currentThread().isInterrupted();
+        Deadline deadline = new Deadline(pool.settings().maxWait(), networkTimeout, nanoTime);
+        Lease<SsdbConnection> first = deadline.borrow(pool);
+        // Only a new interrupt ends the call. Otherwise clean-up code could never learn whether its write was applied.
+        boolean restoreInterrupt = interruptedEarlier && Thread.interrupted();
+        try {
+            return retrying(first, deadline, operation, readOnly, attempt);
+        } finally {
+            if (restoreInterrupt) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private <R> R retrying(
+            Lease<SsdbConnection> first, Deadline deadline, String operation, boolean readOnly, Attempt<R> attempt) {
         boolean resendable = readOnly;
         int stale = 0;
-        for (Lease<SsdbConnection> lease = first; ; lease = pool.acquire()) {
-            boolean inStep = false;
+        for (Lease<SsdbConnection> lease = first; ; lease = deadline.borrow(pool)) {
+            boolean reusable = false;
             try {
                 SsdbConnection connection = lease.get();
                 if (resendable || !connection.isStale()) {
-                    List<List<byte[]>> replies = conversation.on(connection);
-                    inStep = true;
-                    return replies;
+                    long timeout = deadline.networkNanosLeft();
+                    R result = attempt.on(requests -> connection.exchange(requests, timeout));
+                    reusable = true;
+                    return result;
                 }
                 if (stale++ > pool.settings().maxActive()) {
                     throw new SsdbException(describe(operation) + "the server closes every connection");
                 }
             } catch (IOException e) {
-                if (!resendable || !isLost(e)) {
-                    throw failure(operation, readOnly, e);
+                deadline.attemptFailed();
+                if (!resendable || !isLost(e) || deadline.networkNanosLeft() <= 0) {
+                    String outcome = readOnly ? "" : "; it may or may not have been applied";
+                    throw new SsdbException(describe(operation) + e + outcome, e, !readOnly);
                 }
                 resendable = false;
             } finally {
-                if (inStep) {
+                if (reusable) {
                     lease.close();
                 } else {
                     lease.discard();
                 }
             }
         }
-    }
-
-    /** Runs one request, as {@link #exchange} does. */
-    SsdbReply exchange(Lease<SsdbConnection> first, Request request) {
-        return exchange(first, request, connection -> connection.exchange(List.of(request)));
-    }
-
-    /** Runs a conversation whose first reply answers {@code request}. */
-    SsdbReply exchange(Lease<SsdbConnection> first, Request request, Conversation conversation) {
-        Verb verb = request.verb();
-        return reply(
-                request,
-                exchange(first, verb.name(), verb.readOnly(), conversation).get(0));
-    }
-
-    SsdbReply reply(Request request, List<byte[]> blocks) {
-        return new SsdbReply(request.command(), pool.server(), blocks);
-    }
-
-    /** The exception for a request that was sent and got no reply. */
-    SsdbException failure(String operation, boolean readOnly, @Nullable Throwable cause) {
-        String outcome = readOnly ? "" : "; it may or may not have been applied";
-        return new SsdbException(describe(operation) + cause + outcome, cause, !readOnly);
     }
 
     /** Whether the other end went away, as opposed to being slow, garbled or cut off by us. */

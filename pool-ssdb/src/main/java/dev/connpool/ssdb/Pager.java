@@ -81,7 +81,16 @@ final class Pager<T> implements Iterator<T> {
 
     private void fetch() {
         int limit = (int) Math.min(pageSize, wanted);
-        page = source.after(page.isEmpty() ? page : row(page.size() - width), limit);
+        try {
+            page = source.after(page.isEmpty() ? page : row(page.size() - width), limit);
+        } catch (SsdbException e) {
+            if (limit == 1 || !(e.getCause() instanceof CutReplyException)) {
+                throw e;
+            }
+            // The values here are far larger than the earlier ones. The caller's loop fetches again.
+            pageSize = 1;
+            return;
+        }
         position = 0;
         int rows = page.size() / width;
         lastPage = rows < limit;

@@ -5,7 +5,7 @@ package dev.connpool.ssdb;
  *
  * <p>All commands are thread-safe and fail alike. {@link IllegalArgumentException} refuses, before
  * anything is sent, a null, a key or name that is empty or over 255 bytes, and a request over 128
- * MiB. {@link SsdbException} reports a refusal by the server or a failed connection, and {@link
+ * MiB. {@link SsdbException} reports a refusal by the server, a failed connection or a reply over 895 MiB, and {@link
  * dev.connpool.core.PoolException} that no connection could be had.
  *
  * @param <K> the type of keys, names, fields and members

@@ -12,28 +12,29 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReplyDecoder {
     /** The largest value: {@code setbit} can grow one a byte beyond the largest request. */
-    private static final int MAX_BLOCK = Request.MAX_SIZE + 1;
+    static final int MAX_BLOCK = Request.MAX_SIZE + 1;
+
+    /**
+     * The longest reply that is known to be whole. The server drops a block that does not fit in its 1 GiB buffer with
+     * 17 bytes to spare. After a reply of this length there is still room for the largest, so none was dropped.
+     */
+    static final int MAX_REPLY = 895 << 20;
 
     /** The status comes first and is a short word, so a stranger's digits reserve no memory. */
     private static final int MAX_STATUS = 32;
 
     private static final int MAX_DIGITS = 9;
 
-    /** The replies are larger than the caller allowed. */
-    static final class OverBudget extends ProtocolException {
-        private static final long serialVersionUID = 1L;
-    }
-
-    private long budget = Long.MAX_VALUE;
+    private final long maxReply;
+    private long replySize;
     private List<byte[]> blocks = new ArrayList<>(2);
     private int digits;
     private int length;
     private byte @Nullable [] body;
     private int filled;
 
-    /** Sets how many bytes the blocks from here on may have together. */
-    void allow(long bytes) {
-        budget = bytes;
+    ReplyDecoder(long maxReply) {
+        this.maxReply = maxReply;
     }
 
     /** The blocks of the next reply, or null once {@code in} is used up without completing one. */
@@ -53,6 +54,7 @@ final class ReplyDecoder {
             } else if (next == '\n' && !blocks.isEmpty()) {
                 List<byte[]> reply = blocks;
                 blocks = new ArrayList<>(2);
+                replySize = 0;
                 return reply;
             } else {
                 throw notSsdb();
@@ -66,9 +68,10 @@ final class ReplyDecoder {
         if (length > limit) {
             throw new ProtocolException("the reply claims a block of " + length + " bytes; the limit is " + limit);
         }
-        budget -= length;
-        if (budget < 0) {
-            throw new OverBudget();
+        replySize += digits + 2L + length;
+        if (replySize > maxReply) {
+            throw new CutReplyException("the reply has more than " + maxReply
+                    + " bytes, beyond which the server may leave parts out; ask for less at a time");
         }
         body = new byte[length];
         digits = 0;

@@ -80,7 +80,7 @@ final class Scans<K, V> {
             } else {
                 call.raw(last.get(0)).raw(last.get(1));
             }
-            return call.number(end).number(limit).send().rows(2);
+            return call.number(end).number(limit).send().blocks();
         };
         return new Scan<>(() -> new Pager<>(2, source, judge, row -> new Scored<>(key(row), score(row))));
     }
@@ -94,7 +94,7 @@ final class Scans<K, V> {
         byte[] first = reverse && after.length == 0 ? TOP : after;
         Pager.Source source = (last, limit) -> {
             byte[] from = last.isEmpty() ? first : last.get(0);
-            return start().raw(from).raw(upTo).number(limit).send().rows(width);
+            return start().raw(from).raw(upTo).number(limit).send().blocks();
         };
         return new Scan<>(() -> new Pager<>(width, source, judge, decoder));
     }

@@ -18,9 +18,9 @@ public final class SsdbClient extends ForwardingPoolOwner implements SsdbCommand
     private final Dispatcher dispatcher;
     private final SsdbCommands<String, String> text;
 
-    private SsdbClient(ConnectionPool<SsdbConnection> pool, CallObserver observer) {
+    private SsdbClient(ConnectionPool<SsdbConnection> pool, Duration networkTimeout, CallObserver observer) {
         super(pool);
-        this.dispatcher = new Dispatcher(pool, observer);
+        this.dispatcher = new Dispatcher(pool, new Exchanger(pool, networkTimeout, System::nanoTime), observer);
         this.text = new CommandView<>(dispatcher, SsdbCodec.TEXT, SsdbCodec.TEXT);
     }
 
@@ -75,6 +75,7 @@ public final class SsdbClient extends ForwardingPoolOwner implements SsdbCommand
         private Duration networkTimeout = Duration.ofSeconds(30);
         private PoolSettings pool = PoolSettings.builder().build();
         private CallObserver observer = CallObserver.NONE;
+        private long maxReply = ReplyDecoder.MAX_REPLY;
 
         private Builder() {}
 
@@ -103,7 +104,7 @@ public final class SsdbClient extends ForwardingPoolOwner implements SsdbCommand
             return this;
         }
 
-        /** How long the server may neither send nor take a byte during a call; 30 seconds by default. */
+        /** How long the server may neither send nor take a byte during a call; 30 seconds by default. A retry gets what is left of it. */
         public Builder networkTimeout(Duration timeout) {
             networkTimeout = atLeastOneMilli("network-timeout", timeout);
             return this;
@@ -127,13 +128,19 @@ public final class SsdbClient extends ForwardingPoolOwner implements SsdbCommand
             return this;
         }
 
+        /** For tests, whose server cuts its replies far below 1 GiB. */
+        Builder maxReply(long bytes) {
+            maxReply = bytes;
+            return this;
+        }
+
         /** Creates the client and opens its first connections, as {@link ConnectionPool#create} does. */
         public SsdbClient build() {
             if (address == null) {
                 throw new InvalidSettingException("address is not set: give the SSDB server's host:port", "address");
             }
-            var factory = new SsdbConnectionFactory(address, password, connectTimeout, networkTimeout);
-            return new SsdbClient(ConnectionPool.create(name, factory, pool), observer);
+            var factory = new SsdbConnectionFactory(address, password, connectTimeout, networkTimeout, maxReply);
+            return new SsdbClient(ConnectionPool.create(name, factory, pool), networkTimeout, observer);
         }
 
         private static Duration atLeastOneMilli(String setting, Duration timeout) {

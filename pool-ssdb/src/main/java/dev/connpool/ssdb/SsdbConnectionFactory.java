@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** Opens connections that are ready for use: connected, authenticated and known to speak SSDB. */
 final class SsdbConnectionFactory implements ConnectionFactory<SsdbConnection> {
@@ -17,18 +18,21 @@ final class SsdbConnectionFactory implements ConnectionFactory<SsdbConnection> {
     private final Request greeting;
     private final String refusal;
     private final Duration connectTimeout;
-    private final Duration networkTimeout;
+    private final long timeoutNanos;
+    private final long maxReply;
 
-    SsdbConnectionFactory(ServerAddress address, String password, Duration connectTimeout, Duration networkTimeout) {
+    SsdbConnectionFactory(
+            ServerAddress address, String password, Duration connectTimeout, Duration networkTimeout, long maxReply) {
         this.address = address;
         this.connectTimeout = connectTimeout;
-        this.networkTimeout = networkTimeout;
+        this.timeoutNanos = TimeUnit.NANOSECONDS.convert(networkTimeout);
+        this.maxReply = maxReply;
         if (password.isEmpty()) {
             greeting = PING;
-            refusal = "the server asks for a password, and none is set (pool.ssdb.password)";
+            refusal = "the server asks for a password, and none is set";
         } else {
             greeting = Request.trusted("auth", List.of(password.getBytes(UTF_8)));
-            refusal = "the server refused the password (pool.ssdb.password)";
+            refusal = "the server refused the password";
         }
     }
 
@@ -43,7 +47,7 @@ final class SsdbConnectionFactory implements ConnectionFactory<SsdbConnection> {
         try {
             // Resolved on each open, so that a name that moves is followed.
             InetSocketAddress resolved = new InetSocketAddress(address.host(), address.port());
-            connection = SsdbConnection.open(resolved, connectTimeout, networkTimeout);
+            connection = SsdbConnection.open(resolved, connectTimeout, maxReply);
             if (accepts(connection, greeting)) {
                 return connection;
             }
@@ -51,7 +55,7 @@ final class SsdbConnectionFactory implements ConnectionFactory<SsdbConnection> {
             if (connection != null) {
                 connection.close();
             }
-            throw new IOException("no SSDB answers at " + address + " (pool.ssdb.address): " + e, e);
+            throw new IOException("no SSDB answers at " + address + ": " + e, e);
         }
         connection.close();
         throw new IOException(refusal);
@@ -62,7 +66,8 @@ final class SsdbConnectionFactory implements ConnectionFactory<SsdbConnection> {
         return accepts(connection, PING);
     }
 
-    private static boolean accepts(SsdbConnection connection, Request request) throws IOException {
-        return SsdbReply.isOk(connection.exchange(List.of(request)).get(0));
+    private boolean accepts(SsdbConnection connection, Request request) throws IOException {
+        return SsdbReply.isOk(
+                connection.exchange(List.of(request), timeoutNanos).get(0));
     }
 }

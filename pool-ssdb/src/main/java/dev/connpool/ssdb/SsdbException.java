@@ -2,7 +2,7 @@ package dev.connpool.ssdb;
 
 import org.jspecify.annotations.Nullable;
 
-/** SSDB refused a command, or the connection failed during one. Messages never quote arguments. */
+/** SSDB refused a command, cut its reply, or lost the connection. Messages never quote arguments. */
 public final class SsdbException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
@@ -17,7 +17,7 @@ public final class SsdbException extends RuntimeException {
         this.outcomeUnknown = outcomeUnknown;
     }
 
-    /** Whether a write was sent and no reply came, so that it may or may not have been applied. */
+    /** Whether a write was sent and no whole reply came, so that it may or may not have been applied. */
     public boolean isOutcomeUnknown() {
         return outcomeUnknown;
     }

@@ -29,10 +29,19 @@ public final class SsdbReply {
         this.blocks = corrected(command, blocks);
     }
 
-    /** When its write fails, as on a full disk, {@code multi_set} still says "ok", with a count of -1. */
-    static List<byte[]> corrected(String command, List<byte[]> blocks) {
-        boolean failed = command.equals("multi_set") && blocks.size() == 2 && Arrays.equals(blocks.get(1), MINUS_ONE);
-        return failed ? List.of("error".getBytes(UTF_8), "the write failed".getBytes(UTF_8)) : blocks;
+    /** On a full or failing disk, a few commands still say "ok", with a count of -1. */
+    private static List<byte[]> corrected(String command, List<byte[]> blocks) {
+        int firstCount = switch (command) {
+            case "multi_set" -> 1;
+            case "multi_hsize", "multi_zsize" -> 2;
+            default -> blocks.size();
+        };
+        for (int i = firstCount; i < blocks.size(); i += 2) {
+            if (Arrays.equals(blocks.get(i), MINUS_ONE)) {
+                return List.of("error".getBytes(UTF_8), "the server's storage failed".getBytes(UTF_8));
+            }
+        }
+        return blocks;
     }
 
     /** The status: {@code ok}, {@code not_found}, or a refusal such as {@code error}. */
@@ -93,7 +102,7 @@ public final class SsdbReply {
 
     /** The values, read as a key and a value in turn. */
     <K, V> Map<K, V> map(SsdbCodec<K> keys, Function<byte[], V> values) {
-        List<byte[]> pairs = rows(2);
+        List<byte[]> pairs = blocks();
         Map<K, V> map = keys.newMap();
         for (int i = 0; i < pairs.size(); i += 2) {
             map.put(keys.decode(pairs.get(i)), values.apply(pairs.get(i + 1)));
@@ -110,21 +119,12 @@ public final class SsdbReply {
     }
 
     <K> List<Scored<K>> scored(SsdbCodec<K> members) {
-        List<byte[]> pairs = rows(2);
+        List<byte[]> pairs = blocks();
         List<Scored<K>> scored = new ArrayList<>(pairs.size() / 2);
         for (int i = 0; i < pairs.size(); i += 2) {
             scored.add(new Scored<>(members.decode(pairs.get(i)), parse(pairs.get(i + 1))));
         }
         return scored;
-    }
-
-    /** The values, which must come in whole rows of {@code width}. */
-    List<byte[]> rows(int width) {
-        List<byte[]> values = blocks();
-        if (values.size() % width != 0) {
-            throw unexpected("a key without its value");
-        }
-        return values;
     }
 
     long parse(byte[] block) {
@@ -148,7 +148,8 @@ public final class SsdbReply {
         return message.replaceAll("\\p{Cntrl}", "?");
     }
 
-    private List<byte[]> blocks() {
+    /** The values as they came. {@link ReplyShape} has checked that pairs are complete. */
+    List<byte[]> blocks() {
         return orThrow().blocks.subList(1, blocks.size());
     }
 

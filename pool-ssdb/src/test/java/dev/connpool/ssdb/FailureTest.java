@@ -18,6 +18,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
@@ -27,6 +29,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FailureTest {
     private static final String PASSWORD = "the-right-password-0123456789abcdef";
@@ -62,7 +65,7 @@ class FailureTest {
         server.stop();
         assertThatThrownBy(() -> ssdb.incr("n", 1))
                 .isInstanceOf(PoolUnavailableException.class)
-                .hasStackTraceContaining("pool.ssdb.address");
+                .hasStackTraceContaining("no SSDB answers at " + server.address());
         server.start();
         await().until(ssdb::isAvailable);
         assertThat(ssdb.incr("n", 1)).isOne();
@@ -117,8 +120,9 @@ class FailureTest {
         proxy.heal();
     }
 
-    @Test
-    void anInterruptEndsTheWaitAndKeepsItsFlag() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anInterruptEndsTheWaitAndKeepsItsFlag(boolean interruptedEarlier) {
         ssdb = client(proxy.address(), 1).build();
         proxy.after(TO_CLIENT, 0, Fault.BLACK_HOLE);
         Thread caller = Thread.currentThread();
@@ -126,10 +130,30 @@ class FailureTest {
             await().until(() -> server.received("get") == 1);
             caller.interrupt();
         });
+        if (interruptedEarlier) {
+            caller.interrupt();
+        }
         Throwable failure = catchThrowable(() -> ssdb.get("k"));
         assertThat(Thread.interrupted()).isTrue();
         interrupter.join();
         assertThat(failure).isInstanceOf(SsdbException.class).hasMessageContaining("interrupted");
+        proxy.heal();
+    }
+
+    @Test
+    void anInterruptEndsEveryWriterOfACrowdOnAFrozenServer() {
+        ssdb = client(proxy.address(), 2).build();
+        proxy.blackHole();
+        int writers = 24;
+        List<Throwable> failures = new CopyOnWriteArrayList<>();
+        ExecutorService crowd = Executors.newFixedThreadPool(writers);
+        for (int i = 0; i < writers; i++) {
+            crowd.execute(() -> failures.add(catchThrowable(() -> ssdb.hset("h", "f", "v"))));
+        }
+        await().until(() -> ssdb.pools().get(0).stats().waiters() == writers - 2);
+        crowd.shutdownNow();
+        await().until(crowd::isTerminated);
+        assertThat(failures).hasSize(writers).allMatch(e -> e.getMessage().contains("interrupted"));
         proxy.heal();
     }
 

@@ -57,7 +57,7 @@ class FramingTest {
 
     /** The replies in {@code wire}, each framed again. */
     private static List<String> decode(String wire, int piece) throws ProtocolException {
-        ReplyDecoder decoder = new ReplyDecoder();
+        ReplyDecoder decoder = new ReplyDecoder(ReplyDecoder.MAX_REPLY);
         byte[] bytes = wire.getBytes(ISO_8859_1);
         List<String> replies = new ArrayList<>();
         for (int at = 0; at < bytes.length; at += piece) {

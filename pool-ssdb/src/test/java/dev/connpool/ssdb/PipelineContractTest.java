@@ -34,7 +34,7 @@ class PipelineContractTest extends ContractServer {
     }
 
     @Test
-    void givesTheSameRepliesAsSingleCallsHoweverItMergesThem() {
+    void givesTheSameRepliesAsSingleCalls() {
         Random random = new Random(5);
         List<String> commands = List.of("get", "set", "del", "hget", "hset", "zget", "zset", "incr");
         SsdbPipeline<String, String> pipeline = ssdb.pipeline();

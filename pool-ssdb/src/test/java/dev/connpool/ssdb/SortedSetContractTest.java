@@ -112,12 +112,23 @@ class SortedSetContractTest extends ContractServer {
     }
 
     @Test
-    void scansFindBinaryMembersAtTheUpperBoundWhichTheServersCountMisses() {
+    void rangesIncludeBinaryMembersAtTheUpperBound() {
         SsdbCommands<byte[], byte[]> binary = ssdb.binary();
-        binary.zset(bytes(set), bytes("\u00ff\u00ff"), 10);
-        assertThat(binary.zscan(bytes(set), 10, 10)).hasSize(1);
-        assertThat(binary.zrscan(bytes(set), 10, 10)).hasSize(1);
-        assertThat(binary.zcount(bytes(set), 10, 10)).isZero();
+        add(List.of(A, B, D));
+        for (String member : List.of("\u00ff", "\u00ff\0", "\u00ffa", "\u00ff\u00ff")) {
+            binary.zset(bytes(set), bytes(member), 10);
+        }
+        binary.zset(bytes(set), bytes("\u00ffbeyond"), 11);
+        assertThat(binary.zscan(bytes(set), 10, 10)).hasSize(5);
+        assertThat(binary.zrscan(bytes(set), 10, 10)).hasSize(5);
+        assertThat(ssdb.zcount(set, 10, 10)).isEqualTo(5);
+        assertThat(ssdb.zcount(set, 11, 10)).isZero();
+        assertThat(ssdb.request("zcount", set, "", 10).number()).isEqualTo(6);
+        assertThat(ssdb.request("zcount", set, 10, "").number()).isEqualTo(7);
+        assertThat(ssdb.zsum(set, -5, 10)).isEqualTo(45);
+        assertThat(ssdb.zavg(set, -5, 10)).hasValue(7.5);
+        assertThat(ssdb.zremrangebyscore(set, 0, 10)).isEqualTo(5);
+        assertThat(binary.zrange(bytes(set), 0, 9)).extracting(Scored::score).containsExactly(-5L, 11L, 11L);
     }
 
     private void add(List<Scored<String>> members) {

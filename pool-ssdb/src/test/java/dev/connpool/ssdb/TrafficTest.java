@@ -25,15 +25,15 @@ class TrafficTest {
             .build();
 
     @Test
-    void aPipelineMergesRunsOfLikeCommands() {
+    void aPipelineSendsEachCommandAsItIsAndNothingElse() {
         SsdbPipeline<String, String> pipeline = ssdb.pipeline();
         for (int i = 0; i < 200; i++) {
             pipeline.set("k" + i, "v");
         }
         assertThat(pipeline.get("k1").get("k2").get("k1").execute()).hasSize(203);
-        assertThat(List.of("set", "multi_set", "multi_get", "get"))
+        assertThat(List.of("set", "multi_set", "multi_get", "get", "get_kv_range"))
                 .extracting(server::received)
-                .containsExactly(0L, 2L, 1L, 0L);
+                .containsExactly(200L, 0L, 0L, 3L, 0L);
     }
 
     @Test
@@ -51,6 +51,22 @@ class TrafficTest {
                     .containsExactly("out_of_range");
         }
         assertThat(ssdb.multiGet(List.of("z"))).containsEntry("z", "old");
+    }
+
+    @Test
+    void aMultiKeyReadAsksAgainOnlyForItsMisses() {
+        ssdb.set("a", "0");
+        assertThat(ssdb.multiGet(List.of("a", "a"))).containsOnlyKeys("a");
+        assertThat(server.received("get")).isZero();
+        assertThat(ssdb.multiGet(List.of("x", "a", "y"))).containsOnlyKeys("a");
+        assertThat(server.received("get")).isEqualTo(2);
+    }
+
+    @Test
+    void aKeyOutsideTheServersRangeIsNoMiss() {
+        ssdb.request("set_kv_range", "", "m");
+        assertThatThrownBy(() -> ssdb.multiGet(List.of("a", "z"))).hasMessageContaining("out_of_range");
+        assertThatThrownBy(() -> ssdb.multiExists(List.of("a", "z"))).hasMessageContaining("out_of_range");
     }
 
     @Test

@@ -19,9 +19,12 @@ import java.util.concurrent.ConcurrentHashMap;
  * {@link #start()}.
  */
 public final class EmbeddedSsdb extends LoopbackServer implements AutoCloseable {
+    private static final int SMALLEST_REPLY_BUFFER = 1024;
+
     private final SsdbCommandTable commands = new SsdbCommandTable();
     private final Map<String, Long> received = new ConcurrentHashMap<>();
     private final String password;
+    private volatile int replyBuffer = 1 << 30;
 
     private EmbeddedSsdb(String password) {
         super("embedded-ssdb", 0);
@@ -43,6 +46,20 @@ public final class EmbeddedSsdb extends LoopbackServer implements AutoCloseable 
     /** How many requests with this command have arrived. */
     public long received(String command) {
         return received.getOrDefault(command, 0L);
+    }
+
+    /**
+     * Sets the size of the buffer in which each reply is built; 1 GiB by default, as on the real server. Like that one,
+     * this server silently leaves out each key or value for which there is no room, and sends the rest.
+     *
+     * @param bytes at least 1,024, which the real server always has
+     */
+    public void setReplyBufferSize(int bytes) {
+        if (bytes < SMALLEST_REPLY_BUFFER) {
+            throw new IllegalArgumentException(
+                    "The reply buffer must have at least " + SMALLEST_REPLY_BUFFER + " bytes, but has " + bytes);
+        }
+        replyBuffer = bytes;
     }
 
     /** Stops the server. */
@@ -67,7 +84,7 @@ public final class EmbeddedSsdb extends LoopbackServer implements AutoCloseable 
             } else {
                 reply = admitted ? commands.run(request) : List.of("noauth", "authentication required.");
             }
-            SsdbWire.write(out, reply);
+            SsdbWire.write(out, reply, replyBuffer);
             out.flush();
         }
     }

@@ -15,6 +15,10 @@ import java.util.regex.Pattern;
 final class SsdbWire {
     private static final int MAX_REQUEST = 128 * 1024 * 1024;
     private static final int MAX_LINE = 18;
+
+    /** The room that the real server wants for a block, beyond the block itself. */
+    private static final int BLOCK_RESERVE = 17;
+
     private static final Pattern LENGTH = Pattern.compile("\\d{1,9}");
 
     private SsdbWire() {}
@@ -43,9 +47,16 @@ final class SsdbWire {
         return blocks;
     }
 
-    static void write(OutputStream out, List<String> reply) throws IOException {
+    /** Writes a reply, without the blocks that do not fit in a buffer of the given size. */
+    static void write(OutputStream out, List<String> reply, int bufferSize) throws IOException {
+        int room = bufferSize;
         for (String block : reply) {
-            out.write((block.length() + "\n").getBytes(ISO_8859_1));
+            if (block.length() + BLOCK_RESERVE > room) {
+                continue;
+            }
+            String header = block.length() + "\n";
+            room -= header.length() + block.length() + 1;
+            out.write(header.getBytes(ISO_8859_1));
             out.write(block.getBytes(ISO_8859_1));
             out.write('\n');
         }

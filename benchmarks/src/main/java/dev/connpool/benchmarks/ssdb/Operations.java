@@ -91,7 +91,8 @@ final class Operations implements AutoCloseable {
         String multiSet = headed("multi_set", pairs);
         String multiGet = headed("multi_get", keys);
         String found = headed("ok", pairs);
-        String asked = keys.stream().map(key -> message("exists", key)).collect(Collectors.joining());
+        String gets = keys.stream().map(key -> message("get", key)).collect(Collectors.joining());
+        String sets = keys.stream().map(key -> message("set", key, value)).collect(Collectors.joining());
 
         // Reads go first: a scan slows down with each old version of a key that the server steps over.
         ssdb.multiSet(entries);
@@ -99,11 +100,17 @@ final class Operations implements AutoCloseable {
         Runnable scan = () -> check(ssdb.scan(prefix, prefix + "~").stream().count() == count);
         time("scan" + of, scan, message("scan", prefix, prefix + "~", -1), found);
         time("multiGet" + of, () -> ssdb.multiGet(keys), multiGet, found);
-        time("pipeline of get" + of, () -> pipe(keys, SsdbPipeline::get), multiGet, found);
-        Runnable exists = () -> pipe(keys, (pipeline, key) -> pipeline.request("exists", key));
-        time("pipeline of exists" + of, exists, asked, message("ok", 1).repeat(count));
+        time(
+                "pipeline of get" + of,
+                () -> pipe(keys, SsdbPipeline::get),
+                gets,
+                message("ok", value).repeat(count));
         time("multiSet" + of, () -> ssdb.multiSet(entries), multiSet, message("ok", count));
-        time("pipeline of set" + of, () -> pipe(keys, (p, key) -> p.set(key, value)), multiSet, message("ok", count));
+        time(
+                "pipeline of set" + of,
+                () -> pipe(keys, (p, key) -> p.set(key, value)),
+                sets,
+                message("ok", 1).repeat(count));
     }
 
     private void pipe(List<String> keys, BiConsumer<SsdbPipeline<String, String>, String> add) {

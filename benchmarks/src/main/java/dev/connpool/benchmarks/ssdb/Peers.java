@@ -114,7 +114,7 @@ final class Peers implements AutoCloseable {
                 .add("bare socket", 1, bare(BATCH, key -> message("set", key, VALUE), message("ok", 1)))
                 .run();
         batch(
-                        "hset, which cannot be merged",
+                        "hset",
                         (p, key) -> p.hset(HASH, key, VALUE),
                         (b, key) -> b.hset(HASH, key, VALUE),
                         (p, key) -> p.hset(HASH, key, VALUE))
