@@ -1,31 +1,19 @@
 package dev.connpool.autoconfigure;
 
-import java.time.Duration;
+/**
+ * The base of a client's {@code @ConfigurationProperties("pool.<client>")}. Such a bean inherits the settings under
+ * {@code pool}, follows {@code connpool.prefix} and has its keys checked. Give it to {@link PoolSettingsBinder#create}.
+ */
+public abstract class ClientProperties extends PoolSettingsProperties {
 
-/** The settings that both clients have. */
-public abstract class ClientProperties extends PoolProperties {
+    /** Whether the starter may create this client. */
+    private boolean enabled = true;
 
-    /** Longest wait for a connection to a server. */
-    private Duration connectTimeout = Duration.ofSeconds(2);
-
-    /** Longest time that a read or a write may make no progress. */
-    private Duration networkTimeout = Duration.ofSeconds(30);
-
-    ClientProperties() {}
-
-    public Duration getConnectTimeout() {
-        return connectTimeout;
+    public boolean isEnabled() {
+        return enabled;
     }
 
-    public void setConnectTimeout(Duration connectTimeout) {
-        this.connectTimeout = connectTimeout;
-    }
-
-    public Duration getNetworkTimeout() {
-        return networkTimeout;
-    }
-
-    public void setNetworkTimeout(Duration networkTimeout) {
-        this.networkTimeout = networkTimeout;
+    public void setEnabled(boolean enabled) {
+        this.enabled = enabled;
     }
 }

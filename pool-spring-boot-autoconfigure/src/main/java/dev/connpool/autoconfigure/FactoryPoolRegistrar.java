@@ -38,7 +38,7 @@ final class FactoryPoolRegistrar implements ImportBeanDefinitionRegistrar {
 
     /** The factory method of each definition. Unlike a supplier, it survives AOT processing. */
     static <C> ConnectionPool<C> createPool(String name, ConnectionFactory<C> factory, PoolSettingsBinder binder) {
-        return binder.bindInstance(name).create(settings -> ConnectionPool.create(name, factory, settings));
+        return binder.createInstance(name, settings -> ConnectionPool.create(name, factory, settings));
     }
 
     @Override

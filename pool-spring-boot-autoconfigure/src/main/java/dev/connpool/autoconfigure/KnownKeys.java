@@ -2,136 +2,218 @@ package dev.connpool.autoconfigure;
 
 import static java.util.stream.Collectors.joining;
 
+import java.beans.PropertyDescriptor;
 import java.lang.reflect.Method;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeanUtils;
+import org.springframework.beans.BeanWrapper;
+import org.springframework.beans.PropertyAccessorFactory;
+import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
+import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.StringUtils;
 
-/** The keys that exist under {@code pool}, and which of them a mistyped key stands for. */
+/** The keys that the properties classes declare, and which of them a written name stands for. */
 final class KnownKeys {
 
-    static final String INSTANCES = "pool.instances";
-    static final String CHECK_KEYS = "pool.check-keys";
-
-    private static final String TRACKERS = FastDfsProperties.PREFIX + ".trackers";
-    private static final String ADDRESS_MAP = FastDfsProperties.PREFIX + ".address-map";
-
-    /** Two slips turn one short word into another, as {@code min-idle} into {@code max-idle}. */
-    private static final int LONGEST_KEY_WITH_ONE_SLIP = 8;
-
-    private static final List<String> POOL_KEYS = keysOf(PoolProperties.class).toList();
-
-    private static final List<String> FIXED = Stream.of(
-                    POOL_KEYS.stream().map(key -> PoolProperties.PREFIX + "." + key),
-                    keysOf(FastDfsProperties.class).map(key -> FastDfsProperties.PREFIX + "." + key),
-                    keysOf(SsdbProperties.class).map(key -> SsdbProperties.PREFIX + "." + key),
-                    Stream.of(CHECK_KEYS))
-            .flatMap(keys -> keys)
-            .toList();
-
-    /** Other clients' names for a server's address. Ignoring one would dial the wrong server. */
-    private static final Map<String, String> HABITS = Map.of(
-            flatten("pool.trackers"), TRACKERS,
-            flatten("pool.fastdfs"), TRACKERS,
-            flatten("pool.fastdfs.tracker-list"), TRACKERS,
-            flatten("pool.fastdfs.tracker-server"), TRACKERS,
-            flatten("pool.fastdfs.tracker-servers"), TRACKERS,
-            flatten("pool.ssdb.host"), "pool.ssdb.address",
-            flatten("pool.ssdb.auth"), "pool.ssdb.password");
-
-    private KnownKeys() {}
-
     /**
-     * The key that a name sets, if there is one. In a variable an underscore stands for a dot, and
-     * for either every dash or none.
+     * One key.
+     *
+     * @param section the prefix of its pool or client, or the shared one
+     * @param setting the rest of its name
+     * @param defaultValue its value when nothing is written
      */
-    static Optional<String> match(ConfigurationPropertyName name, boolean variable) {
-        String written = flatten(name.toString());
-        return candidatesFor(name)
-                .filter(key -> written.startsWith(flatten(key)))
-                .filter(key -> sets(name, key) || (variable && sets(name, key.replace('-', '.'))))
-                .findFirst();
-    }
+    record KnownKey(
+            String section,
+            String setting,
+            Class<?> type,
+            @Nullable Object defaultValue) {
 
-    private static boolean sets(ConfigurationPropertyName name, String key) {
-        ConfigurationPropertyName known = ConfigurationPropertyName.adapt(key, '.');
-        String flat = flatten(key);
-        return known.equals(name)
-                || (flat.equals(flatten(TRACKERS)) && known.isParentOf(name) && name.isLastElementIndexed())
-                || (flat.equals(flatten(ADDRESS_MAP)) && known.isAncestorOf(name));
-    }
-
-    /** The key that has a list or a map below it where it takes none. Boot would ignore those values. */
-    static Optional<String> misshapen(ConfigurationPropertyName name) {
-        return candidatesFor(name)
-                .filter(key -> {
-                    ConfigurationPropertyName known = ConfigurationPropertyName.adapt(key, '.');
-                    // A map below a shared key, such as pool.required.size, may be the application's own.
-                    boolean ours = known.getNumberOfElements() > 2 || name.isLastElementIndexed();
-                    return ours && known.isAncestorOf(name);
-                })
-                .findFirst();
-    }
-
-    /** Every key that a name could be, taking any of its middle parts as the name of an instance. */
-    private static Stream<String> candidatesFor(ConfigurationPropertyName name) {
-        Stream<String> ofInstances = IntStream.range(3, name.getNumberOfElements())
-                .mapToObj(end -> instancePrefix(instanceName(name, end)) + ".")
-                .flatMap(prefix -> POOL_KEYS.stream().map(key -> prefix + key));
-        return Stream.concat(FIXED.stream(), ofInstances);
-    }
-
-    /** The key that a name misses by a slip or two, if there is one. */
-    static Optional<String> nearMiss(ConfigurationPropertyName name) {
-        if (name.isLastElementIndexed()) {
-            return nearMiss(name.getParent());
+        String name() {
+            return section + "." + setting;
         }
-        String written = flatten(name.toString());
-        if (HABITS.containsKey(written)) {
-            return Optional.of(HABITS.get(written));
+
+        ConfigurationPropertyName propertyName() {
+            return ConfigurationPropertyName.adapt(name(), '.');
         }
-        List<String> candidates = candidatesFor(name).toList();
-        if (candidates.stream().noneMatch(key -> slips(written, flatten(key)) <= allowedSlips(key))) {
-            return Optional.empty();
+
+        boolean isIn(String otherSection) {
+            return flatten(section).equals(flatten(otherSection));
         }
-        return candidates.stream().min(Comparator.comparingInt(key -> slips(written, flatten(key))));
     }
 
-    /** The prefix of one pool's settings, in canonical form. */
-    static String instancePrefix(String pool) {
+    /** Two edits turn one short word into another, as {@code min-idle} into {@code max-idle}. */
+    private static final int LONGEST_KEY_WITH_ONE_EDIT = 8;
+
+    private final PoolPrefix prefix;
+    private final int prefixLength;
+    private final List<KnownKey> keys = new ArrayList<>();
+    private final List<String> clientSections = new ArrayList<>();
+    private final Map<String, KnownKey> byMistakenName = new HashMap<>();
+
+    /** The settings of a pool, which every section has. */
+    private final Map<String, KnownKey> inherited = new HashMap<>();
+
+    KnownKeys(PoolPrefix prefix, Collection<Class<?>> clients) {
+        this.prefix = prefix;
+        prefixLength = ConfigurationPropertyName.of(prefix.name()).getNumberOfElements();
+        addKeys(prefix.name(), "", new PoolProperties());
+        keys.removeIf(key -> key.name().equals(instances()));
+        keys.stream()
+                .filter(key -> !key.setting().equals("check-keys"))
+                .forEach(key -> inherited.put(key.setting(), key));
+        for (Class<?> client : clients) {
+            clientSections.add(sectionOf(client));
+            addKeys(sectionOf(client), "", BeanUtils.instantiateClass(client));
+        }
+    }
+
+    private void addKeys(String section, String path, Object defaults) {
+        BeanWrapper bean = PropertyAccessorFactory.forBeanPropertyAccess(defaults);
+        for (PropertyDescriptor property : bean.getPropertyDescriptors()) {
+            if (property.getReadMethod() == null || property.getName().equals("class")) {
+                continue;
+            }
+            String setting = path + DataObjectPropertyName.toDashedForm(property.getName());
+            Object value = bean.getPropertyValue(property.getName());
+            Class<?> type = property.getPropertyType();
+            if (value != null && type.isMemberClass() && !type.isEnum()) {
+                addKeys(section, setting + ".", value);
+                continue;
+            }
+            KnownKey shared = inherited.get(setting);
+            KnownKey key = new KnownKey(
+                    section, setting, type, value == null && shared != null ? shared.defaultValue() : value);
+            keys.add(key);
+            Method setter = property.getWriteMethod();
+            if (setter != null && setter.isAnnotationPresent(MistakenNames.class)) {
+                for (String name : setter.getAnnotation(MistakenNames.class).value()) {
+                    byMistakenName.put(flatten(prefix.resolve(name)), key);
+                }
+            }
+        }
+    }
+
+    static boolean isSection(Class<?> type) {
+        return type == PoolProperties.class || ClientProperties.class.isAssignableFrom(type);
+    }
+
+    String sharedSection() {
+        return prefix.name();
+    }
+
+    String sectionOf(Class<?> client) {
+        ConfigurationProperties annotation = AnnotationUtils.findAnnotation(client, ConfigurationProperties.class);
+        return prefix.resolve(
+                Objects.requireNonNull(annotation, "@ConfigurationProperties").prefix());
+    }
+
+    /** The section of one pool's settings, in canonical form. */
+    String instanceSection(String pool) {
         String words = DataObjectPropertyName.toDashedForm(pool)
                 .replaceAll("[^a-z0-9]+", " ")
                 .strip();
         // A name with no Latin letter or digit can only be written in brackets.
-        return INSTANCES + (words.isEmpty() ? "[" + pool + "]" : "." + words.replace(' ', '-'));
+        return instances() + (words.isEmpty() ? "[" + pool + "]" : "." + words.replace(' ', '-'));
+    }
+
+    boolean isOfAnInstance(KnownKey key) {
+        return key.section().startsWith(instances());
+    }
+
+    boolean isInherited(KnownKey key) {
+        return inherited.containsKey(key.setting());
+    }
+
+    /** Whether a name is below a client's section or below the instances, where an application has no keys. */
+    boolean isReserved(ConfigurationPropertyName name) {
+        return Stream.concat(clientSections.stream(), Stream.of(instances()))
+                .anyMatch(section -> ConfigurationPropertyName.of(section).isAncestorOf(name));
+    }
+
+    /** The key that a name sets. In a variable an underscore stands for a dot, and for either every dash or none. */
+    Optional<KnownKey> match(ConfigurationPropertyName name, boolean variable) {
+        String written = flatten(name.toString());
+        return candidatesFor(name)
+                .filter(key -> written.startsWith(flatten(key.name())))
+                .filter(key -> sets(name, key.name(), key.type())
+                        || (variable && sets(name, key.name().replace('-', '.'), key.type())))
+                .findFirst();
+    }
+
+    private static boolean sets(ConfigurationPropertyName name, String key, Class<?> type) {
+        ConfigurationPropertyName known = ConfigurationPropertyName.adapt(key, '.');
+        return known.equals(name)
+                || (Collection.class.isAssignableFrom(type) && known.isParentOf(name) && name.isLastElementIndexed())
+                || (Map.class.isAssignableFrom(type) && known.isAncestorOf(name));
+    }
+
+    /** The key that has a list or a map below it where it takes none. Boot would ignore those values. */
+    Optional<KnownKey> withWrongShape(ConfigurationPropertyName name) {
+        // A map below a shared key, such as pool.required.size, may be the application's own.
+        return candidatesFor(name)
+                .filter(key -> !key.isIn(sharedSection()) || name.isLastElementIndexed())
+                .filter(key -> key.propertyName().isAncestorOf(name))
+                .findFirst();
+    }
+
+    /** The key that a name misses by an edit or two, or out of habit. */
+    Optional<KnownKey> nearMiss(ConfigurationPropertyName name) {
+        if (name.isLastElementIndexed()) {
+            return nearMiss(name.getParent());
+        }
+        String written = flatten(name.toString());
+        if (byMistakenName.containsKey(written)) {
+            return Optional.of(byMistakenName.get(written));
+        }
+        List<KnownKey> candidates = candidatesFor(name).toList();
+        if (candidates.stream().noneMatch(key -> editDistance(written, flatten(key.name())) <= allowedEdits(key))) {
+            return Optional.empty();
+        }
+        return candidates.stream().min(Comparator.comparingInt(key -> editDistance(written, flatten(key.name()))));
+    }
+
+    /** Every key that a name could be, taking any of its middle parts as the name of an instance. */
+    private Stream<KnownKey> candidatesFor(ConfigurationPropertyName name) {
+        int first = prefixLength + 1;
+        Stream<KnownKey> ofInstances = IntStream.range(first + 1, name.getNumberOfElements())
+                .mapToObj(end -> IntStream.range(first, end)
+                        .mapToObj(i -> name.getElement(i, Form.ORIGINAL))
+                        .collect(joining("-")))
+                .map(this::instanceSection)
+                .flatMap(section -> inherited.values().stream()
+                        .map(key -> new KnownKey(section, key.setting(), key.type(), key.defaultValue())));
+        return Stream.concat(keys.stream(), ofInstances);
+    }
+
+    private String instances() {
+        return prefix.resolve("pool.instances");
     }
 
     /** Drops what differs between the spellings of one key in files and in variables. */
-    static String flatten(String key) {
+    private static String flatten(String key) {
         return StringUtils.deleteAny(key.toLowerCase(Locale.ROOT), ".-_[]");
     }
 
-    private static String instanceName(ConfigurationPropertyName name, int end) {
-        return IntStream.range(2, end)
-                .mapToObj(i -> name.getElement(i, Form.ORIGINAL))
-                .collect(joining("-"));
-    }
-
-    private static int allowedSlips(String key) {
-        return flatten(key.substring(key.lastIndexOf('.'))).length() > LONGEST_KEY_WITH_ONE_SLIP ? 2 : 1;
+    private static int allowedEdits(KnownKey key) {
+        return flatten(key.setting()).length() > LONGEST_KEY_WITH_ONE_EDIT ? 2 : 1;
     }
 
     /** Counts the letters added, dropped, changed or swapped with a neighbour. */
-    private static int slips(String a, String b) {
+    private static int editDistance(String a, String b) {
         int[][] cost = new int[a.length() + 1][b.length() + 1];
         for (int i = 0; i <= a.length(); i++) {
             for (int j = 0; j <= b.length(); j++) {
@@ -147,13 +229,5 @@ final class KnownKeys {
             }
         }
         return cost[a.length()][b.length()];
-    }
-
-    private static Stream<String> keysOf(Class<? extends PoolProperties> type) {
-        return Arrays.stream(type.getMethods())
-                .map(Method::getName)
-                .filter(name -> name.startsWith("set"))
-                .map(name -> DataObjectPropertyName.toDashedForm(name.substring("set".length())))
-                .sorted();
     }
 }

@@ -1,5 +1,6 @@
 package dev.connpool.autoconfigure;
 
+import dev.connpool.core.Secrets;
 import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -7,11 +8,16 @@ import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.origin.Origin;
 
 /** A fault in the {@code pool.*} settings: the problem, where the settings are, and the action. */
-final class PoolConfigurationException extends RuntimeException {
+public final class PoolConfigurationException extends RuntimeException {
 
     private static final long serialVersionUID = 1L;
 
     private final String action;
+
+    /** Creates the exception; Boot's failure report shows {@code problem}, and then {@code action}. */
+    public PoolConfigurationException(String problem, String action) {
+        this(problem, List.of(), action, null);
+    }
 
     PoolConfigurationException(String problem, ConfigurationProperty property, String action) {
         this(problem, List.of(property), action, null);
@@ -19,7 +25,7 @@ final class PoolConfigurationException extends RuntimeException {
 
     PoolConfigurationException(
             String problem, Collection<ConfigurationProperty> properties, String action, @Nullable Throwable cause) {
-        super(describe(problem, properties), cause);
+        super(Secrets.mask(describe(problem, properties)), cause == null ? null : Secrets.mask(cause));
         this.action = action;
     }
 

@@ -1,35 +1,44 @@
 package dev.connpool.autoconfigure;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.connpool.autoconfigure.PoolBindHandlerAdvisor.LenientValues;
+import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.PoolSettings;
+import dev.connpool.core.PoolUnavailableException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.context.properties.bind.BindHandler;
+import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.boot.context.properties.bind.PlaceholdersResolver;
-import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
-import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.core.env.Environment;
 
 /**
- * Reads the {@code pool.*} settings. Inject it to tune a pool or client that you build yourself in
- * the same way as the auto-configured ones.
+ * Lays the settings of one pool or client over those under {@code pool}. Inject it to tune a pool or client that you
+ * build yourself in the same way as the auto-configured ones.
  */
 public final class PoolSettingsBinder implements SmartInitializingSingleton {
 
-    private final Binder binder;
-    private final KeyCheck keyCheck;
-    private final Section<PoolProperties> shared;
-    private final Set<String> instancePrefixes = ConcurrentHashMap.newKeySet();
+    private final Environment environment;
+    private final PoolProperties shared;
+    private final KnownKeys keys;
+    private final SettingsValidator validator;
+    private final Set<String> instanceSections = ConcurrentHashMap.newKeySet();
 
-    PoolSettingsBinder(Environment environment) {
-        var sources = ConfigurationPropertySources.get(environment);
-        binder = new Binder(sources, stripping(new PropertySourcesPlaceholdersResolver(environment)));
-        keyCheck = new KeyCheck(sources);
-        if (binder.bind(KnownKeys.CHECK_KEYS, Boolean.class).orElse(true)) {
-            keyCheck.refuseNearMisses();
+    PoolSettingsBinder(Environment environment, PoolProperties shared, KnownKeys keys) {
+        this.environment = environment;
+        this.shared = shared;
+        this.keys = keys;
+        validator = new SettingsValidator(environment, keys);
+        if (shared.isCheckKeys()) {
+            validator.refuseNearMisses();
         }
-        shared = Section.bind(binder, PoolProperties.PREFIX, new PoolProperties());
+        validator.refuseAmbiguousValues(keys.sharedSection());
     }
 
     /**
@@ -39,29 +48,83 @@ public final class PoolSettingsBinder implements SmartInitializingSingleton {
      * @return the validated settings
      */
     public PoolSettings settingsFor(String name) {
-        return bindInstance(name).create(Function.identity());
+        return createInstance(name, Function.identity());
     }
 
-    BoundSettings<PoolProperties> bindInstance(String name) {
-        String prefix = KnownKeys.instancePrefix(name);
-        instancePrefixes.add(prefix);
-        return bind(prefix, new PoolProperties());
+    /**
+     * Creates a client from its pool settings, over those under {@code pool}. An {@link InvalidSettingException} or a
+     * {@link PoolUnavailableException} becomes a failure report with the file and line of the settings at fault.
+     *
+     * @param properties the client's properties bean
+     * @param creator builds the client
+     * @return the client
+     */
+    public <T> T create(ClientProperties properties, Function<PoolSettings, T> creator) {
+        return create(keys.sectionOf(properties.getClass()), properties, creator);
     }
 
-    <P extends PoolProperties> BoundSettings<P> bind(String prefix, P properties) {
-        return new BoundSettings<>(prefix, shared, Section.bind(binder, prefix, properties));
+    <T> T createInstance(String name, Function<PoolSettings, T> creator) {
+        String section = keys.instanceSection(name);
+        instanceSections.add(section);
+        // Bound by name: as keys of a map, my-cache, myCache and a variable's MY_CACHE would be three pools.
+        return create(section, bind(section), creator);
+    }
+
+    private <T> T create(String section, PoolSettingsProperties own, Function<PoolSettings, T> creator) {
+        validator.refuseAmbiguousValues(section);
+        try {
+            PoolSettings.Builder builder = PoolSettings.builder();
+            shared.applyTo(builder);
+            own.applyTo(builder);
+            return creator.apply(builder.build());
+        } catch (InvalidSettingException e) {
+            throw invalid(section, e);
+        } catch (PoolUnavailableException e) {
+            throw unreachable(section, e);
+        }
+    }
+
+    private PoolSettingsProperties bind(String section) {
+        return Binder.get(environment)
+                .bindOrCreate(
+                        section, Bindable.of(PoolSettingsProperties.class), new LenientValues(BindHandler.DEFAULT));
+    }
+
+    private PoolConfigurationException invalid(String section, InvalidSettingException failure) {
+        String names = failure.settings().stream()
+                .map(setting -> sectionThatSets(setting, section) + "." + setting)
+                .collect(joining(" or "));
+        List<ConfigurationProperty> places = failure.settings().stream()
+                .flatMap(setting -> written(sectionThatSets(setting, section), setting).stream())
+                .toList();
+        return new PoolConfigurationException(
+                "Invalid " + names + ": " + failure.getMessage(), places, "Change " + names + ".", failure);
+    }
+
+    private PoolConfigurationException unreachable(String section, PoolUnavailableException failure) {
+        String requiredIn = sectionThatSets("required", section);
+        List<ConfigurationProperty> places = new ArrayList<>(written(requiredIn, "required"));
+        places.addAll(validator.written(key -> key.isIn(section) && !keys.isInherited(key)));
+        return new PoolConfigurationException(
+                "A required server cannot be reached: " + failure.getMessage(),
+                places,
+                "Start the server or correct its address. To start without it and keep trying, set " + requiredIn
+                        + ".required to false.",
+                failure);
+    }
+
+    private String sectionThatSets(String setting, String section) {
+        boolean inherited = written(section, setting).isEmpty()
+                && !written(keys.sharedSection(), setting).isEmpty();
+        return inherited ? keys.sharedSection() : section;
+    }
+
+    private List<ConfigurationProperty> written(String section, String setting) {
+        return validator.written(key -> key.isIn(section) && key.setting().equals(setting));
     }
 
     @Override
     public void afterSingletonsInstantiated() {
-        keyCheck.warnOfUnusedKeys(instancePrefixes);
-    }
-
-    /** Properties files keep trailing spaces, and mounted secrets a final line break. */
-    private static PlaceholdersResolver stripping(PlaceholdersResolver resolver) {
-        return value -> {
-            Object resolved = resolver.resolvePlaceholders(value);
-            return resolved instanceof CharSequence text ? text.toString().strip() : resolved;
-        };
+        validator.warnOfUnusedKeys(instanceSections);
     }
 }

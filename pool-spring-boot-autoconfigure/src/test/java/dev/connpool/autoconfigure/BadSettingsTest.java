@@ -2,12 +2,14 @@ package dev.connpool.autoconfigure;
 
 import static dev.connpool.autoconfigure.Contexts.analysis;
 import static dev.connpool.autoconfigure.Contexts.core;
+import static dev.connpool.autoconfigure.Contexts.pool;
 import static dev.connpool.autoconfigure.Contexts.variables;
 import static dev.connpool.autoconfigure.Contexts.withOrders;
 import static dev.connpool.autoconfigure.Contexts.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.connpool.autoconfigure.fastdfs.FastDfsProperties;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,7 +25,6 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
-import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -87,6 +88,10 @@ class BadSettingsTest {
       pool.max-wait: 5                               | 5s for seconds, or 5ms
       pool.max-lifetime: 1800                        | 1800s for seconds
       pool.fastdfs.network-timeout: 30               | 30s for seconds
+      pool.fastdfs.connect-timeout: 60               | 60s for seconds, or 60ms
+      pool.fastdfs.connect-timeout: ${UNSET:60}      | 60s for seconds, or 60ms
+      pool.fastdfs.keepalive: 60                     | 60s for seconds
+      pool.keep-alive: 60                            | connpool.prefix
       pool.fastdfs.secret-key: 01234567              | in quotes
       pool.fastdfs.secret-key: ${NO_SUCH_VARIABLE}   | Define the variable
       pool.fastdfs.address-map.10.0.0.1:23000: host  | in brackets
@@ -95,7 +100,8 @@ class BadSettingsTest {
       pool.fastdfs.trackers: {host: a, port: 1}      | on one line
       """)
     void anAmbiguousValueIsRefusedWithTheRemedy(String line, String remedy) {
-        core().withInitializer(yaml(line))
+        Contexts.withClientKeys()
+                .withInitializer(yaml(line))
                 .withUserConfiguration(BindsFastDfs.class)
                 .run(context -> {
                     FailureAnalysis analysis = analysis(context.getStartupFailure());
@@ -126,6 +132,39 @@ class BadSettingsTest {
                 .withInitializer(yaml("\n" + written + ": 3"))
                 .run(context -> assertThat(analysis(context.getStartupFailure()).getDescription())
                         .contains("Did you mean " + meant + "?", "application.yml", "2:"));
+    }
+
+    @Test
+    void aBareNumberThatCouldBeEitherUnitGetsAWarning(CapturedOutput output) {
+        withOrders()
+                .withPropertyValues("pool.max-wait=300", "pool.max-lifetime=86400", "pool.open-timeout=3000")
+                .run(context ->
+                        assertThat(pool(context, "orders").settings().maxWait()).hasMillis(300));
+        assertThat(output.getAll())
+                .contains("300s for seconds", "86400s for seconds")
+                .doesNotContain("3000s");
+    }
+
+    @Test
+    void anOverriddenValueIsNotJudged() {
+        withOrders()
+                .withInitializer(yaml("pool.max-wait: 5"))
+                .withInitializer(variables(Map.of("POOL_MAX_WAIT", "5s")))
+                .run(context -> assertThat(context).hasNotFailed());
+    }
+
+    @Test
+    void aMovedPrefixIsCheckedAndNamedInReports() {
+        var moved = withOrders().withPropertyValues("connpool.prefix=my.pools");
+        moved.withPropertyValues("my.pools.instances.orders.max-activ=3")
+                .run(context -> assertThat(analysis(context.getStartupFailure()).getDescription())
+                        .contains("Did you mean my.pools.instances.orders.max-active?"));
+        moved.withPropertyValues("my.pools.max-active=0")
+                .run(context -> assertThat(analysis(context.getStartupFailure()).getAction())
+                        .isEqualTo("Change my.pools.max-active."));
+        moved.withPropertyValues("connpool.prefix=My Pools")
+                .run(context -> assertThat(analysis(context.getStartupFailure()).getDescription())
+                        .contains("Invalid connpool.prefix"));
     }
 
     @Test
@@ -192,8 +231,8 @@ class BadSettingsTest {
     @Configuration(proxyBeanMethods = false)
     static class BindsFastDfs {
         @Bean
-        List<String> trackers(ConfigurableApplicationContext context) {
-            return SettingsTest.fastDfs(context).getTrackers();
+        List<String> trackers(PoolSettingsBinder binder, FastDfsProperties properties) {
+            return binder.create(properties, settings -> properties.getTrackers());
         }
     }
 }

@@ -6,6 +6,8 @@ import static dev.connpool.autoconfigure.Contexts.variables;
 import static dev.connpool.autoconfigure.Contexts.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.connpool.autoconfigure.fastdfs.FastDfsAutoConfiguration;
+import dev.connpool.autoconfigure.ssdb.SsdbAutoConfiguration;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.fastdfs.FastDfsClient;
@@ -58,6 +60,26 @@ class ClientConditionsTest {
     }
 
     @Test
+    void eachClientHasASwitch() {
+        ApplicationContextRunner both = runner.withPropertyValues(SSDB, "pool.fastdfs.trackers=a.invalid");
+        assertThat(clientsOf(both.withPropertyValues("pool.ssdb.enabled=false")))
+                .containsExactly("fastDfsClient");
+        assertThat(clientsOf(both.withPropertyValues("pool.fastdfs.enabled=off")))
+                .containsExactly("ssdbClient");
+        assertThat(clientsOf(runner.withPropertyValues("pool.fastdfs.enabled=false")))
+                .isEmpty();
+        assertThat(clientsOf(withFactory.withPropertyValues("pool.fastdfs.enabled=true")))
+                .containsExactly("fastDfsClient");
+    }
+
+    @Test
+    void theConditionsFollowAMovedPrefix() {
+        assertThat(clientsOf(withFactory.withPropertyValues(
+                        "connpool.prefix=my.pools", SSDB, "my.pools.fastdfs.trackers[0]=a.invalid")))
+                .containsExactly("fastDfsClient");
+    }
+
+    @Test
     void declaredClientsReplaceOurs() {
         assertThat(clientsOf(runner.withPropertyValues(SSDB, "pool.fastdfs.trackers=a.invalid")
                         .withBean("myFilesClient", FastDfsClient.class)
@@ -67,7 +89,8 @@ class ClientConditionsTest {
 
     @Test
     void anSsdbAddressWithoutTheModuleNamesTheDependency() {
-        core().withClassLoader(new FilteredClassLoader(SsdbClient.class))
+        Contexts.withClientKeys()
+                .withClassLoader(new FilteredClassLoader(SsdbClient.class))
                 .withPropertyValues(SSDB)
                 .run(context -> assertThat(analysis(context.getStartupFailure()).getAction())
                         .contains("dev.connpool:pool-ssdb"));

@@ -9,6 +9,10 @@ import static org.awaitility.Awaitility.await;
 
 import dev.connpool.autoconfigure.actuate.PoolMetricsAutoConfiguration;
 import dev.connpool.autoconfigure.actuate.PoolObservationAutoConfiguration;
+import dev.connpool.autoconfigure.fastdfs.FastDfsAutoConfiguration;
+import dev.connpool.autoconfigure.fastdfs.FastDfsClientBuilderCustomizer;
+import dev.connpool.autoconfigure.ssdb.SsdbAutoConfiguration;
+import dev.connpool.autoconfigure.ssdb.SsdbClientBuilderCustomizer;
 import dev.connpool.core.CallObserver;
 import dev.connpool.core.PoolOwner;
 import dev.connpool.fastdfs.FastDfsClient;
@@ -86,6 +90,17 @@ class ClientsTest {
                                     .gauge()
                                     .value())
                             .isEqualTo(2);
+                });
+    }
+
+    @Test
+    void customizersHaveTheLastWord() {
+        withSsdb.withPropertyValues("pool.ssdb.password=wrong")
+                .withBean(FastDfsClientBuilderCustomizer.class, () -> builder -> builder.name("photos"))
+                .withBean(SsdbClientBuilderCustomizer.class, () -> builder -> builder.password(PASSWORD))
+                .run(context -> {
+                    assertThat(context.getBean(Pools.class).all()).containsOnlyKeys("photos", "ssdb");
+                    assertThat(context.getBean(SsdbClient.class).get("key")).isEmpty();
                 });
     }
 
@@ -182,7 +197,7 @@ class ClientsTest {
             assertThat(files.download(files.upload(new byte[] {7}, "bin"))).containsExactly(7);
         });
         logger.removeHandler(handler);
-        assertThat(warnings).singleElement().asString().contains("pool.fastdfs.trackers");
+        assertThat(warnings).singleElement().asString().contains("trackers", fastDfs.trackerAddresses());
     }
 
     @Test

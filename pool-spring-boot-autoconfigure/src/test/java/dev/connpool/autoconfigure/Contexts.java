@@ -1,5 +1,7 @@
 package dev.connpool.autoconfigure;
 
+import dev.connpool.autoconfigure.fastdfs.FastDfsAutoConfiguration;
+import dev.connpool.autoconfigure.ssdb.SsdbAutoConfiguration;
 import dev.connpool.core.ConnectionPool;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
@@ -23,8 +25,15 @@ public final class Contexts {
         return new ApplicationContextRunner().withConfiguration(AutoConfigurations.of(PoolAutoConfiguration.class));
     }
 
+    /** With the keys of the clients, but with no FastDFS client until a test enables it and gives it trackers. */
+    public static ApplicationContextRunner withClientKeys() {
+        return core().withConfiguration(
+                        AutoConfigurations.of(FastDfsAutoConfiguration.class, SsdbAutoConfiguration.class))
+                .withPropertyValues("pool.fastdfs.enabled=false");
+    }
+
     public static ApplicationContextRunner withOrders() {
-        return core().withBean("orders", FakeServer.class, FakeServer::new);
+        return withClientKeys().withBean("orders", FakeServer.class, FakeServer::new);
     }
 
     @SuppressWarnings("unchecked")
@@ -32,20 +41,21 @@ public final class Contexts {
         return context.getBean(name + "Pool", ConnectionPool.class);
     }
 
-    static ApplicationContextInitializer<ConfigurableApplicationContext> yaml(String text) {
+    public static ApplicationContextInitializer<ConfigurableApplicationContext> yaml(String text) {
         var file = new ByteArrayResource(text.getBytes(StandardCharsets.UTF_8), "application.yml");
         return context -> ThrowingSupplier.of(() -> new YamlPropertySourceLoader().load("yaml", file))
                 .get()
                 .forEach(context.getEnvironment().getPropertySources()::addLast);
     }
 
-    static ApplicationContextInitializer<ConfigurableApplicationContext> variables(Map<String, Object> variables) {
+    public static ApplicationContextInitializer<ConfigurableApplicationContext> variables(
+            Map<String, Object> variables) {
         return context -> context.getEnvironment()
                 .getPropertySources()
                 .addFirst(new SystemEnvironmentPropertySource("test-systemEnvironment", variables));
     }
 
-    static FailureAnalysis analysis(Throwable failure) {
+    public static FailureAnalysis analysis(Throwable failure) {
         return new PoolConfigurationFailureAnalyzer().analyze(failure);
     }
 }

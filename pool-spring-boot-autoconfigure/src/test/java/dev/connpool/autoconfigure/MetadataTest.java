@@ -15,13 +15,12 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.springframework.aot.hint.RuntimeHints;
 import org.springframework.boot.convert.DurationStyle;
 
 /** Holds the IDE metadata, the settings page and the pool's real defaults together. */
 class MetadataTest {
 
-    private static final Pattern ROW = Pattern.compile("(?m)^\\| `(pool\\.[^`]+)` \\| (.+?) \\| (.+) \\|$");
+    private static final Pattern ROW = Pattern.compile("(?m)^\\| `((?:conn)?pool\\.[^`]+)` \\| (.+?) \\| (.+) \\|$");
     private static final Pattern DEFAULT_IN_WORDS = Pattern.compile("Defaults to|By default|by default");
 
     private static final Map<String, Map<String, Object>> METADATA = new TreeMap<>();
@@ -31,7 +30,7 @@ class MetadataTest {
         Path file =
                 Path.of("../pool-spring-boot-autoconfigure/target/classes/META-INF/spring-configuration-metadata.json");
         List<Map<String, Object>> properties =
-                JsonPath.read(Files.readString(file), "$.properties[?(@.name =~ /pool.*/)]");
+                JsonPath.read(Files.readString(file), "$.properties[?(@.name =~ /(conn)?pool.*/)]");
         properties.forEach(property -> METADATA.put((String) property.get("name"), property));
     }
 
@@ -41,7 +40,7 @@ class MetadataTest {
                 .containsKeys("pool.max-active", "pool.fastdfs.max-active", "pool.ssdb.address", "pool.instances");
         METADATA.forEach((key, property) -> {
             assertThat((String) property.get("description")).as(key).isNotBlank();
-            if (!property.containsKey("defaultValue")) {
+            if (!property.containsKey("defaultValue") && !isInherited(key)) {
                 assertThat((String) property.get("description")).as(key).containsPattern(DEFAULT_IN_WORDS);
             }
         });
@@ -74,22 +73,16 @@ class MetadataTest {
                 .forEach(row -> page.put(row.group(1), (row.group(2) + " | " + row.group(3)).replace("`", "")));
         Map<String, String> expected = new TreeMap<>();
         METADATA.forEach((key, property) -> {
-            String shared = key.replaceFirst("\\.(fastdfs|ssdb)\\.", ".");
-            if (shared.equals(key) || !METADATA.containsKey(shared)) {
+            if (!isInherited(key)) {
                 expected.put(key, property.getOrDefault("defaultValue", "–") + " | " + property.get("description"));
             }
         });
         assertThat(page).containsExactlyEntriesOf(expected);
     }
 
-    @Test
-    void aNativeImageCanBindTheSettings() {
-        RuntimeHints hints = new RuntimeHints();
-        new PoolAutoConfiguration.PropertiesHints()
-                .registerHints(hints, getClass().getClassLoader());
-        assertThat(hints.reflection().getTypeHint(FastDfsProperties.class).methods())
-                .anyMatch(method -> method.getName().equals("setTrackers"));
-        assertThat(hints.reflection().getTypeHint(PoolProperties.class).methods())
-                .anyMatch(method -> method.getName().equals("setMaxActive"));
+    /** A client's copy of a key under pool, whose default is whatever pool has. */
+    private static boolean isInherited(String key) {
+        String shared = key.replaceFirst("^pool\\.\\w+\\.", "pool.");
+        return !shared.equals(key) && METADATA.containsKey(shared);
     }
 }

@@ -7,6 +7,7 @@ import static dev.connpool.autoconfigure.Contexts.withOrders;
 import static dev.connpool.autoconfigure.Contexts.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.connpool.autoconfigure.fastdfs.FastDfsProperties;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.ServerAddress;
 import java.time.Duration;
@@ -145,7 +146,8 @@ class SettingsTest {
                 "trackers:\n    - a:1, b\n    - '[::1]:3'"
             })
     void trackersMayBeAListOrOneString(String lines) {
-        core().withInitializer(yaml("pool.fastdfs:\n  " + lines))
+        Contexts.withClientKeys()
+                .withInitializer(yaml("pool.fastdfs:\n  " + lines))
                 .run(context -> assertThat(ServerAddress.parseAll(
                                 "trackers", fastDfs(context).getTrackers(), 22122))
                         .hasToString("[a:1, b:22122, [::1]:3]"));
@@ -153,12 +155,14 @@ class SettingsTest {
 
     @Test
     void theDefaultTrackerIsOnLocalhost() {
-        core().run(context -> assertThat(fastDfs(context).getTrackers()).containsExactly("localhost:22122"));
+        Contexts.withClientKeys()
+                .run(context -> assertThat(fastDfs(context).getTrackers()).containsExactly("localhost:22122"));
     }
 
     @Test
     void addressMapKeysKeepTheirDotsAndPorts() {
-        core().withInitializer(yaml("""
+        Contexts.withClientKeys()
+                .withInitializer(yaml("""
         pool.fastdfs.address-map:
           "[172.17.0.2:23000]": localhost:23001
           172.17.0.3: localhost
@@ -167,9 +171,27 @@ class SettingsTest {
                         .isEqualTo(Map.of("172.17.0.2:23000", "localhost:23001", "172.17.0.3", "localhost")));
     }
 
-    static FastDfsProperties fastDfs(ConfigurableApplicationContext context) {
-        return context.getBean(PoolSettingsBinder.class)
-                .bind(FastDfsProperties.PREFIX, new FastDfsProperties())
-                .properties();
+    @Test
+    void aMovedPrefixLeavesPoolToTheApplication() {
+        withOrders()
+                .withPropertyValues(
+                        "connpool.prefix=connpool",
+                        "pool.keep-alive=60",
+                        "pool.max-active=many",
+                        "pool.max-activ=1",
+                        "connpool.max-active=7",
+                        "connpool.instances.orders.init-size=2",
+                        "connpool.fastdfs.web-url=https://files.example")
+                .run(context -> {
+                    PoolSettings settings = pool(context, "orders").settings();
+                    assertThat(settings.keepalive()).hasSeconds(30);
+                    assertThat(settings.maxActive()).isEqualTo(7);
+                    assertThat(settings.initSize()).isEqualTo(2);
+                    assertThat(fastDfs(context).getWebUrl()).isEqualTo("https://files.example");
+                });
+    }
+
+    private static FastDfsProperties fastDfs(ConfigurableApplicationContext context) {
+        return context.getBean(FastDfsProperties.class);
     }
 }

@@ -32,11 +32,11 @@ public final class PoolMetrics implements MeterBinder {
     @Override
     public void bindTo(MeterRegistry registry) {
         owner.addListener(new Binding(registry));
-        if (FastDfsServers.isClient(owner)) {
-            Gauge.builder("pool.servers.down", owner, client -> (double) FastDfsServers.of(client).stream()
+        if (KnownServers.areListedBy(owner)) {
+            Gauge.builder("pool.servers.down", owner, client -> (double) KnownServers.of(client).stream()
                             .filter(server -> !server.up())
                             .count())
-                    .description("FastDFS trackers and storages that are unreachable or listed as offline")
+                    .description("Servers of a cluster that are unreachable or listed as offline")
                     .tag("pool", name)
                     .register(registry);
         }

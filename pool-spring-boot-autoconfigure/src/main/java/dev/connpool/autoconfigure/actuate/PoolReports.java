@@ -1,5 +1,6 @@
 package dev.connpool.autoconfigure.actuate;
 
+import dev.connpool.autoconfigure.ServerDirectory;
 import dev.connpool.core.CloseReason;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.HeldLease;
@@ -30,7 +31,7 @@ final class PoolReports {
 
     /** The pool's server, fit to show. Some monitoring systems refuse an empty tag. */
     static String serverName(ConnectionPool<?> pool) {
-        return pool.server().isEmpty() ? "none" : Secrets.mask(pool.server());
+        return pool.server().isEmpty() ? "none" : pool.server();
     }
 
     /** What health shows. */
@@ -55,7 +56,7 @@ final class PoolReports {
             PoolOwner owner, Function<ConnectionPool<?>, Map<String, Object>> describe) {
         Map<String, Map<String, Object>> servers = new TreeMap<>();
         owner.pools().forEach(pool -> servers.put(pool.server(), describe.apply(pool)));
-        for (FastDfsServers.Server server : FastDfsServers.of(owner)) {
+        for (ServerDirectory.Server server : KnownServers.of(owner)) {
             Map<String, Object> report = servers.computeIfAbsent(server.address(), address -> new LinkedHashMap<>());
             report.put("server", server.address());
             report.put("status", status(server.up()));
@@ -138,6 +139,6 @@ final class PoolReports {
 
     private static String describe(Throwable failure) {
         Throwable root = NestedExceptionUtils.getRootCause(failure);
-        return Secrets.mask(root == null ? failure.toString() : failure + "; caused by " + root);
+        return root == null ? failure.toString() : failure + "; caused by " + root;
     }
 }

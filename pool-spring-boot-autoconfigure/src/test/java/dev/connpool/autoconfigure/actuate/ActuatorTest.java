@@ -103,6 +103,18 @@ class ActuatorTest {
     }
 
     @Test
+    void credentialsInAServersNameShowNowhere() {
+        try (WebApplication broker = new WebApplication(
+                "orders.server=amqp://app:hun/ter2@broker",
+                "management.endpoints.web.exposure.include=*",
+                "management.endpoint.health.show-details=always")) {
+            for (String path : new String[] {HEALTH, ORDERS, "/actuator/prometheus"}) {
+                assertThat(broker.get(path).body()).contains("@broker").doesNotContain("hun/", "ter2");
+            }
+        }
+    }
+
+    @Test
     void ourSecretsStayMaskedWhenTheEnvironmentIsShown() {
         assertThat(app.get("/actuator/env").body())
                 .contains("pool.ssdb.password", "100ms")

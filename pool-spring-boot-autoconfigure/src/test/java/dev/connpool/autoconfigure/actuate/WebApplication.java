@@ -4,7 +4,7 @@ import com.jayway.jsonpath.JsonPath;
 import dev.connpool.autoconfigure.Contexts;
 import dev.connpool.autoconfigure.FakeServer;
 import dev.connpool.autoconfigure.FakeServer.Link;
-import dev.connpool.autoconfigure.FastDfsAutoConfiguration;
+import dev.connpool.autoconfigure.fastdfs.FastDfsAutoConfiguration;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.test.EmbeddedFastDfs;
 import java.net.URI;
@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -94,8 +95,8 @@ final class WebApplication implements AutoCloseable {
         private ObjectProvider<ConnectionPool<Link>> orders;
 
         @Bean
-        static FakeServer orders() {
-            return new FakeServer();
+        static FakeServer orders(@Value("${orders.server:fake:1}") String address) {
+            return new FakeServer(address);
         }
 
         @GetMapping("/borrow")

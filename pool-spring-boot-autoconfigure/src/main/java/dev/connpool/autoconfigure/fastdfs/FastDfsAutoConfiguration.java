@@ -1,5 +1,9 @@
-package dev.connpool.autoconfigure;
+package dev.connpool.autoconfigure.fastdfs;
 
+import dev.connpool.autoconfigure.ConditionalOnPoolProperty;
+import dev.connpool.autoconfigure.FastDfsConnectionDetails;
+import dev.connpool.autoconfigure.PoolAutoConfiguration;
+import dev.connpool.autoconfigure.PoolSettingsBinder;
 import dev.connpool.core.CallObserver;
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.PoolOwner;
@@ -8,30 +12,40 @@ import dev.connpool.fastdfs.FastDfsClientBuilder;
 import java.util.Optional;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigureOrder;
 import org.springframework.boot.autoconfigure.condition.AnyNestedCondition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
+import org.springframework.core.Ordered;
 import org.springframework.util.unit.DataSize;
 
-/** Provides a {@link FastDfsClient} when trackers are set, or when the application pools nothing else. */
-@AutoConfiguration(after = {PoolAutoConfiguration.class, SsdbAutoConfiguration.class})
-@ConditionalOnClass(name = "dev.connpool.fastdfs.FastDfsClient")
+/**
+ * Provides a {@link FastDfsClient} when trackers are set, or when the application pools nothing else. It comes last, to
+ * see what other auto-configurations pool.
+ */
+@AutoConfiguration(after = PoolAutoConfiguration.class)
+@AutoConfigureOrder(Ordered.LOWEST_PRECEDENCE)
+@ConditionalOnClass(name = FastDfsAutoConfiguration.CLIENT_CLASS)
+@EnableConfigurationProperties(FastDfsProperties.class)
 public final class FastDfsAutoConfiguration {
+
+    static final String CLIENT_CLASS = "dev.connpool.fastdfs.FastDfsClient";
 
     @Bean
     @ConditionalOnMissingBean
+    @ConditionalOnPoolProperty(value = FastDfsProperties.PREFIX + ".enabled", matchIfMissing = true)
     @Conditional(Wanted.class)
     FastDfsClient fastDfsClient(
+            FastDfsProperties properties,
             PoolSettingsBinder binder,
             ObjectProvider<FastDfsConnectionDetails> details,
-            ObjectProvider<CallObserver> observer) {
-        BoundSettings<FastDfsProperties> bound = binder.bind(FastDfsProperties.PREFIX, new FastDfsProperties());
-        FastDfsProperties properties = bound.properties();
-        return bound.create(settings -> {
+            ObjectProvider<CallObserver> observer,
+            ObjectProvider<FastDfsClientBuilderCustomizer> customizers) {
+        return binder.create(properties, settings -> {
             FastDfsClientBuilder builder = FastDfsClient.builder()
                     .trackers(details.getIfAvailable(() -> properties::getTrackers)
                             .getTrackers())
@@ -47,6 +61,7 @@ public final class FastDfsAutoConfiguration {
                     .map(DataSize::toBytes)
                     .ifPresent(builder::maxInMemory);
             observer.ifAvailable(builder::observer);
+            customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
             return builder.build();
         });
     }
@@ -57,11 +72,11 @@ public final class FastDfsAutoConfiguration {
             super(ConfigurationPhase.REGISTER_BEAN);
         }
 
-        @ConditionalOnProperty(FastDfsProperties.PREFIX + ".trackers")
-        static final class TrackersAsText {}
+        @ConditionalOnPoolProperty(FastDfsProperties.PREFIX + ".trackers")
+        static final class Trackers {}
 
-        @ConditionalOnProperty(FastDfsProperties.PREFIX + ".trackers[0]")
-        static final class TrackersAsList {}
+        @ConditionalOnPoolProperty(FastDfsProperties.PREFIX + ".enabled")
+        static final class Enabled {}
 
         @ConditionalOnBean(FastDfsConnectionDetails.class)
         static final class Details {}

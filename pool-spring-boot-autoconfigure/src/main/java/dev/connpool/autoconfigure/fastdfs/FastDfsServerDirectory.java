@@ -1,32 +1,27 @@
-package dev.connpool.autoconfigure.actuate;
+package dev.connpool.autoconfigure.fastdfs;
 
+import dev.connpool.autoconfigure.ServerDirectory;
 import dev.connpool.core.PoolOwner;
 import dev.connpool.fastdfs.FastDfsClient;
 import java.util.List;
 import java.util.Locale;
 import org.springframework.util.ClassUtils;
 
-/**
- * What a FastDFS client knows beyond its pools. A storage that the trackers list as offline has no pool, and would
- * otherwise vanish from health and meters just when it matters.
- */
-final class FastDfsServers {
+/** The trackers of a FastDFS client, and the storages that they list. */
+final class FastDfsServerDirectory implements ServerDirectory {
 
     private static final boolean PRESENT =
-            ClassUtils.isPresent("dev.connpool.fastdfs.FastDfsClient", FastDfsServers.class.getClassLoader());
+            ClassUtils.isPresent(FastDfsAutoConfiguration.CLIENT_CLASS, FastDfsServerDirectory.class.getClassLoader());
 
-    private FastDfsServers() {}
-
-    static boolean isClient(PoolOwner owner) {
+    @Override
+    public boolean supports(PoolOwner owner) {
         return PRESENT && owner instanceof FastDfsClient;
     }
 
-    /** Empty for anything but a FastDFS client. */
-    static List<Server> of(PoolOwner owner) {
-        return isClient(owner) ? Client.servers(owner) : List.of();
+    @Override
+    public List<Server> servers(PoolOwner owner) {
+        return Client.servers(owner);
     }
-
-    record Server(String address, String role, boolean up) {}
 
     /** Loaded only if the optional module is there. */
     private static final class Client {

@@ -1,11 +1,13 @@
-package dev.connpool.autoconfigure;
+package dev.connpool.autoconfigure.ssdb;
 
+import dev.connpool.autoconfigure.MistakenNames;
+import dev.connpool.autoconfigure.SocketClientProperties;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 
 /** Settings of the SSDB client and its pool. */
 @ConfigurationProperties(SsdbProperties.PREFIX)
-public class SsdbProperties extends ClientProperties {
+public class SsdbProperties extends SocketClientProperties {
 
     static final String PREFIX = "pool.ssdb";
 
@@ -19,6 +21,7 @@ public class SsdbProperties extends ClientProperties {
         return address;
     }
 
+    @MistakenNames(PREFIX + ".host")
     public void setAddress(@Nullable String address) {
         this.address = address;
     }
@@ -27,6 +30,7 @@ public class SsdbProperties extends ClientProperties {
         return password;
     }
 
+    @MistakenNames(PREFIX + ".auth")
     public void setPassword(@Nullable String password) {
         this.password = password;
     }

@@ -1,5 +1,7 @@
-package dev.connpool.autoconfigure;
+package dev.connpool.autoconfigure.fastdfs;
 
+import dev.connpool.autoconfigure.MistakenNames;
+import dev.connpool.autoconfigure.SocketClientProperties;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
@@ -11,7 +13,7 @@ import org.springframework.util.unit.DataSize;
 
 /** Settings of the FastDFS client. Its pool settings apply to each tracker and storage server. */
 @ConfigurationProperties(FastDfsProperties.PREFIX)
-public class FastDfsProperties extends ClientProperties {
+public class FastDfsProperties extends SocketClientProperties {
 
     static final String PREFIX = "pool.fastdfs";
 
@@ -40,6 +42,13 @@ public class FastDfsProperties extends ClientProperties {
         return trackers;
     }
 
+    @MistakenNames({
+        "pool.trackers",
+        PREFIX,
+        PREFIX + ".tracker-list",
+        PREFIX + ".tracker-server",
+        PREFIX + ".tracker-servers"
+    })
     public void setTrackers(List<String> trackers) {
         this.trackers = trackers;
     }
