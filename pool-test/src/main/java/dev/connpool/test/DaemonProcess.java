@@ -2,13 +2,16 @@ package dev.connpool.test;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 
 /** A running FastDFS daemon, which has detached itself and is known by the id in its pid file. */
 record DaemonProcess(String name, ProcessHandle handle, Path pidFile, String host, int port) {
@@ -23,7 +26,9 @@ record DaemonProcess(String name, ProcessHandle handle, Path pidFile, String hos
         Path pidFile = folder.resolve("data/" + program + ".pid");
         try {
             Files.deleteIfExists(pidFile);
-            new ProcessBuilder(program, folder.resolve("conf").toString(), "start")
+            // FastDFS 6.06 refuses to start unless it is called by its path.
+            Path executable = onPath(program).orElseThrow(() -> new IOException(program + " is not on PATH"));
+            new ProcessBuilder(executable.toString(), folder.resolve("conf").toString(), "start")
                     .redirectErrorStream(true)
                     .redirectOutput(folder.resolve("output").toFile())
                     .start();
@@ -46,6 +51,13 @@ record DaemonProcess(String name, ProcessHandle handle, Path pidFile, String hos
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    static Optional<Path> onPath(String program) {
+        return Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator, -1))
+                .map(directory -> Path.of(directory, program).toAbsolutePath())
+                .filter(Files::isExecutable)
+                .findFirst();
     }
 
     void kill() {

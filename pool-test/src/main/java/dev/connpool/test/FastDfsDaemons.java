@@ -4,14 +4,12 @@ import static dev.connpool.test.DaemonProcess.await;
 import static dev.connpool.test.DaemonProcess.awaitSteady;
 import static java.util.stream.Collectors.joining;
 
-import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +27,9 @@ public final class FastDfsDaemons implements AutoCloseable {
     /** A storage writes its log to disk once a second, and only then passes the changes on. */
     private static final Duration LOG_SETTLES = Duration.ofMillis(2200);
 
+    /** For two heartbeats and a second after a storage's deletion, the others would miss its return for good. */
+    private static final Duration DELETION_SETTLES = Duration.ofMillis(3500);
+
     private final List<Daemon> trackers = new ArrayList<>();
     private final List<Daemon> storages = new CopyOnWriteArrayList<>();
     private final Thread killAtExit = new Thread(this::killAll);
@@ -43,9 +44,8 @@ public final class FastDfsDaemons implements AutoCloseable {
 
     /** Whether {@code fdfs_trackerd}, {@code fdfs_storaged} and {@code fdfs_monitor} are on PATH. */
     public static boolean isInstalled() {
-        String[] path = System.getenv().getOrDefault("PATH", "").split(File.pathSeparator, -1);
         return Stream.of(TRACKER, STORAGE, "fdfs_monitor")
-                .allMatch(program -> Arrays.stream(path).anyMatch(dir -> Files.isExecutable(Path.of(dir, program))));
+                .allMatch(program -> DaemonProcess.onPath(program).isPresent());
     }
 
     /**
@@ -299,6 +299,7 @@ public final class FastDfsDaemons implements AutoCloseable {
         /** Restarts this storage with an empty data folder, so that it waits to be filled by another. */
         public void rebuild() {
             unregister();
+            awaitSteady("the other storages to drop " + address(), DELETION_SETTLES, () -> true);
             erase();
             start();
         }

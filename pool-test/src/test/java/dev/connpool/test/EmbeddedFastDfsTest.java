@@ -44,11 +44,63 @@ class EmbeddedFastDfsTest {
         Files.writeString(file, "123456789");
         Files.writeString(Path.of(file + "-m"), "owner\2x");
 
-        try (var server = EmbeddedFastDfs.start(folder);
-                var wire = new Wire(server.storage())) {
-            assertThat(wire.content(name)).isEqualTo("123456789");
-            assertThat(wire.ok(15, GROUP + name)).isEqualTo("owner\2x");
+        try (var server = EmbeddedFastDfs.builder().folder(folder).storages(3).start()) {
+            for (EmbeddedStorage storage : server.storages()) {
+                try (var wire = new Wire(storage)) {
+                    assertThat(wire.content(name)).isEqualTo("123456789");
+                    assertThat(wire.ok(15, GROUP + name)).isEqualTo("owner\2x");
+                }
+            }
             assertThat(server.sourceOf("group1/" + name)).isSameAs(server.storage());
+        }
+        assertThat(file).hasContent("123456789");
+        assertThat(folder.resolve(".replicas")).doesNotExist();
+    }
+
+    @Test
+    void aFileThatOnlyAReplicaHasSurvivesACloseAndACrash(@TempDir Path crashed) throws IOException {
+        String id;
+        try (var server = EmbeddedFastDfs.builder().folder(folder).storages(2).start();
+                var replica = new Wire(server.storages().get(1))) {
+            server.pauseReplication();
+            id = "group1/" + replica.upload("kept", "");
+            Path copy = server.storages().get(1).fileOf(id);
+            Path leftBehind = crashed.resolve(server.folder().relativize(copy));
+            Files.createDirectories(leftBehind.getParent());
+            Files.copy(copy, leftBehind);
+        }
+        for (Path reopened : List.of(folder, crashed)) {
+            try (var server = EmbeddedFastDfs.start(reopened)) {
+                assertThat(server.folder().resolve(id)).hasContent("kept");
+            }
+        }
+    }
+
+    @Test
+    void afterARefusalAStorageRunsWhatFollowsItsBuffer() throws IOException {
+        try (var server = EmbeddedFastDfs.builder().bufferSize(65_536).start();
+                var wire = new Wire(server.storage())) {
+            String victim = wire.upload("x", "");
+            String delete = header(12, 60) + GROUP + victim;
+            String content = "-".repeat(65_536 - 25) + delete;
+            server.storage().setFull(true);
+            server.storage().delayRefusals(Duration.ofMillis(1));
+
+            assertThat(wire.call(11, Wire.uploadFields(content.length(), "") + content)
+                            .status())
+                    .isEqualTo(28);
+            assertThat(wire.reply().status()).isZero();
+            assertThat(server.fileIds()).isEmpty();
+        }
+    }
+
+    @Test
+    void withCheckFileDuplicateEqualFilesGetDifferentCrcs() throws IOException {
+        try (var server = EmbeddedFastDfs.builder().checkFileDuplicate().start();
+                var wire = new Wire(server.storage())) {
+            long first = numberAt(wire.ok(22, GROUP + wire.upload("x", "")), 16);
+
+            assertThat(numberAt(wire.ok(22, GROUP + wire.upload("x", "")), 16)).isNotEqualTo(first);
         }
     }
 
