@@ -29,6 +29,7 @@
     <module>pool-test</module>
     <module>pool-fastdfs</module>
     <module>pool-ssdb</module>
+    <module>pool-jdbc</module>
     <module>pool-spring-boot-autoconfigure</module>
     <module>pool-spring-boot-starter</module>
     <module>sample-app</module>

@@ -1,0 +1,171 @@
+import com.palantir.javapoet.AnnotationSpec;
+import com.palantir.javapoet.ClassName;
+import com.palantir.javapoet.CodeBlock;
+import com.palantir.javapoet.JavaFile;
+import com.palantir.javapoet.MethodSpec;
+import com.palantir.javapoet.ParameterizedTypeName;
+import com.palantir.javapoet.TypeName;
+import com.palantir.javapoet.TypeSpec;
+import com.palantir.javapoet.TypeVariableName;
+import com.sun.source.util.JavacTask;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.CallableStatement;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.lang.model.element.ExecutableElement;
+import javax.lang.model.element.Modifier;
+import javax.lang.model.type.TypeKind;
+import javax.lang.model.util.ElementFilter;
+import javax.lang.model.util.Elements;
+import javax.tools.ToolProvider;
+
+/**
+ * Writes the base classes of the guards, which forward each method of a JDBC interface to the driver's object. The
+ * build runs it with the Java release and the output directory. Each method comes out like this:
+ *
+ * <pre>{@code
+ * public ResultSet executeQuery(String arg0) throws SQLException {
+ *     beforeCall();
+ *     try {
+ *         return guard(delegate.executeQuery(arg0));
+ *     } catch (Throwable failure) {
+ *         failed(failure);
+ *         throw failure;
+ *     }
+ * }
+ * }</pre>
+ */
+public final class GenerateForwarders {
+    private static final String PACKAGE = "dev.connpool.jdbc.internal";
+
+    /** Results that can lead back to the driver's connection. An {@code Object} may be a cursor. */
+    private static final Set<String> GUARDED_RESULTS = Stream.of(
+                    Statement.class,
+                    PreparedStatement.class,
+                    CallableStatement.class,
+                    ResultSet.class,
+                    DatabaseMetaData.class,
+                    Object.class)
+            .map(Class::getName)
+            .collect(Collectors.toSet());
+
+    private static final ClassName BORROW_GUARD = ClassName.get(PACKAGE, "BorrowGuard");
+
+    private final Elements elements;
+    private final Path directory;
+
+    private GenerateForwarders(String release, Path directory) {
+        // Asks the compiler, because reflection on a newer JDK would show methods that the release lacks.
+        JavacTask compiler = (JavacTask) ToolProvider.getSystemJavaCompiler()
+                .getTask(null, null, null, List.of("--release", release), null, null);
+        this.elements = compiler.getElements();
+        this.directory = directory;
+    }
+
+    public static void main(String[] args) throws IOException {
+        GenerateForwarders generator = new GenerateForwarders(args[0], Path.of(args[1]));
+        generator.writeConnection();
+        generator.writeChild(DatabaseMetaData.class, "ChildGuard", false);
+        generator.writeChild(ResultSet.class, "ChildGuard", false);
+        generator.writeChild(Statement.class, "ChildGuard", true);
+        generator.writeChild(PreparedStatement.class, "GuardedStatement", true);
+        generator.writeChild(CallableStatement.class, "GuardedPreparedStatement", false);
+    }
+
+    private void writeConnection() throws IOException {
+        write(
+                Connection.class,
+                forwarding(Connection.class)
+                        .superclass(BORROW_GUARD)
+                        .addMethod(MethodSpec.constructorBuilder()
+                                .addParameter(ClassName.get(PACKAGE, "PhysicalConnection"), "physical")
+                                .addStatement("super(physical)")
+                                .build()));
+    }
+
+    /** If {@code hasSubinterface}, the delegate's type is a type variable, so that subclasses can narrow it. */
+    private void writeChild(Class<?> api, String superclass, boolean hasSubinterface) throws IOException {
+        TypeName delegate = hasSubinterface ? TypeVariableName.get("D", api) : ClassName.get(api);
+        TypeSpec.Builder type = forwarding(api)
+                .superclass(ParameterizedTypeName.get(ClassName.get(PACKAGE, superclass), delegate))
+                .addMethod(MethodSpec.constructorBuilder()
+                        .addParameter(delegate, "delegate")
+                        .addParameter(BORROW_GUARD, "connection")
+                        .addStatement("super(delegate, connection)")
+                        .build());
+        if (delegate instanceof TypeVariableName variable) {
+            type.addTypeVariable(variable);
+        }
+        write(api, type);
+    }
+
+    private static TypeSpec.Builder forwarding(Class<?> api) {
+        return TypeSpec.classBuilder("Forwarding" + api.getSimpleName())
+                .addModifiers(Modifier.ABSTRACT)
+                .addSuperinterface(api)
+                .addAnnotation(ClassName.get("org.jspecify.annotations", "NullUnmarked")) // as JDBC itself is
+                .addAnnotation(AnnotationSpec.builder(SuppressWarnings.class)
+                        .addMember("value", "$S", "deprecation")
+                        .build());
+    }
+
+    private void write(Class<?> api, TypeSpec.Builder type) throws IOException {
+        ElementFilter.methodsIn(elements.getTypeElement(api.getName()).getEnclosedElements()).stream()
+                .filter(method -> method.getModifiers().contains(Modifier.PUBLIC))
+                .forEach(method -> type.addMethod(forwarder(method)));
+
+        TypeSpec built = type.build();
+        String source = JavaFile.builder(PACKAGE, built)
+                .addFileComment("Written by GenerateForwarders.")
+                .skipJavaLangImports(true)
+                .indent("    ")
+                .build()
+                .toString();
+        Path file = directory.resolve(PACKAGE.replace('.', '/')).resolve(built.name() + ".java");
+        // An untouched file spares the module a recompilation.
+        if (!Files.exists(file) || !Files.readString(file).equals(source)) {
+            Files.createDirectories(file.getParent());
+            Files.writeString(file, source);
+        }
+    }
+
+    private static MethodSpec forwarder(ExecutableElement method) {
+        MethodSpec.Builder forwarder = MethodSpec.overriding(method);
+        if (method.getThrownTypes().stream().anyMatch(type -> type.toString().equals(SQLException.class.getName()))) {
+            forwarder.addStatement("beforeCall()");
+        }
+        return forwarder
+                .beginControlFlow("try")
+                .addStatement(call(method))
+                .nextControlFlow("catch ($T failure)", Throwable.class)
+                .addStatement("failed(failure)")
+                .addStatement("throw failure")
+                .endControlFlow()
+                .build();
+    }
+
+    private static CodeBlock call(ExecutableElement method) {
+        List<String> arguments = method.getParameters().stream()
+                .map(parameter -> parameter.getSimpleName().toString())
+                .toList();
+        CodeBlock call = CodeBlock.of("delegate.$N($L)", method.getSimpleName(), String.join(", ", arguments));
+        if (method.getReturnType().getKind() == TypeKind.VOID) {
+            return call;
+        }
+        if (method.getReturnType().getKind() == TypeKind.TYPEVAR) { // getObject(column, type)
+            return CodeBlock.of("return guard($L, $N)", call, arguments.get(1));
+        }
+        return CodeBlock.of(
+                GUARDED_RESULTS.contains(method.getReturnType().toString()) ? "return guard($L)" : "return $L", call);
+    }
+}

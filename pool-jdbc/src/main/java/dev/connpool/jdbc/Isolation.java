@@ -1,0 +1,17 @@
+package dev.connpool.jdbc;
+
+import java.sql.Connection;
+
+/** The transaction isolation levels of {@link Connection}. */
+public enum Isolation {
+    READ_UNCOMMITTED(Connection.TRANSACTION_READ_UNCOMMITTED),
+    READ_COMMITTED(Connection.TRANSACTION_READ_COMMITTED),
+    REPEATABLE_READ(Connection.TRANSACTION_REPEATABLE_READ),
+    SERIALIZABLE(Connection.TRANSACTION_SERIALIZABLE);
+
+    final int level;
+
+    Isolation(int level) {
+        this.level = level;
+    }
+}

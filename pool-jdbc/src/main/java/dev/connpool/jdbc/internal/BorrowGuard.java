@@ -1,0 +1,130 @@
+package dev.connpool.jdbc.internal;
+
+import java.sql.CallableStatement;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state of one borrow, which a connection shares with its statements and result sets.
+ *
+ * <p>The flags are plain fields, so that reading a row costs no memory barrier. As with any JDBC connection, threads that
+ * share one must order their calls. Closing from two threads at once, {@code abort} and {@code Statement.cancel} are safe.
+ */
+abstract class BorrowGuard extends Guard<Connection> implements Connection {
+    final PhysicalConnection physical;
+
+    boolean returned;
+    boolean used;
+
+    /** Whether there has been a call since the last commit or rollback that could have begun a transaction. */
+    boolean mayHaveTransaction;
+
+    private boolean unwrapped;
+
+    /** The end of a linked list of open statements and cursors, guarded by this object's monitor. */
+    private @Nullable ChildGuard<?> newestChild;
+
+    BorrowGuard(PhysicalConnection physical) {
+        super(physical.connection);
+        this.physical = physical;
+    }
+
+    @Override
+    void beforeCall() throws SQLException {
+        markUsed();
+        mayHaveTransaction = true;
+    }
+
+    /** As {@link #beforeCall}. A child exists only once the connection has been used. */
+    void beforeChildCall() throws SQLException {
+        checkNotReturned();
+        mayHaveTransaction = true;
+    }
+
+    @Override
+    void beforeUnwrap() throws SQLException {
+        beforeCall();
+        unwrapped = true;
+    }
+
+    void markUsed() throws SQLException {
+        checkNotReturned();
+        if (!used) {
+            used = true;
+            physical.markBusy();
+        }
+    }
+
+    void checkNotReturned() throws SQLException {
+        if (returned) {
+            throw SqlErrors.connectionClosed();
+        }
+    }
+
+    /** True for exactly one caller, so that a second close cannot write to the next borrower's connection. */
+    synchronized boolean markReturned() {
+        if (returned) {
+            return false;
+        }
+        returned = true;
+        physical.markReturned(mayHaveTransaction || unwrapped, newestChild == null ? List.of() : openChildren());
+        return true;
+    }
+
+    Statement guard(Statement statement) {
+        return track(new GuardedStatement<>(statement, this));
+    }
+
+    PreparedStatement guard(PreparedStatement statement) {
+        return track(new GuardedPreparedStatement<>(statement, this));
+    }
+
+    CallableStatement guard(CallableStatement statement) {
+        return track(new GuardedCallableStatement(statement, this));
+    }
+
+    DatabaseMetaData guard(DatabaseMetaData metaData) {
+        return new GuardedDatabaseMetaData(metaData, this);
+    }
+
+    synchronized <C extends ChildGuard<?> & AutoCloseable> C track(C child) {
+        child.older = newestChild;
+        if (newestChild != null) {
+            newestChild.newer = child;
+        }
+        newestChild = child;
+        return child;
+    }
+
+    /** Whether it is the caller's to close: false if it is closed already, or the reset has taken it over. */
+    synchronized boolean untrack(ChildGuard<?> child) {
+        if (returned || (child != newestChild && child.newer == null)) {
+            return false;
+        }
+        if (child.newer == null) {
+            newestChild = child.older;
+        } else {
+            child.newer.older = child.older;
+        }
+        if (child.older != null) {
+            child.older.newer = child.newer;
+        }
+        child.older = null;
+        child.newer = null;
+        return true;
+    }
+
+    private List<AutoCloseable> openChildren() {
+        List<AutoCloseable> open = new ArrayList<>();
+        for (ChildGuard<?> child = newestChild; child != null; child = child.older) {
+            open.add((AutoCloseable) child.delegate);
+        }
+        return open;
+    }
+}

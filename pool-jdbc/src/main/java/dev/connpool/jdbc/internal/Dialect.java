@@ -1,0 +1,88 @@
+package dev.connpool.jdbc.internal;
+
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+
+/** Where a driver needs, or allows, more than plain JDBC to restore a connection. */
+enum Dialect {
+    STANDARD,
+
+    POSTGRESQL {
+        /** {@code setSchema} replaces the whole search path, of which {@code getSchema} gives only one entry. */
+        @Override
+        String readSchema(Connection connection) throws SQLException {
+            try (Statement statement = connection.createStatement();
+                    ResultSet path = statement.executeQuery("select current_setting('search_path')")) {
+                path.next();
+                return path.getString(1);
+            }
+        }
+
+        /** One round trip. The driver watches for the SET, and then prepares its cached statements again. */
+        @Override
+        void writeSchema(Connection connection, @Nullable String searchPath) throws SQLException {
+            try (PreparedStatement statement = connection.prepareStatement(
+                    "SET search_path TO DEFAULT; select set_config('search_path', ?, false)")) {
+                statement.setString(1, searchPath);
+                statement.execute();
+            }
+        }
+
+        @Override
+        void rollBackInAutoCommit(Connection connection) throws SQLException {
+            if (!connection.isReadOnly()) { // With readOnlyMode=always, each switch would be a round trip.
+                connection.setAutoCommit(false);
+                connection.rollback();
+                connection.setAutoCommit(true);
+            }
+        }
+    },
+
+    MARIADB {
+        /** The driver's setter only adds, and its getter gives the live map. */
+        @Override
+        void replaceClientInfo(Connection connection, Properties info) throws SQLException {
+            connection.getClientInfo().clear();
+            connection.setClientInfo(info);
+        }
+
+        @Override
+        void rollBackInAutoCommit(Connection connection) throws SQLException {
+            connection.rollback();
+        }
+    };
+
+    static Dialect of(Connection connection) throws SQLException {
+        DatabaseMetaData metaData = connection.getMetaData();
+        return switch (metaData == null ? "" : String.valueOf(metaData.getDriverName())) {
+            case "PostgreSQL JDBC Driver" -> POSTGRESQL;
+            case "MariaDB Connector/J" -> MARIADB;
+            default -> STANDARD;
+        };
+    }
+
+    @Nullable
+    String readSchema(Connection connection) throws SQLException {
+        return connection.getSchema();
+    }
+
+    void writeSchema(Connection connection, @Nullable String schema) throws SQLException {
+        connection.setSchema(schema);
+    }
+
+    void replaceClientInfo(Connection connection, Properties info) throws SQLException {
+        connection.setClientInfo(info);
+    }
+
+    /**
+     * Ends a transaction that was begun with SQL, such as {@code BEGIN}, in auto-commit mode. JDBC has no way to ask for
+     * one, so this is done only for drivers that know, and send nothing if there is none.
+     */
+    void rollBackInAutoCommit(Connection connection) throws SQLException {}
+}

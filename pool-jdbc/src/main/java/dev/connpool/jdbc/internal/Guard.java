@@ -1,0 +1,45 @@
+package dev.connpool.jdbc.internal;
+
+import java.sql.SQLException;
+import java.sql.Wrapper;
+
+/**
+ * What a borrower holds in place of a driver's object. It refuses calls once the connection has been returned, and
+ * reports failures, so that a broken connection is not lent again.
+ *
+ * @param <D> the JDBC interface
+ */
+abstract class Guard<D extends Wrapper> implements Wrapper {
+    final D delegate;
+
+    Guard(D delegate) {
+        this.delegate = delegate;
+    }
+
+    /** Throws if the connection has been returned. */
+    abstract void beforeCall() throws SQLException;
+
+    /** Hears each failure of the driver, which then goes on to the caller. */
+    abstract void failed(Throwable failure);
+
+    /** The borrower is about to get an object whose calls the guards do not see. */
+    abstract void beforeUnwrap() throws SQLException;
+
+    @Override
+    public final <T> T unwrap(Class<T> type) throws SQLException {
+        if (type.isInstance(this)) {
+            return type.cast(this);
+        }
+        beforeUnwrap();
+        return type.isInstance(delegate) ? type.cast(delegate) : delegate.unwrap(type);
+    }
+
+    @Override
+    public final boolean isWrapperFor(Class<?> type) throws SQLException {
+        if (type.isInstance(this)) {
+            return true;
+        }
+        beforeCall();
+        return type.isInstance(delegate) || delegate.isWrapperFor(type);
+    }
+}

@@ -1,0 +1,51 @@
+package dev.connpool.jdbc.internal;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
+
+final class GuardedResultSet extends ForwardingResultSet {
+    /** Null for metadata and cursors, whose statement is the driver's own. */
+    private final @Nullable GuardedStatement<?> statement;
+
+    private @Nullable Statement driversStatement;
+
+    GuardedResultSet(ResultSet delegate, BorrowGuard connection, @Nullable GuardedStatement<?> statement) {
+        super(delegate, connection);
+        this.statement = statement;
+    }
+
+    /** Guards the result of {@code getStatement}. */
+    @Override
+    @Nullable
+    Statement guard(@Nullable Statement owner) {
+        if (statement != null) {
+            return statement;
+        }
+        if (driversStatement == null) {
+            driversStatement = super.guard(owner);
+        }
+        return driversStatement;
+    }
+
+    @Override
+    public boolean isClosed() throws SQLException {
+        return connection.returned || delegate.isClosed();
+    }
+
+    @Override
+    public void close() throws SQLException {
+        if (statement == null ? connection.untrack(this) : !connection.returned) {
+            try {
+                delegate.close();
+                if (statement != null) {
+                    statement.resultSetClosed();
+                }
+            } catch (Throwable failure) {
+                failed(failure);
+                throw failure;
+            }
+        }
+    }
+}

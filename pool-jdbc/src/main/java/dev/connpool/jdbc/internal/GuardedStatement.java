@@ -1,0 +1,66 @@
+package dev.connpool.jdbc.internal;
+
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
+
+class GuardedStatement<D extends Statement> extends ForwardingStatement<D> {
+    private @Nullable GuardedResultSet lastRows;
+    private boolean closesOnCompletion;
+
+    GuardedStatement(D delegate, BorrowGuard connection) {
+        super(delegate, connection);
+    }
+
+    /** Asking twice for the same result set gives the same guard. */
+    @Override
+    final @Nullable ResultSet guard(@Nullable ResultSet rows) {
+        if (rows == null) {
+            return null;
+        }
+        GuardedResultSet guarded = lastRows;
+        if (guarded == null || guarded.delegate != rows) {
+            guarded = new GuardedResultSet(rows, connection, this);
+            lastRows = guarded;
+        }
+        return guarded;
+    }
+
+    @Override
+    public final Connection getConnection() throws SQLException {
+        super.getConnection(); // Throws if the statement is closed.
+        return connection;
+    }
+
+    @Override
+    public final void closeOnCompletion() throws SQLException {
+        super.closeOnCompletion();
+        closesOnCompletion = true;
+    }
+
+    /** Forgets a statement that has closed itself, or a long borrow would collect them. */
+    final void resultSetClosed() throws SQLException {
+        if (closesOnCompletion && delegate.isClosed()) {
+            connection.untrack(this);
+        }
+    }
+
+    @Override
+    public final boolean isClosed() throws SQLException {
+        return connection.returned || delegate.isClosed();
+    }
+
+    @Override
+    public final void close() throws SQLException {
+        if (connection.untrack(this)) {
+            try {
+                delegate.close();
+            } catch (Throwable failure) {
+                failed(failure);
+                throw failure;
+            }
+        }
+    }
+}

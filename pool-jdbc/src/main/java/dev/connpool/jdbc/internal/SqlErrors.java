@@ -1,0 +1,97 @@
+package dev.connpool.jdbc.internal;
+
+import dev.connpool.core.PoolClosedException;
+import dev.connpool.core.PoolException;
+import java.sql.SQLException;
+import java.sql.SQLInvalidAuthorizationSpecException;
+import java.sql.SQLNonTransientConnectionException;
+import java.sql.SQLRecoverableException;
+import java.sql.SQLTransientConnectionException;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.StreamSupport;
+
+/** What a driver's exceptions mean for the pool, and the pool's exceptions as JDBC's. */
+public final class SqlErrors {
+    static final String CONNECTION_CLOSED = "08003";
+    private static final String CANNOT_CONNECT = "08001";
+
+    /** A chain of exceptions can be circular, or as long as a batch. */
+    private static final int MAX_CHAIN = 32;
+
+    /** The states outside class 08, "connection exception", that end a session. */
+    private static final Set<String> FATAL_STATES = Set.of(
+            "01002", // the standard's disconnect error
+            "25P03", // PostgreSQL: idle in a transaction for too long
+            "25P04", // PostgreSQL: transaction timeout
+            "57P01", // PostgreSQL: shut down, or the session was terminated
+            "57P02", // PostgreSQL: crashed
+            "57P03", // PostgreSQL: starting or stopping
+            "57P04", // PostgreSQL: the database was dropped
+            "57P05", // PostgreSQL: idle for too long
+            "JZ0C0", // Sybase: closed
+            "JZ0C1"); // Sybase: closed after an I/O error
+
+    /** MySQL and MariaDB report these passing limits on a user's connections in class 42. */
+    private static final Set<Integer> USER_LIMIT_CODES = Set.of(1203, 1226);
+
+    private SqlErrors() {}
+
+    /**
+     * Whether the connection is lost. {@link SQLTransientConnectionException} does not count: MariaDB's driver throws
+     * it for any state that it does not know, including those of an application's own {@code SIGNAL}.
+     */
+    static boolean isFatal(SQLException failure) {
+        return failure instanceof SQLRecoverableException
+                || failure instanceof SQLNonTransientConnectionException
+                || state(failure).startsWith("08")
+                || FATAL_STATES.contains(state(failure));
+    }
+
+    /** Whether opening again with the same settings would fail again. */
+    static boolean isPermanent(SQLException failure) {
+        return isRefusedLogin(failure)
+                || state(failure).startsWith("3D") // no such database
+                || (state(failure).startsWith("42") // no access, or a mistake in the init SQL
+                        && !USER_LIMIT_CODES.contains(failure.getErrorCode()));
+    }
+
+    private static boolean isRefusedLogin(SQLException failure) {
+        return state(failure).startsWith("28") || failure instanceof SQLInvalidAuthorizationSpecException;
+    }
+
+    /** Tests the failure, its causes and its next exceptions: a failed batch keeps its reason there. */
+    static boolean anyInChain(SQLException failure, Predicate<SQLException> test) {
+        return StreamSupport.stream(failure.spliterator(), false)
+                .limit(MAX_CHAIN)
+                .anyMatch(link -> link instanceof SQLException sql && test.test(sql));
+    }
+
+    /** The exception that {@code getConnection} throws. */
+    public static SQLException translate(PoolException failure) {
+        String message = failure.getMessage();
+        if (failure instanceof PoolClosedException) {
+            return new SQLNonTransientConnectionException(message, CONNECTION_CLOSED, failure);
+        }
+        if (failure.getClass() == PoolException.class) { // interrupted
+            return new SQLException(message, CANNOT_CONNECT, failure);
+        }
+        if (failure.getCause() instanceof SQLException open && isPermanent(open)) {
+            return isRefusedLogin(open)
+                    ? new SQLInvalidAuthorizationSpecException(
+                            message, open.getSQLState(), open.getErrorCode(), failure)
+                    : new SQLNonTransientConnectionException(message, open.getSQLState(), open.getErrorCode(), failure);
+        }
+        return new SQLTransientConnectionException(message, CANNOT_CONNECT, failure);
+    }
+
+    static SQLException connectionClosed() {
+        return new SQLNonTransientConnectionException(
+                "The connection is closed: it has been returned to the pool", CONNECTION_CLOSED);
+    }
+
+    private static String state(SQLException failure) {
+        return Objects.requireNonNullElse(failure.getSQLState(), "");
+    }
+}
