@@ -27,9 +27,6 @@ public final class FastDfsDaemons implements AutoCloseable {
     /** A storage writes its log to disk once a second, and only then passes the changes on. */
     private static final Duration LOG_SETTLES = Duration.ofMillis(2200);
 
-    /** For two heartbeats and a second after a storage's deletion, the others would miss its return for good. */
-    private static final Duration DELETION_SETTLES = Duration.ofMillis(3500);
-
     private final List<Daemon> trackers = new ArrayList<>();
     private final List<Daemon> storages = new CopyOnWriteArrayList<>();
     private final Thread killAtExit = new Thread(this::killAll);
@@ -296,10 +293,14 @@ public final class FastDfsDaemons implements AutoCloseable {
             start();
         }
 
-        /** Restarts this storage with an empty data folder, so that it waits to be filled by another. */
+        /** Restarts this storage with an empty data folder, so that it waits to be filled. The others restart first. */
         public void rebuild() {
             unregister();
-            awaitSteady("the other storages to drop " + address(), DELETION_SETTLES, () -> true);
+            // A storage that has seen another deleted does not always notice its return, and then never fills it.
+            List<Daemon> others = running(storages);
+            others.forEach(Daemon::stop);
+            others.forEach(Daemon::start);
+            awaitActive();
             erase();
             start();
         }
