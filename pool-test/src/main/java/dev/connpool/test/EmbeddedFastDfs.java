@@ -239,7 +239,7 @@ public final class EmbeddedFastDfs implements AutoCloseable {
          */
         public Builder bufferSize(int bytes) {
             require(bytes >= 8 * 1024, "The buffer size is at least 8192 bytes, not " + bytes);
-            this.bufferBytes = (bytes + 7) & ~7; // the real server rounds it up too
+            this.bufferBytes = bytes;
             return this;
         }
 

@@ -211,7 +211,6 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
             case UPLOAD -> writes.upload(false);
             case UPLOAD_APPENDER -> writes.upload(true);
             case UPLOAD_SLAVE -> writes.uploadSlave();
-            case CREATE_LINK -> writes.linkSlave();
             case APPEND -> writes.append();
             case MODIFY -> writes.modify();
             case TRUNCATE -> writes.truncate();

@@ -14,8 +14,6 @@ public enum FastDfsCommand {
     DOWNLOAD(14),
     /** Reads metadata. */
     GET_METADATA(15),
-    /** Makes a stored file the content of a new slave file. */
-    CREATE_LINK(20),
     /** Stores a file named after another. */
     UPLOAD_SLAVE(21),
     /** Asks for a file's size, time, CRC and source. */

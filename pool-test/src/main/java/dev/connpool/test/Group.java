@@ -6,9 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -25,9 +23,6 @@ final class Group {
     final List<EmbeddedStorage> storages = new ArrayList<>();
     final AtomicInteger writeTurn = new AtomicInteger();
     final AtomicInteger readTurn = new AtomicInteger();
-
-    /** For each slave that is a link, the file that it was made from. */
-    final Map<String, String> linkTargets = new HashMap<>();
 
     private final Clock clock;
 

@@ -56,30 +56,6 @@ record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
         replyWith(name);
     }
 
-    /** The real server makes a symbolic link. Here it is a copy, whose deletion also deletes the original. */
-    void linkSlave() throws IOException, Refusal {
-        long masterLength = exchange.int64();
-        long targetLength = exchange.int64();
-        long signatureLength = exchange.int64();
-        Refusal.validate(exchange.text(Exchange.GROUP_BYTES).equals(group.name));
-        String prefix = StoredName.part(exchange.text(StoredName.PREFIX_BYTES));
-        String extension = StoredName.part(exchange.text(StoredName.EXTENSION_BYTES));
-        Refusal.validate(!prefix.isEmpty() && signatureLength > 0);
-        StoredName master = StoredName.parse(exchange.text(masterLength));
-        StoredName target = readName(targetLength, signatureLength);
-        exchange.bytes(signatureLength);
-        StoredName name = master.slave(prefix, extension);
-        try (Draft draft = new Draft(group.folder.newDraft())) {
-            synchronized (group) {
-                Files.copy(storage.disk().find(target), draft.path());
-                storage.disk().find(master);
-                Refusal.unless(publish(draft, name), Refusal.EXISTS);
-                group.linkTargets.put(name.text, target.text);
-            }
-        }
-        replyWith(name);
-    }
-
     /** Content is added only once all of it is here, so a broken append leaves no trace. */
     void append() throws IOException, InterruptedException, Refusal {
         long nameLength = exchange.int64();
@@ -186,10 +162,6 @@ record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
         StoredName name = storage.readFileId(exchange);
         synchronized (group) {
             storage.disk().find(name);
-            String target = group.linkTargets.remove(name.text);
-            if (target != null) {
-                remove(target);
-            }
             remove(name.text);
             remove(name.metadata());
         }

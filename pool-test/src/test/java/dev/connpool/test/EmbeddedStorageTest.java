@@ -124,19 +124,6 @@ class EmbeddedStorageTest {
     }
 
     @Test
-    void aLinkedSlaveHasItsTargetsContentAndTakesItAlongWhenDeleted() throws IOException {
-        String master = wire.upload("big", "jpg");
-        String target = wire.upload("small", "");
-        String fields = number(44) + number(44) + number(1) + GROUP + Wire.field("_s", 16) + Wire.field("png", 6);
-        String slave = wire.ok(20, fields + master + target + "s").substring(16);
-
-        assertThat(wire.content(slave)).isEqualTo("small");
-        assertThat(wire.call(20, fields + master + target + "s").status()).isEqualTo(17);
-        wire.ok(12, GROUP + slave);
-        assertThat(server.fileIds()).containsExactly("group1/" + master);
-    }
-
-    @Test
     void metadataIsSortedMergedCutAndRemoved() throws IOException {
         String name = wire.upload("x", "");
         assertThat(wire.call(15, GROUP + name)).isEqualTo(new Reply(2, ""));
