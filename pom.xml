@@ -30,6 +30,7 @@
     <module>pool-fastdfs</module>
     <module>pool-ssdb</module>
     <module>pool-jdbc</module>
+    <module>pool-redis</module>
     <module>pool-spring-boot-autoconfigure</module>
     <module>pool-spring-boot-starter</module>
     <module>sample-app</module>

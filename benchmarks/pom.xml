@@ -62,7 +62,7 @@
     </dependency>
     <dependency>
       <groupId>dev.connpool</groupId>
-      <artifactId>recipes</artifactId>
+      <artifactId>pool-redis</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

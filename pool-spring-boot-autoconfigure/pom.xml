@@ -50,6 +50,17 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>dev.connpool</groupId>
+      <artifactId>pool-redis</artifactId>
+      <version>${project.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.data</groupId>
+      <artifactId>spring-data-redis</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-autoconfigure</artifactId>
       <optional>true</optional>
@@ -70,7 +81,20 @@
       <artifactId>jackson-annotations</artifactId>
       <scope>provided</scope>
     </dependency>
-    <!-- Health is the one API that Boot 4 moved. -->
+    <!-- Boot 4 moved the Redis connection details, and health. -->
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-data-redis</artifactId>
+      <version>${boot4.version}</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-health</artifactId>
@@ -94,6 +118,11 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-test</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.lettuce</groupId>
+      <artifactId>lettuce-core</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -135,7 +164,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <classpathDependencyExcludes>org.springframework.boot:spring-boot-health</classpathDependencyExcludes>
+          <classpathDependencyExcludes>org.springframework.boot:spring-boot-health,org.springframework.boot:spring-boot-data-redis</classpathDependencyExcludes>
           <systemPropertyVariables>
             <expected.boot.version>${boot3.version}</expected.boot.version>
           </systemPropertyVariables>

@@ -88,6 +88,17 @@
         </dependency>
         <dependency>
           <groupId>dev.connpool</groupId>
+          <artifactId>pool-redis</artifactId>
+          <version>${project.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-data-redis</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>dev.connpool</groupId>
           <artifactId>pool-test</artifactId>
           <version>${project.version}</version>
           <scope>test</scope>

@@ -39,15 +39,6 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
-      <groupId>redis.clients</groupId>
-      <artifactId>jedis</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework.data</groupId>
-      <artifactId>spring-data-redis</artifactId>
-      <optional>true</optional>
-    </dependency>
-    <dependency>
       <groupId>dev.connpool</groupId>
       <artifactId>pool-ssdb</artifactId>
       <version>${project.version}</version>

@@ -16,6 +16,7 @@ class ArchitectureTest {
                             "pool-core",
                             "pool-fastdfs",
                             "pool-ssdb",
+                            "pool-redis",
                             "pool-test",
                             "pool-spring-boot-autoconfigure",
                             "sample-app")
@@ -32,6 +33,8 @@ class ArchitectureTest {
                 .definedBy("dev.connpool.fastdfs..")
                 .layer("ssdb")
                 .definedBy("dev.connpool.ssdb..")
+                .layer("redis")
+                .definedBy("dev.connpool.redis..")
                 .layer("test")
                 .definedBy("dev.connpool.test..")
                 .layer("autoconfigure")
@@ -46,8 +49,10 @@ class ArchitectureTest {
                 .mayOnlyAccessLayers("core")
                 .whereLayer("ssdb")
                 .mayOnlyAccessLayers("core")
+                .whereLayer("redis")
+                .mayOnlyAccessLayers("core")
                 .whereLayer("autoconfigure")
-                .mayOnlyAccessLayers("core", "fastdfs", "ssdb")
+                .mayOnlyAccessLayers("core", "fastdfs", "ssdb", "redis")
                 .check(MAIN);
     }
 

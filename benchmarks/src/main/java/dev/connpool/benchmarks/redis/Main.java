@@ -1,65 +1,90 @@
 package dev.connpool.benchmarks.redis;
 
 import dev.connpool.benchmarks.ssdb.Race;
-import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolSettings;
-import dev.connpool.recipes.LocalRedis;
-import dev.connpool.recipes.RedisConnections;
-import dev.connpool.recipes.RedisProvider;
+import dev.connpool.redis.RedisPool;
+import dev.connpool.test.FaultProxy;
+import dev.connpool.test.RedisDaemon;
+import java.time.Duration;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.IntStream;
 import redis.clients.jedis.ConnectionPoolConfig;
 import redis.clients.jedis.DefaultJedisClientConfig;
+import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.RedisClient;
 import redis.clients.jedis.RedisProtocol;
+import redis.clients.jedis.commands.StringCommands;
 
-/** Times GET through one Jedis client on each pool, on 10 connections to a Redis that it starts. */
+/**
+ * Times GET through one Jedis client on each pool, on 10 connections to a Redis that it starts. The floor is as many
+ * connections with one thread each, so that nobody waits.
+ */
 public final class Main {
     private static final int CONNECTIONS = 10;
     private static final String VALUE = "v".repeat(100);
     private static final List<String> KEYS =
             IntStream.range(0, 10_000).mapToObj(i -> "key:" + i).toList();
     private static final JedisClientConfig CONFIG =
-            DefaultJedisClientConfig.builder().protocol(RedisProtocol.RESP3).build();
+            DefaultJedisClientConfig.builder().protocol(RedisProtocol.RESP2).build();
 
     private Main() {}
 
     /** Takes no arguments. */
     public static void main(String[] arguments) throws Exception {
-        PoolSettings settings = PoolSettings.builder().maxActive(CONNECTIONS).build();
-        try (LocalRedis redis = new LocalRedis();
-                var pool = ConnectionPool.create("redis", new RedisConnections(redis.address(), CONFIG), settings);
-                RedisClient ours = RedisClient.builder()
-                        .clientConfig(CONFIG)
-                        .connectionProvider(new RedisProvider(pool))
-                        .build();
-                RedisClient stock = stock(redis, false);
-                RedisClient fair = stock(redis, true)) {
-            KEYS.forEach(key -> stock.set(key, VALUE));
-            for (int threads : List.of(1, 50)) {
-                new Race("get, threads: " + threads, Integer.getInteger("rounds", 25))
-                        .add("ConnPool recipe", threads, get(ours))
-                        .add("Jedis's pool", threads, get(stock))
-                        .add("Jedis's pool, fair", threads, get(fair))
-                        .run();
-            }
+        try (RedisDaemon redis = RedisDaemon.start();
+                FaultProxy distant = FaultProxy.to(redis.host(), redis.port());
+                Jedis loader = new Jedis(redis.host(), redis.port())) {
+            KEYS.forEach(key -> loader.set(key, VALUE));
+            race("loopback", HostAndPort.from(redis.address()));
+            distant.setRoundTrip(Duration.ofMillis(1));
+            race("1 ms round trip", HostAndPort.from(distant.address()));
         }
     }
 
-    private static RedisClient stock(LocalRedis redis, boolean fair) {
+    private static void race(String network, HostAndPort address) throws Exception {
+        Queue<Jedis> bare = new ConcurrentLinkedQueue<>();
+        try (RedisPool ours = RedisPool.builder()
+                        .address(address.toString())
+                        .clientConfig(CONFIG)
+                        .pool(PoolSettings.builder().maxActive(CONNECTIONS).build())
+                        .build();
+                RedisClient stock = stock(address, false);
+                RedisClient fair = stock(address, true)) {
+            IntStream.range(0, CONNECTIONS).forEach(i -> bare.add(new Jedis(address, CONFIG)));
+            for (int threads : List.of(1, 50)) {
+                new Race("get, " + network + ", threads: " + threads, Integer.getInteger("rounds", 25))
+                        .add("ConnPool", threads, random -> get(ours.client(), random))
+                        .add("Jedis's pool", threads, random -> get(stock, random))
+                        .add("Jedis's pool, fair", threads, random -> get(fair, random))
+                        .add("floor", Math.min(threads, CONNECTIONS), random -> {
+                            Jedis own = bare.remove();
+                            get(own, random);
+                            bare.add(own);
+                        })
+                        .run();
+            }
+        } finally {
+            bare.forEach(Jedis::close);
+        }
+    }
+
+    private static RedisClient stock(HostAndPort address, boolean fair) {
         ConnectionPoolConfig pool = new ConnectionPoolConfig();
         pool.setMaxTotal(CONNECTIONS);
         pool.setMaxIdle(CONNECTIONS);
         pool.setFairness(fair);
         return RedisClient.builder()
-                .hostAndPort(redis.address())
+                .hostAndPort(address)
                 .clientConfig(CONFIG)
                 .poolConfig(pool)
                 .build();
     }
 
-    private static Race.Work get(RedisClient client) {
-        return random -> Race.check(VALUE.equals(client.get(KEYS.get(random % KEYS.size()))));
+    private static void get(StringCommands client, int random) {
+        Race.check(VALUE.equals(client.get(KEYS.get(random % KEYS.size()))));
     }
 }

@@ -1,4 +1,4 @@
-/** The Jedis recipe beside Jedis's own pool, on a real Redis. */
+/** ConnPool beside Jedis's own pool, on a real Redis. */
 @NullMarked
 package dev.connpool.benchmarks.redis;
 

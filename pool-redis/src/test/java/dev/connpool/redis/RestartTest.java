@@ -1,12 +1,11 @@
-package dev.connpool.recipes;
+package dev.connpool.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.connpool.core.CloseReason;
-import dev.connpool.core.ConnectionPool;
-import dev.connpool.core.PoolException;
 import dev.connpool.core.PoolSettings;
+import dev.connpool.test.RedisDaemon;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,14 +15,10 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
-import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.Jedis;
-import redis.clients.jedis.JedisClientConfig;
-import redis.clients.jedis.RedisClient;
-import redis.clients.jedis.RedisProtocol;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 
-class RedisRestartTest extends WithRedis {
+class RestartTest extends WithRedis {
     private static final int THREADS = 50;
     private static final int CONNECTIONS = 10;
     private static final int RESTARTS = 3;
@@ -37,24 +32,19 @@ class RedisRestartTest extends WithRedis {
 
     @Test
     void noCallerGetsAnothersReplyAndRedisNeverSeesTooManyConnections() throws Exception {
-        JedisClientConfig config =
-                DefaultJedisClientConfig.builder().protocol(RedisProtocol.RESP3).build();
+        server = RedisDaemon.start();
         PoolSettings settings =
                 PoolSettings.builder().maxActive(CONNECTIONS).maxUses(20).build();
         ExecutorService threads = Executors.newCachedThreadPool();
-        try (var pool = ConnectionPool.create("redis", new RedisConnections(redis.address(), config), settings);
-                RedisClient client = RedisClient.builder()
-                        .clientConfig(config)
-                        .connectionProvider(new RedisProvider(pool))
-                        .build()) {
+        connect(server.address(), settings, config());
+        try {
             List<Future<?>> callers = new ArrayList<>();
             for (int i = 0; i < THREADS; i++) {
-                callers.add(threads.submit(() -> call(client)));
+                callers.add(threads.submit(() -> call()));
             }
             watch();
             for (int i = 0; i < RESTARTS; i++) {
-                redis.close();
-                redis.start();
+                server.restart();
                 watch();
             }
             running = false;
@@ -63,23 +53,23 @@ class RedisRestartTest extends WithRedis {
             }
             System.out.printf(
                     "%s replies, %s failures, %s opens; at most %s connections in %s counts%n",
-                    answered, failed, pool.stats().opened(), peak, counts);
+                    answered, failed, stats().opened(), peak, counts);
             assertThat(peak).isBetween(2L, (long) CONNECTIONS);
-            assertThat(pool.stats().closed(CloseReason.MAX_USES)).isGreaterThan(answered.get() / 40);
-            assertThat(pool.stats().busy()).isZero();
+            assertThat(stats().closed(CloseReason.MAX_USES)).isGreaterThan(answered.get() / 40);
+            assertThat(stats().busy()).isZero();
         } finally {
             running = false;
             threads.shutdown();
         }
     }
 
-    private void call(RedisClient client) {
+    private void call() {
         for (long i = 0; running; i++) {
             String token = Thread.currentThread().getName() + ":" + i;
             try {
-                assertThat(client.echo(token)).isEqualTo(token);
+                assertThat(echo(token)).isEqualTo(token);
                 answered.incrementAndGet();
-            } catch (JedisConnectionException | PoolException whileDown) {
+            } catch (JedisConnectionException whileDown) {
                 failed.incrementAndGet();
                 LockSupport.parkNanos(1_000_000); // Leaves Redis the processor to start on.
             }
@@ -89,9 +79,7 @@ class RedisRestartTest extends WithRedis {
     /** Has Redis list its clients, over and over, until the callers have had their share of replies. */
     private void watch() {
         long target = answered.get() + CALLS_BETWEEN;
-        try (Jedis watcher = new Jedis(
-                redis.address(),
-                DefaultJedisClientConfig.builder().timeoutMillis(30_000).build())) {
+        try (Jedis watcher = new Jedis(server.host(), server.port(), config().build())) {
             await().pollInSameThread()
                     .pollInterval(Duration.ofMillis(1))
                     .atMost(Duration.ofMinutes(1))

@@ -1,4 +1,4 @@
-package dev.connpool.recipes;
+package dev.connpool.redis.internal;
 
 import dev.connpool.core.Lease;
 import redis.clients.jedis.CommandArguments;
@@ -25,7 +25,16 @@ final class LeasedConnection extends Connection {
 
     @Override
     public void close() {
-        lease.close();
+        if (isBroken()) {
+            lease.discard();
+        } else {
+            lease.close();
+        }
+    }
+
+    @Override
+    public void connect() {
+        lease.get().connect();
     }
 
     @Override
@@ -60,12 +69,20 @@ final class LeasedConnection extends Connection {
 
     @Override
     public boolean isConnected() {
-        return lease.get().isConnected();
+        try {
+            return lease.get().isConnected();
+        } catch (IllegalStateException leaseEnded) {
+            return false;
+        }
     }
 
     @Override
     public boolean isBroken() {
-        return lease.get().isBroken();
+        try {
+            return lease.get().isBroken();
+        } catch (IllegalStateException leaseEnded) {
+            return true;
+        }
     }
 
     @Override

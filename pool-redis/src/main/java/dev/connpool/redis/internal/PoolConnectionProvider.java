@@ -1,23 +1,30 @@
-package dev.connpool.recipes;
+package dev.connpool.redis.internal;
 
 import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.PoolException;
 import java.util.Map;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.Connection;
+import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.providers.ConnectionProvider;
 
 /** Gives Jedis its connections from a pool, which stays its creator's to close. */
-public final class RedisProvider implements ConnectionProvider {
+public final class PoolConnectionProvider implements ConnectionProvider {
     private final ConnectionPool<TrackedConnection> pool;
 
     /** Borrows from {@code pool}. */
-    public RedisProvider(ConnectionPool<TrackedConnection> pool) {
+    public PoolConnectionProvider(ConnectionPool<TrackedConnection> pool) {
         this.pool = pool;
     }
 
     @Override
     public Connection getConnection() {
-        return new LeasedConnection(pool.acquire());
+        try {
+            return new LeasedConnection(pool.acquire());
+        } catch (PoolException failure) {
+            // What Jedis's users catch, and what Spring translates to RedisConnectionFailureException.
+            throw new JedisConnectionException(failure.getMessage(), failure);
+        }
     }
 
     @Override

@@ -1,0 +1,64 @@
+package dev.connpool.redis.internal;
+
+import java.util.Arrays;
+import java.util.Objects;
+import javax.net.ssl.SSLParameters;
+import redis.clients.jedis.DefaultJedisClientConfig;
+import redis.clients.jedis.JedisClientConfig;
+import redis.clients.jedis.RedisClient;
+import redis.clients.jedis.RedisProtocol;
+import redis.clients.jedis.UnifiedJedis;
+import redis.clients.jedis.providers.ConnectionProvider;
+
+/** Evens out what differs from Jedis 6 to Jedis 8. This module is compiled against 8, but a Boot BOM may force 6. */
+public final class JedisVersions {
+    private static final boolean HAS_REDIS_CLIENT = UnifiedJedis.class.getResource("RedisClient.class") != null;
+    private static final boolean NEGOTIATES_PROTOCOL = Arrays.stream(JedisClientConfig.class.getMethods())
+            .anyMatch(method -> method.getName().equals("isAutoNegotiateProtocol"));
+
+    private JedisVersions() {}
+
+    /** A copy of the configuration that means the same in every version. */
+    @SuppressWarnings("deprecation") // The TLS settings that every version has.
+    public static JedisClientConfig withUniformDefaults(JedisClientConfig config) {
+        DefaultJedisClientConfig.Builder copy =
+                DefaultJedisClientConfig.builder().from(config);
+        // A client must know the protocol when it is built, and Redis may be down then. So nothing is negotiated.
+        if (NEGOTIATES_PROTOCOL) {
+            copy.autoNegotiateProtocol(false);
+        }
+        // Before version 8, Jedis accepts a trusted certificate that was issued to any other host.
+        if (config.getSslParameters() == null && config.getHostnameVerifier() == null) {
+            SSLParameters verifying = new SSLParameters();
+            verifying.setEndpointIdentificationAlgorithm("HTTPS");
+            copy.sslParameters(verifying);
+        }
+        return copy.build();
+    }
+
+    /** The version's own client for one server. Told the protocol, it borrows no connection to find it out. */
+    public static UnifiedJedis newClient(ConnectionProvider provider, JedisClientConfig config) {
+        RedisProtocol protocol = Objects.requireNonNullElse(config.getRedisProtocol(), RedisProtocol.RESP2);
+        return HAS_REDIS_CLIENT ? RedisClients.create(provider, config, protocol) : new PlainClient(provider, protocol);
+    }
+
+    /** A class of its own, so that it is never loaded where {@link RedisClient} is missing. */
+    private static final class RedisClients {
+        static UnifiedJedis create(ConnectionProvider provider, JedisClientConfig config, RedisProtocol protocol) {
+            return RedisClient.builder()
+                    .clientConfig(DefaultJedisClientConfig.builder()
+                            .from(config)
+                            .protocol(protocol)
+                            .build())
+                    .connectionProvider(provider)
+                    .build();
+        }
+    }
+
+    /** Reaches the constructor that takes a protocol, which is protected. */
+    private static final class PlainClient extends UnifiedJedis {
+        PlainClient(ConnectionProvider provider, RedisProtocol protocol) {
+            super(provider, protocol);
+        }
+    }
+}

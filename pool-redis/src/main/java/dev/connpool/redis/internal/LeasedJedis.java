@@ -1,0 +1,44 @@
+package dev.connpool.redis.internal;
+
+import redis.clients.jedis.Connection;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.exceptions.JedisException;
+
+/** The classic, single-threaded Jedis API on a borrowed connection. */
+public final class LeasedJedis extends Jedis {
+    private int database;
+
+    /** Takes over a connection that has selected {@code database}. */
+    public LeasedJedis(Connection connection, int database) {
+        super(connection);
+        this.database = database;
+    }
+
+    /** Jedis would say 0, and Spring Data would then send a SELECT on each borrow. */
+    @Override
+    public int getDB() {
+        return database;
+    }
+
+    @Override
+    public String select(int index) {
+        String status = super.select(index);
+        database = index;
+        return status;
+    }
+
+    /** As on a JedisPool, an open pipeline is sent, and an open transaction is dropped. */
+    @Override
+    public void close() {
+        try {
+            if (!isBroken()) {
+                resetState();
+            }
+        } catch (JedisException failure) {
+            connection.disconnect();
+            throw failure;
+        } finally {
+            connection.close();
+        }
+    }
+}
