@@ -16,15 +16,17 @@ final class Cluster {
     final Connections connections;
     final Trackers trackers;
     final Verifier verifier;
+    final Spool spool;
     final Placements placements;
     final ReadRoutes readRoutes = new ReadRoutes();
 
     private final Map<String, List<StorageInfo>> lastListed = new ConcurrentHashMap<>();
 
-    Cluster(Connections connections, Trackers trackers, Verifier verifier) {
+    Cluster(Connections connections, Trackers trackers, Verifier verifier, Spool spool) {
         this.connections = connections;
         this.trackers = trackers;
         this.verifier = verifier;
+        this.spool = spool;
         this.placements = new Placements(trackers);
     }
 

@@ -17,10 +17,12 @@ final class Download implements AutoCloseable {
     private final Call call;
     private final FileId id;
     private final DownloadOptions options;
+    private final Cluster cluster;
     private final ReadPlan plan;
     private final boolean canRewind;
+
     /** The size by the file's name, if that can be relied on. */
-    private final long namedSize;
+    private long namedSize;
 
     private Connections.@Nullable Borrowed borrowed;
     private Checksum checksum = Checksum.NONE;
@@ -30,6 +32,7 @@ final class Download implements AutoCloseable {
 
     /** With {@code canRewind}, the position may go back to 0 and the length may change. */
     Download(Cluster cluster, Call call, FileId id, DownloadOptions options, boolean canRewind) {
+        this.cluster = cluster;
         this.verifier = cluster.verifier;
         this.call = call;
         this.id = id;
@@ -53,6 +56,8 @@ final class Download implements AutoCloseable {
                 // An empty file, a range past the end and a file cut short all look like an invalid request.
                 if (Refusal.is(e, Refusal.INVALID) && !asksForSize) {
                     asksForSize = true;
+                    plan.tryCurrentAgain();
+                } else if (turnsOutMisnamed(e)) {
                     plan.tryCurrentAgain();
                 } else {
                     plan.failed(e);
@@ -108,7 +113,11 @@ final class Download implements AutoCloseable {
 
     private void recover(IOException failure, boolean canResume) {
         close();
-        plan.failed(failure);
+        if (turnsOutMisnamed(failure) && (position == 0 || canRewind)) {
+            plan.tryCurrentAgain();
+        } else {
+            plan.failed(failure);
+        }
         if (!canResume) {
             if (position > 0 && !canRewind) {
                 throw plan.summary(failure, ", after " + position + " of " + length + " bytes");
@@ -116,6 +125,20 @@ final class Download implements AutoCloseable {
             position = 0;
         }
         start();
+    }
+
+    /** A file that does not match its name may be sound, if the name does not describe it. */
+    private boolean turnsOutMisnamed(IOException failure) {
+        try {
+            boolean misnamed = failure instanceof Verifier.Mismatch
+                    && cluster.connections.repeating(plan.current().address(), wire -> verifier.isMisnamed(wire, id));
+            if (misnamed) {
+                namedSize = UNKNOWN;
+            }
+            return misnamed;
+        } catch (IOException unproven) {
+            return false;
+        }
     }
 
     private void request(Wire wire) throws IOException {
@@ -149,7 +172,9 @@ final class Download implements AutoCloseable {
         boolean wantsNothing = options.length == 0 || options.offset == namedSize;
         // Older servers never answer a request for the rest of a file from past its end.
         boolean openEnded = namedSize == UNKNOWN && options.offset > 0 && options.length == Long.MAX_VALUE;
-        if (!asksForSize && !wantsNothing && !openEnded) {
+        // A range must not be cut or refused for a size that only the name claims.
+        boolean passesEnd = namedSize != UNKNOWN && options.offset > 0 && options.length > namedSize - options.offset;
+        if (!asksForSize && !wantsNothing && !openEnded && !passesEnd) {
             return namedSize;
         }
         long size = wire.storage().info(id).size();

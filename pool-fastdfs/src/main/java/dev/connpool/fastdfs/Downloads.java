@@ -1,8 +1,5 @@
 package dev.connpool.fastdfs;
 
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
-import static java.nio.file.StandardOpenOption.WRITE;
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -10,9 +7,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.PosixFileAttributeView;
-import java.util.concurrent.ThreadLocalRandom;
 
 /** The places that a {@link Download} can go to. */
 final class Downloads {
@@ -57,30 +51,13 @@ final class Downloads {
         }
     }
 
-    /** Fills a file beside the target and renames it, so that the target is never seen in part. */
     long toFile(Call call, FileId id, DownloadOptions options, Path target) {
         try (Download download = new Download(cluster, call, id, options, true)) {
-            boolean replaces = Files.exists(target);
-            if (replaces && !Files.isRegularFile(target)) {
+            if (Files.exists(target) && !Files.isRegularFile(target)) {
                 throw call.badRequest("the target " + Names.quote(target.toString()) + " is not a regular file");
             }
-            Path file = replaces ? target.toRealPath() : target;
             download.start();
-            long unique = ThreadLocalRandom.current().nextLong();
-            Path part = file.resolveSibling(".fastdfs-" + Long.toHexString(unique) + ".part");
-            try {
-                try (FileChannel channel = FileChannel.open(part, CREATE_NEW, WRITE)) {
-                    if (replaces) {
-                        copyPermissions(file, part);
-                    }
-                    fill(channel, download);
-                }
-                download.close();
-                Files.move(part, file, StandardCopyOption.ATOMIC_MOVE);
-            } catch (Throwable e) {
-                Files.deleteIfExists(part);
-                throw e;
-            }
+            LocalFile.write(target, channel -> fill(channel, download));
             return download.length();
         } catch (IOException e) {
             throw call.local("cannot write " + Names.quote(target.toString()), e);
@@ -106,21 +83,14 @@ final class Downloads {
                 channel.write(chunk, download.position() - chunk.remaining());
             }
         }
+        download.close();
         channel.truncate(download.length());
-    }
-
-    /** Replacing a private file must not make it public. */
-    private static void copyPermissions(Path from, Path to) throws IOException {
-        PosixFileAttributeView view = Files.getFileAttributeView(to, PosixFileAttributeView.class);
-        if (view != null) {
-            view.setPermissions(Files.getPosixFilePermissions(from));
-        }
     }
 
     private byte[] allocate(Call call, long length) {
         if (length > maxInMemory) {
             throw call.badRequest("its " + length + " bytes are over the limit of " + maxInMemory
-                    + " for a byte array: " + "download it to a path or a stream, or raise pool.fastdfs.max-in-memory");
+                    + " for a byte array: " + "download it to a path or a stream, or raise max-in-memory");
         }
         return new byte[(int) length];
     }

@@ -58,7 +58,7 @@ public final class FastDfsClient extends ForwardingPoolOwner {
         return upload(Content.of(stream, size), UploadOptions.defaults().withExtension(extension));
     }
 
-    /** Stores any content. A long stream of unknown length stays an appender file on servers before 6.02. */
+    /** Stores any content. */
     public FileId upload(Content content, UploadOptions options) {
         return call(() -> operations.upload(content, options, false));
     }
@@ -178,7 +178,7 @@ public final class FastDfsClient extends ForwardingPoolOwner {
         append(id, Content.of(bytes));
     }
 
-    /** As {@link #append(FileId, byte[])}, for any content of a known size. */
+    /** As {@link #append(FileId, byte[])}, for any content. */
     public void append(FileId id, Content content) {
         run(() -> operations.append(id, content));
     }

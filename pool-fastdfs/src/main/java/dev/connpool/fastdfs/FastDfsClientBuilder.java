@@ -6,6 +6,8 @@ import dev.connpool.core.PoolSettings;
 import dev.connpool.core.ServerAddress;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
@@ -32,6 +34,8 @@ public final class FastDfsClientBuilder {
     private AddressMap addressMap = new AddressMap(Map.of());
     private boolean verify = true;
     private long maxInMemory = Math.min(Runtime.getRuntime().maxMemory() / 4, 1 << 30);
+    private Path spoolDirectory = Path.of(System.getProperty("java.io.tmpdir"));
+    private long maxSpool = 16L << 30;
     private CallObserver observer = CallObserver.NONE;
 
     FastDfsClientBuilder() {}
@@ -127,6 +131,27 @@ public final class FastDfsClientBuilder {
         return this;
     }
 
+    /** Where long streams wait until they are sent, in files without a name; {@code java.io.tmpdir} by default. */
+    public FastDfsClientBuilder spoolDirectory(Path directory) {
+        if (!Files.isDirectory(directory) || !Files.isWritable(directory)) {
+            throw new InvalidSettingException(
+                    "spool-directory is " + Names.quote(directory.toString()) + ", which is not a writable directory",
+                    "spool-directory");
+        }
+        this.spoolDirectory = directory;
+        return this;
+    }
+
+    /** The disk space that all waiting streams may hold together; 16 GiB by default. With 0, none is over 1 MiB. */
+    public FastDfsClientBuilder maxSpool(long bytes) {
+        if (bytes < 0) {
+            throw new InvalidSettingException(
+                    "max-spool is " + bytes + " bytes, but must not be negative", "max-spool");
+        }
+        this.maxSpool = bytes;
+        return this;
+    }
+
     /** Watches each call, for traces and timers. */
     public FastDfsClientBuilder observer(CallObserver observer) {
         this.observer = observer;
@@ -141,8 +166,11 @@ public final class FastDfsClientBuilder {
     public FastDfsClient build() {
         Watchdog watchdog = new Watchdog(connectTimeout, networkTimeout);
         Connections connections = new Connections(name, trackers, pool, watchdog);
-        Cluster cluster =
-                new Cluster(connections, new Trackers(trackers, connections, addressMap), new Verifier(verify));
+        Cluster cluster = new Cluster(
+                connections,
+                new Trackers(trackers, connections, addressMap),
+                new Verifier(verify),
+                new Spool(spoolDirectory, maxSpool));
         Survey survey = new Survey(cluster, trackers);
         Lifecycle lifecycle = new Lifecycle(connections.pools);
         try {

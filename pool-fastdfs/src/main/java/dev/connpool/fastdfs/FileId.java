@@ -1,5 +1,8 @@
 package dev.connpool.fastdfs;
 
+import java.io.InvalidObjectException;
+import java.io.ObjectInputStream;
+import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Base64;
@@ -8,7 +11,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Names a stored file, as in {@code group1/M00/00/00/fwAAAWVd7l2AcQd1AAAABTYQpoY123.jpg}. Store its text. */
-public final class FileId {
+public final class FileId implements Serializable {
     /** What a file allows, as its name tells. */
     public enum Kind {
         /** Never changes, and its name holds its size and CRC. */
@@ -19,6 +22,15 @@ public final class FileId {
         SLAVE
     }
 
+    /** The text is not a file id. */
+    public static final class Malformed extends IllegalArgumentException {
+        private Malformed(String text) {
+            super(Names.quote(text) + " is not a FastDFS file id: expected a group, Mxx/xx/xx and the name that a "
+                    + "storage gave, as in group1/M00/00/00/fwAAAWVd7l2AcQd1AAAABTYQpoY123.jpg");
+        }
+    }
+
+    private static final long serialVersionUID = 1;
     private static final int MAX_TEXT = 8192;
     private static final int FIELDS_START = 10;
     private static final int FIELDS_END = FIELDS_START + 27;
@@ -28,44 +40,56 @@ public final class FileId {
     private static final long TRUNK_BIT = 1L << 59;
     private static final int MAX_STORAGE_ID = (1 << 24) - 1;
 
-    private static final int MAX_PATH = 127;
+    static final int MAX_PATH = 127;
+    static final int TRUNK_PATH = FIELDS_END + TRUNK_FIELDS + SUFFIX;
 
-    private static final Pattern URL =
-            Pattern.compile("(?:(?i:https?)://[^?#\\s]*)?/([^/?#]+(?:/[^/?#]+){4})(?:[?#]\\S*)?");
+    /** What may stand before an id: a scheme, or a host that cannot be a group, and then any path. */
+    private static final String LOCATION =
+            "(?:(?i:https?:)?//[^/?#\\s]+|[^/?#\\s]*\\w\\.[\\w-]+|[^/?#\\s]+:\\d+|localhost)";
+
+    private static final Pattern URL = Pattern.compile(
+            "(?:" + LOCATION + "(?:/[^?#\\s]*)?/|/(?!/))?([^/?#]+)/+(M[^/?#]+(?:/[^/?#]+){3})(?:[?#]\\S*)?");
+    /** A backslash, as on Windows, and a slash as JSON and URLs escape it. */
+    private static final Pattern OTHER_SLASH = Pattern.compile("\\\\+/?|(?i:%2F|%5C)");
 
     private final String group;
     private final String path;
-    private final ByteBuffer fields;
+    private final transient ByteBuffer fields;
     private final Kind kind;
 
-    private FileId(String group, String path) {
+    private FileId(String group, String path, boolean knownSlave) {
         this.group = group;
         this.path = path;
         this.fields = ByteBuffer.wrap(Base64.getUrlDecoder().decode(path.substring(FIELDS_START, FIELDS_END)));
-        this.kind = !hasServerSuffix() ? Kind.SLAVE : hasBit(APPENDER_BIT) ? Kind.APPENDER : Kind.ORDINARY;
+        this.kind =
+                knownSlave || !hasServerSuffix() ? Kind.SLAVE : hasBit(APPENDER_BIT) ? Kind.APPENDER : Kind.ORDINARY;
     }
 
     /**
-     * Reads an id, an id with a leading slash, or an HTTP URL that ends in one.
+     * Reads an id, alone, after a slash or at the end of an HTTP URL, whose scheme may be missing. Its slashes may be
+     * backslashes, or escaped as in a URL.
      *
-     * @throws IllegalArgumentException if the text is none of these
+     * @throws Malformed if the text is none of these
      */
     public static FileId parse(String text) {
-        // A plain id is the usual case, and is read on every call, so it does not go through the pattern.
+        // A plain id is the usual case, and is read on every call, so it does not go through the patterns.
         String id = text.length() > MAX_TEXT ? "" : text.strip();
-        if (id.startsWith("/") || id.indexOf(':') >= 0) {
-            Matcher url = URL.matcher(id);
-            id = url.matches() ? url.group(1) : "";
-        }
         int slash = id.indexOf('/');
         String group = id.substring(0, Math.max(slash, 0));
         String path = id.substring(slash + 1);
-        if (!Names.isGroup(group) || !isPath(path)) {
-            throw new IllegalArgumentException(Names.quote(text) + " is not a FastDFS file id: expected a group, "
-                    + "Mxx/xx/xx and the name that a storage gave, as in "
-                    + "group1/M00/00/00/fwAAAWVd7l2AcQd1AAAABTYQpoY123.jpg");
+        if (Names.isGroup(group) && isPath(path)) {
+            return new FileId(group, path, false);
         }
-        return new FileId(group, path);
+        Matcher url = URL.matcher(OTHER_SLASH.matcher(id).replaceAll("/"));
+        if (url.matches() && Names.isGroup(url.group(1)) && isPath(url.group(2))) {
+            return new FileId(url.group(1), url.group(2), false);
+        }
+        throw new Malformed(text);
+    }
+
+    /** The same as {@link #parse}, under the name that Spring and JAX-RS look for when they bind text. */
+    public static FileId valueOf(String text) {
+        return parse(text);
     }
 
     private static boolean isPath(String path) {
@@ -119,14 +143,29 @@ public final class FileId {
         int dot = extensionDot();
         String suffix = Names.extension(extension);
         String stem = (dot < 0 ? path : path.substring(0, dot)) + Names.prefix(prefix);
-        FileId slave = parse(group + "/" + stem + (suffix.isEmpty() ? "" : "." + suffix));
+        String name = stem + (suffix.isEmpty() ? "" : "." + suffix);
+        if (name.length() > MAX_PATH) {
+            throw new FastDfsException.BadRequest("the slave's name " + name + " is over " + MAX_PATH + " characters");
+        }
         // A storage tells files apart by the length and the ending of their names.
-        boolean readsAsMaster = slave.kind != Kind.SLAVE || (hasBit(TRUNK_BIT) && slave.path.length() <= path.length());
-        if (readsAsMaster || slave.path.endsWith("-m")) {
-            throw new FastDfsException.BadRequest("a storage would mistake the slave " + slave
+        if (name.equals(path) || (isInTrunk() && name.length() <= path.length()) || name.endsWith("-m")) {
+            throw new FastDfsException.BadRequest("a storage would mistake the slave " + group + "/" + name
                     + " for its master or for metadata: use a longer prefix, and no name that ends in -m");
         }
-        return slave;
+        return new FileId(group, name, true);
+    }
+
+    /** The master with this extension whose slave would have this name, if that is possible. See {@link Masters}. */
+    @Nullable
+    FileId masterWith(String extension) {
+        if (isInTrunk() || extension.length() <= extension().length()) {
+            return null;
+        }
+        return new FileId(group, path.substring(0, path.length() - extension.length() - 1) + "." + extension, false);
+    }
+
+    int storePath() {
+        return Integer.parseInt(path, 1, 3, 16);
     }
 
     /** The storage that first stored the file: its id or its IPv4 address. Only to compare, never to dial. */
@@ -157,13 +196,18 @@ public final class FileId {
         return (fields.getLong(8) & bit) != 0;
     }
 
+    /** Old servers set the trunk bit at random, so a storage goes by the name's length too. */
+    boolean isInTrunk() {
+        return hasBit(TRUNK_BIT) && path.length() > FIELDS_END + SUFFIX;
+    }
+
     private int extensionDot() {
         return path.indexOf('.', path.length() - SUFFIX);
     }
 
     /** A storage ends each name with seven characters: digits, then the extension if there is one. */
     private boolean hasServerSuffix() {
-        int start = FIELDS_END + (hasBit(TRUNK_BIT) ? TRUNK_FIELDS : 0);
+        int start = FIELDS_END + (isInTrunk() ? TRUNK_FIELDS : 0);
         if (path.length() != start + SUFFIX) {
             return false;
         }
@@ -172,6 +216,23 @@ public final class FileId {
             end++;
         }
         return end == path.length() || path.charAt(end) == '.';
+    }
+
+    private Object writeReplace() {
+        return new Serialized(toString(), kind == Kind.SLAVE);
+    }
+
+    @SuppressWarnings("UnusedVariable") // Serialization fixes the signature.
+    private void readObject(ObjectInputStream in) throws InvalidObjectException {
+        throw new InvalidObjectException("a FileId is serialized as its text");
+    }
+
+    /** The text is parsed again, so that a stream cannot make an invalid id. */
+    private record Serialized(String text, boolean slave) implements Serializable {
+        private Object readResolve() {
+            FileId id = parse(text);
+            return new FileId(id.group, id.path, slave);
+        }
     }
 
     @Override

@@ -129,7 +129,8 @@ final class LibraryClient extends StorageClient1 {
     @Override
     public org.csource.fastdfs.@Nullable FileInfo query_file_info(String group, String path) throws IOException {
         return run(() -> {
-            FileInfo info = operations.info(id(group, path));
+            FileId id = id(group, path);
+            FileInfo info = operations.read("info", id, wire -> wire.storage().infoWithCrc(id));
             return new org.csource.fastdfs.FileInfo(
                     true,
                     org.csource.fastdfs.FileInfo.FILE_TYPE_NORMAL,
@@ -162,8 +163,12 @@ final class LibraryClient extends StorageClient1 {
         } catch (FastDfsException.NoSpace e) {
             errno = Refusal.NO_SPACE;
         } catch (FastDfsException.BadRequest e) {
-            errno = Refusal.INVALID;
+            errno = (byte) (e.status == 0 ? Refusal.INVALID : e.status);
         } catch (FastDfsException e) {
+            if (e.status != 0 && !(e instanceof FastDfsException.Unavailable)) {
+                errno = (byte) e.status;
+                return null;
+            }
             errno = ProtoCommon.ERR_NO_EIO;
             throw new IOException(e.getMessage(), e);
         }
@@ -187,13 +192,17 @@ final class LibraryClient extends StorageClient1 {
     }
 
     private static Content content(long size, UploadCallback callback) {
-        return Content.of(size, callback instanceof UploadBuff, body -> ErrorCode.check(callback.send(body)));
+        Content.Source source = out -> ErrorCode.check(callback.send(out));
+        return callback instanceof UploadBuff ? Content.repeatable(size, source::writeTo) : Content.once(size, source);
     }
 
     private static Map<String, String> map(NameValuePair @Nullable [] pairs) {
         Map<String, String> map = new HashMap<>();
         if (pairs != null) {
-            Arrays.stream(pairs).forEach(pair -> map.put(pair.getName(), pair.getValue()));
+            for (NameValuePair pair : pairs) {
+                // The library stores a null as the word.
+                map.put(String.valueOf(pair.getName()), String.valueOf(pair.getValue()));
+            }
         }
         return map;
     }

@@ -1,28 +1,31 @@
 package dev.connpool.fastdfs;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import org.jspecify.annotations.Nullable;
 
 /** Content of a known size, for one call. */
-final class Payload {
+final class Payload implements AutoCloseable {
     /** Above this, a size would reach the flag bits in a file's name. */
     static final long MAX_SIZE = 1L << 56;
 
-    private static final int COPY_BUFFER = 64 * 1024;
-
     private final long size;
-    private final boolean replayable;
+    private final boolean repeatable;
     private final Writer writer;
     private final ProgressListener progress;
+    private final Runnable release;
     private boolean started;
 
-    Payload(long size, boolean replayable, Writer writer, ProgressListener progress) {
+    Payload(long size, boolean repeatable, Writer writer, ProgressListener progress) {
+        this(size, repeatable, writer, progress, () -> {});
+    }
+
+    Payload(long size, boolean repeatable, Writer writer, ProgressListener progress, Runnable release) {
+        this.release = release;
         this.size = size;
-        this.replayable = replayable;
+        this.repeatable = repeatable;
         this.writer = writer;
         this.progress = progress;
     }
@@ -31,32 +34,48 @@ final class Payload {
         return size;
     }
 
+    boolean isRepeatable() {
+        return repeatable;
+    }
+
     boolean canSend() {
-        return replayable || !started;
+        return repeatable || !started;
     }
 
     /** Spends a round trip on finding a stale connection, if there will be no second try. */
     void prepare(Wire wire) throws IOException {
-        if (!replayable) {
+        if (!repeatable) {
             wire.ping();
         }
     }
 
     /**
-     * Adds the content to the request on the wire. The wire holds the last bytes back until the reply is asked for, so
-     * content that fails or has the wrong size never makes a whole request.
+     * Puts the content into the sink, which holds the last bytes back until it is told to finish. So content that fails
+     * or has the wrong size never makes a whole request.
      *
      * @throws IOException only for a failure of the connection
      */
-    void send(Call call, Wire wire, Checksum checksum) throws IOException {
+    void writeTo(Call call, Sink sink, Checksum checksum) throws IOException {
         started = true;
-        Body body = new Body(call, wire, checksum);
-        try {
-            body.fill();
-        } catch (RuntimeException e) {
-            wire.abandon();
-            throw e;
-        }
+        new Body(call, sink, checksum).fill();
+    }
+
+    @Override
+    public void close() {
+        release.run();
+    }
+
+    static FastDfsException wrongSize(Call call, long declared, String actual) {
+        return call.badRequest("the content was declared as " + declared + " bytes but holds " + actual);
+    }
+
+    interface Sink {
+        /** A buffer with room for some and at most all of the {@code wanted} bytes. */
+        ByteBuffer room(long wanted) throws IOException;
+    }
+
+    interface NetworkStep<T> {
+        T run() throws IOException;
     }
 
     interface Writer {
@@ -66,14 +85,14 @@ final class Payload {
     /** Where a writer puts the content. */
     final class Body extends OutputStream {
         private final Call call;
-        private final Wire wire;
+        private final Sink sink;
         private final Checksum checksum;
         private long written;
         private @Nullable IOException networkFailure;
 
-        private Body(Call call, Wire wire, Checksum checksum) {
+        private Body(Call call, Sink sink, Checksum checksum) {
             this.call = call;
-            this.wire = wire;
+            this.sink = sink;
             this.checksum = checksum;
         }
 
@@ -85,7 +104,7 @@ final class Payload {
         @Override
         public void write(byte[] bytes, int offset, int length) throws IOException {
             if (length > size - written) {
-                throw wrongSize("more");
+                throw wrongSize(call, size, "more");
             }
             for (int done = 0; done < length; ) {
                 ByteBuffer room = room();
@@ -93,13 +112,6 @@ final class Payload {
                 room.put(bytes, offset + done, count);
                 done += count;
                 added(room, count);
-            }
-        }
-
-        void copy(InputStream stream) throws IOException {
-            byte[] buffer = new byte[COPY_BUFFER];
-            for (int count; (count = stream.read(buffer)) >= 0; ) {
-                write(buffer, 0, count);
             }
         }
 
@@ -113,16 +125,21 @@ final class Payload {
                 added(room, count);
             }
             if (file.read(ByteBuffer.allocate(1)) > 0) {
-                throw wrongSize("more");
+                throw wrongSize(call, size, "more");
             }
         }
 
         private ByteBuffer room() throws IOException {
+            return onNetwork(() -> sink.room(size - written));
+        }
+
+        /** Runs a step whose failure is the connection's, whatever the writer makes of it. */
+        <T> T onNetwork(NetworkStep<T> step) throws IOException {
             if (networkFailure != null) {
                 throw networkFailure;
             }
             try {
-                return wire.room(size - written);
+                return step.run();
             } catch (IOException e) {
                 networkFailure = e;
                 throw e;
@@ -147,12 +164,8 @@ final class Payload {
                 throw networkFailure;
             }
             if (written < size) {
-                throw wrongSize("only " + written);
+                throw wrongSize(call, size, "only " + written);
             }
-        }
-
-        private FastDfsException wrongSize(String actual) {
-            return call.badRequest("the content was declared as " + size + " bytes but holds " + actual);
         }
     }
 }

@@ -9,7 +9,7 @@ public interface ProgressListener {
     /**
      * More bytes were transferred. The count begins again if the transfer does, on another server.
      *
-     * @param total the size of the whole transfer, or -1 if it is unknown
+     * @param total the size of the whole transfer
      */
     void progress(long transferred, long total);
 }

@@ -9,6 +9,7 @@ import java.io.OutputStream;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.OptionalInt;
 import org.csource.common.MyException;
 import org.csource.fastdfs.ProtoCommon;
 import org.csource.fastdfs.StorageClient;
@@ -53,8 +54,11 @@ final class StorageCommands extends StorageClient {
         return id(run(() -> do_upload_file(command, null, null, null, extension, size, callback(body), null)));
     }
 
-    FileId uploadSlave(FileId master, String prefix, String extension, long size, Sender body) throws IOException {
-        return id(run(() -> upload_file(master.group(), master.path(), prefix, size, callback(body), extension, null)));
+    /** The master's name is padded to {@code nameLength} with zeros, which a storage ignores. */
+    FileId uploadSlave(FileId master, int nameLength, String prefix, String extension, long size, Sender body)
+            throws IOException {
+        String name = master.path() + "\0".repeat(nameLength - master.path().length());
+        return id(run(() -> upload_file(master.group(), name, prefix, size, callback(body), extension, null)));
     }
 
     void append(FileId id, long size, Sender body) throws IOException {
@@ -83,6 +87,16 @@ final class StorageCommands extends StorageClient {
         return wire.header();
     }
 
+    /** Reads a range that the file is known to have. */
+    byte[] range(FileId id, long offset, int length) throws IOException {
+        send_download_package(id.group(), id.path(), offset, length, connection);
+        byte[] bytes = wire.reply(length);
+        if (bytes.length != length) {
+            throw wire.garbled("the reply has " + bytes.length + " bytes, where " + length + " were asked for");
+        }
+        return bytes;
+    }
+
     /** The encoded metadata. A storage answers "not found" for a file that has none, so it is asked which it means. */
     byte[] metadata(FileId id) throws IOException {
         send_package(ProtoCommon.STORAGE_PROTO_CMD_GET_METADATA, id.group(), id.path(), connection);
@@ -109,14 +123,32 @@ final class StorageCommands extends StorageClient {
                                 : ProtoCommon.STORAGE_SET_METADATA_FLAG_OVERWRITE)
                 .array();
         wire.request(ProtoCommon.STORAGE_PROTO_CMD_SET_METADATA, 0, (long) head.length + name.length + encoded.length);
-        wire.put(head).put(name).put(encoded).reply(0);
+        try {
+            wire.put(head).put(name).put(encoded).reply(0);
+        } catch (ContentGuard.LooksLikeRequest longerThanTheBuffer) {
+            // A storage cannot take metadata past its buffer, whatever it holds.
+            throw new Refusal(Refusal.INVALID);
+        }
     }
 
     /** By hand, because the library cannot read a wide address or set the flags. */
     FileInfo info(FileId id) throws IOException {
+        return Replies.fileInfo(id, queryInfo(id, QUICK_AND_QUIET));
+    }
+
+    /** With the CRC of any kind of file, for which a storage reads the whole of an appender or slave. */
+    FileInfo infoWithCrc(FileId id) throws IOException {
+        byte[] reply = queryInfo(id, 0);
+        FileInfo info = Replies.fileInfo(id, reply);
+        int crc = (int) ByteBuffer.wrap(reply).getLong(2 * Long.BYTES);
+        return new FileInfo(info.size(), info.modified(), OptionalInt.of(crc), info.source());
+    }
+
+    private byte[] queryInfo(FileId id, int flags) throws IOException {
         byte[] name = groupAndPath(id);
-        wire.request(ProtoCommon.STORAGE_PROTO_CMD_QUERY_FILE_INFO, QUICK_AND_QUIET, name.length);
-        return Replies.fileInfo(id, wire.put(name).reply(MAX_REPLY));
+        return wire.request(ProtoCommon.STORAGE_PROTO_CMD_QUERY_FILE_INFO, flags, name.length)
+                .put(name)
+                .reply(MAX_REPLY);
     }
 
     static byte[] groupField(String group) {

@@ -104,13 +104,16 @@ final class TimedSocket implements AutoCloseable {
         }
     }
 
-    /** Ends the output, and tells whether the server then hangs up. */
+    /** Ends the output, and tells whether the server then hangs up. A reply instead is left in the buffer. */
     boolean awaitHangUp(ByteBuffer scratch) {
         spoiled = true;
         hurried = true;
         try {
             channel.shutdownOutput();
-            read(scratch, System.nanoTime());
+            long since = System.nanoTime();
+            while (scratch.position() < Wire.HEADER) {
+                read(scratch, since);
+            }
             return false;
         } catch (IOException e) {
             return e instanceof EOFException || e instanceof SocketException;

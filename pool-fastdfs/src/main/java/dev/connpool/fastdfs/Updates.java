@@ -30,27 +30,25 @@ final class Updates {
     }
 
     void append(Call call, FileId id, Content content) {
-        Payload payload = content.open(call);
-        apply(new UpdatePlan(cluster, call, id, Change.APPEND, payload::canSend), wire -> {
-            payload.prepare(wire);
-            wire.storage().append(id, payload.size(), () -> payload.send(call, wire, Checksum.NONE));
-        });
+        try (Payload payload = content.openRepeatable(call, cluster.spool)) {
+            apply(plan(call, id, Change.APPEND), wire -> new Transfer(cluster, call, wire, payload).append(id));
+        }
     }
 
     void modify(Call call, FileId id, long offset, Content content) {
         checkPosition(call, "offset", offset);
-        Payload payload = content.open(call);
-        apply(new UpdatePlan(cluster, call, id, Change.MODIFY, payload::canSend), wire -> {
-            payload.prepare(wire);
-            try {
-                wire.storage().modify(id, offset, payload.size(), () -> payload.send(call, wire, Checksum.NONE));
-            } catch (Refusal refusal) {
-                if (refusal.status == Refusal.INVALID) {
-                    throw call.badRequest("the offset " + offset + " must not be past the end of the file");
+        try (Payload payload = content.openRepeatable(call, cluster.spool)) {
+            apply(plan(call, id, Change.MODIFY), wire -> {
+                try {
+                    new Transfer(cluster, call, wire, payload).modify(id, offset);
+                } catch (Refusal refusal) {
+                    if (refusal.status == Refusal.INVALID) {
+                        throw call.badRequest("the offset " + offset + " must not be past the end of the file");
+                    }
+                    throw refusal;
                 }
-                throw refusal;
-            }
-        });
+            });
+        }
     }
 
     void truncate(Call call, FileId id, long size) {

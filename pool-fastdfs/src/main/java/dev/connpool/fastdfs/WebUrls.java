@@ -1,6 +1,7 @@
 package dev.connpool.fastdfs;
 
 import dev.connpool.core.InvalidSettingException;
+import dev.connpool.core.Secrets;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.charset.Charset;
@@ -31,8 +32,8 @@ final class WebUrls {
         String base = webUrl.strip().replaceAll("/+$", "");
         if (!base.matches("(?i)https?://[^/?#][^?#]*") || !isUri(base)) {
             throw new InvalidSettingException(
-                    SETTING + " is " + Names.quote(webUrl) + ": write http://host or https://host, with an optional "
-                            + "port and path, and no query",
+                    SETTING + " is " + Names.quote(Secrets.mask(webUrl))
+                            + ": write http://host or https://host, with an optional " + "port and path, and no query",
                     SETTING);
         }
         return base;
@@ -40,7 +41,7 @@ final class WebUrls {
 
     URI url(FileId id, Instant issued) {
         if (base.isEmpty()) {
-            throw new IllegalStateException("set pool.fastdfs.web-url to get the URL of " + id);
+            throw new IllegalStateException("set web-url to get the URL of " + id);
         }
         String url = base + "/" + id;
         if (secretKey.isEmpty()) {

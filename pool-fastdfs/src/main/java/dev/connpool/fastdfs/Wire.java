@@ -17,11 +17,13 @@ final class Wire implements AutoCloseable {
     static final int HEADER = 10;
 
     private static final int SMALL_BUFFER = 16 * 1024;
-    private static final int LARGE_BUFFER = 256 * 1024;
+    private static final int LARGE_BUFFER = 256 * 1024 + ContentGuard.LOOKAHEAD;
     /** A server's smallest buffer. After an error it leaves the rest of a longer request unread. */
     private static final int ALWAYS_READ = 8 * 1024;
 
-    private final TimedSocket socket;
+    private final Watchdog watchdog;
+    private volatile TimedSocket socket;
+    private ContentGuard guard;
     private ByteBuffer buffer = ByteBuffer.allocateDirect(SMALL_BUFFER).limit(0);
     private @Nullable StorageCommands storage;
 
@@ -33,13 +35,15 @@ final class Wire implements AutoCloseable {
     private int awaitedReplies;
     private long unreadBody;
 
-    private Wire(TimedSocket socket) {
-        this.socket = socket;
+    private Wire(ServerAddress address, Watchdog watchdog) throws IOException {
+        this.watchdog = watchdog;
+        this.socket = new TimedSocket(address, watchdog);
+        this.guard = new ContentGuard(address, watchdog);
     }
 
     /** Connects and makes a first request, without which a server that is full or frozen would seem to be there. */
     static Wire open(ServerAddress address, Watchdog watchdog) throws IOException {
-        Wire wire = new Wire(new TimedSocket(address, watchdog));
+        Wire wire = new Wire(address, watchdog);
         try {
             wire.socket.connect();
             wire.hurry().ping();
@@ -59,6 +63,15 @@ final class Wire implements AutoCloseable {
             storage = new StorageCommands(this);
         }
         return storage;
+    }
+
+    ContentGuard guard() {
+        return guard;
+    }
+
+    /** How many bytes of the present request have been added. */
+    long written() {
+        return flushed + buffer.position();
     }
 
     void ping() throws IOException {
@@ -92,6 +105,25 @@ final class Wire implements AutoCloseable {
         return undone;
     }
 
+    /** Drops an {@linkplain #abandon abandoned} request, if any, with a new connection if part of it was sent. */
+    void startOver() throws IOException {
+        if (!writing) {
+            return;
+        }
+        if (!undone) {
+            throw garbled("the server did not hang up on an abandoned request");
+        }
+        writing = false;
+        awaitedReplies = 0;
+        buffer.limit(0);
+        if (flushed > 0) {
+            socket.close();
+            socket = new TimedSocket(address(), watchdog);
+            guard = new ContentGuard(address(), watchdog);
+            socket.connect();
+        }
+    }
+
     /** Begins a request, whose body the caller adds. Several may be queued for a tracker before the first reply. */
     Wire request(byte command, int flags, long bodyLength) throws IOException {
         if (!writing) {
@@ -103,6 +135,8 @@ final class Wire implements AutoCloseable {
             flushed = 0;
             requestSize = 0;
             writing = true;
+            undone = false;
+            guard.configure(true, null);
         }
         pinging = command == ProtoCommon.FDFS_PROTO_CMD_ACTIVE_TEST;
         awaitedReplies++;
@@ -131,7 +165,7 @@ final class Wire implements AutoCloseable {
             buffer = ByteBuffer.allocateDirect(LARGE_BUFFER).put(buffer.flip());
         }
         if (!buffer.hasRemaining()) {
-            flush();
+            flush(ContentGuard.LOOKAHEAD);
         }
         return buffer.limit(buffer.position() + (int) Math.min(wanted, buffer.remaining()));
     }
@@ -149,10 +183,10 @@ final class Wire implements AutoCloseable {
      */
     long header() throws IOException {
         if (writing) {
-            if (flushed + buffer.position() != requestSize) {
+            if (written() != requestSize) {
                 throw new ProtocolException("the request does not have the length that it declares");
             }
-            flush();
+            flush(0);
             buffer.limit(0);
             writing = false;
         }
@@ -233,14 +267,22 @@ final class Wire implements AutoCloseable {
         buffer.flip();
     }
 
-    private void flush() throws IOException {
+    /** Sends all but the last {@code kept} bytes of the buffer. */
+    private void flush(int kept) throws IOException {
+        int end = buffer.position();
+        try {
+            guard.check(buffer.flip(), end - kept, flushed);
+        } catch (IOException e) {
+            abandon();
+            throw undone ? e : refusalOr(e);
+        }
         try {
             if (flushed > 0 && socket.hasInput()) {
                 throw garbled("the server answered before the request was complete");
             }
-            flushed += buffer.position();
-            socket.write(buffer.flip());
-            buffer.clear();
+            flushed += end - kept;
+            socket.write(buffer.limit(end - kept));
+            buffer.limit(end).compact();
         } catch (IOException e) {
             throw earlyRefusalOr(e);
         }
@@ -249,14 +291,25 @@ final class Wire implements AutoCloseable {
     /** A storage that refuses a long request stops reading or resets the connection, but may have sent its reason. */
     private IOException earlyRefusalOr(IOException failure) {
         try {
-            socket.read(buffer.clear(), System.nanoTime());
+            long since = System.nanoTime();
+            for (buffer.clear(); buffer.position() < HEADER; ) {
+                socket.read(buffer, since);
+            }
         } catch (IOException unreadable) {
             return failure;
         }
+        return refusalOr(failure);
+    }
+
+    private IOException refusalOr(IOException failure) {
         boolean refused = buffer.position() >= HEADER
                 && buffer.get(HEADER - 2) == ProtoCommon.TRACKER_PROTO_CMD_RESP
                 && buffer.get(HEADER - 1) != 0;
-        return refused ? new Refusal(buffer.get(HEADER - 1) & 0xFF) : failure;
+        if (!refused) {
+            return failure;
+        }
+        awaitedReplies = 0;
+        return new Refusal(buffer.get(HEADER - 1) & 0xFF);
     }
 
     /** Sends no QUIT, which in the middle of an upload would become content. */

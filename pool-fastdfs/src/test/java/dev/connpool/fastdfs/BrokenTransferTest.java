@@ -103,7 +103,7 @@ class BrokenTransferTest extends WithEmbedded {
     void aModifyThatStopsHalfwaySaysThatItsOutcomeIsUnknown() {
         FileId id = files.uploadAppender(random(LARGE), "log");
 
-        assertThatThrownBy(() -> files.modify(id, 0, Content.of(failingAfter(LARGE / 2), LARGE)))
+        assertThatThrownBy(() -> files.modify(id, 0, Content.of(() -> failingAfter(LARGE / 2), LARGE)))
                 .isInstanceOf(OutcomeUnknown.class)
                 .hasRootCauseMessage("the disk is on fire");
     }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.connpool.core.ServerAddress;
 import dev.connpool.fastdfs.FastDfsException.BadRequest;
 import dev.connpool.fastdfs.FastDfsException.Corrupt;
 import dev.connpool.fastdfs.FastDfsException.NotFound;
@@ -125,6 +126,51 @@ class DownloadContractTest extends Contract {
         assertThat(target).hasContent("new");
         assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(target)))
                 .isEqualTo("rw-------");
+    }
+
+    @Test
+    void aTargetEndsUpAsIfItHadBeenWrittenTo() throws IOException {
+        assumeTrue(folder.getFileSystem().supportedFileAttributeViews().contains("unix"), "needs Unix files");
+        FileId id = files.upload(utf8("new"), "");
+        Path dangling = Files.createSymbolicLink(folder.resolve("dangling"), Path.of("absent"));
+        Path linked = Files.writeString(folder.resolve("linked"), "old and long");
+        Path otherName = Files.createLink(folder.resolve("other name"), linked);
+        Path owned = Files.writeString(folder.resolve("owned"), "old");
+        if (Files.getAttribute(owned, "unix:uid").equals(0)) {
+            Files.setAttribute(owned, "unix:uid", 1234);
+            Files.setAttribute(owned, "unix:gid", 5678);
+        }
+        Map<String, Object> owners = Files.readAttributes(owned, "unix:uid,gid,mode");
+
+        List.of(dangling, linked, owned).forEach(target -> files.download(id, target));
+
+        assertThat(dangling).isSymbolicLink();
+        assertThat(List.of(folder.resolve("absent"), otherName, owned))
+                .allSatisfy(file -> assertThat(file).hasContent("new"));
+        assertThat(Files.readAttributes(owned, "unix:uid,gid,mode")).isEqualTo(owners);
+        assertThat(folder.toFile().list()).hasSize(5);
+    }
+
+    @Test
+    void readsASlaveWhoseNameLooksOrdinary() throws IOException {
+        assumeTrue(variant != TestCluster.Variant.REAL_TRUNK, "a storage cannot read it either");
+        for (int size : new int[] {500, 1000, 1500}) {
+            FileId master = files.upload(random(1000, 1), "docx");
+            FileId slave = FileId.parse(master.slave("1", "png").toString());
+            Node storage = cluster.storages().get(0);
+            Duration timeout = Duration.ofSeconds(30);
+            try (Wire wire =
+                    Wire.open(new ServerAddress(storage.host(), storage.port()), new Watchdog(timeout, timeout))) {
+                wire.storage()
+                        .uploadSlave(master, master.path().length(), "1", "png", size, () -> wire.put(random(size)));
+            }
+
+            assertThat(files.download(slave)).isEqualTo(random(size));
+            assertThat(files.open(slave)).hasBinaryContent(random(size));
+            assertThat(files.download(slave, 10, Long.MAX_VALUE)).hasSize(size - 10);
+            files.delete(master);
+            assertThat(files.download(master.slave("1", "png"))).isEqualTo(random(size));
+        }
     }
 
     @Test

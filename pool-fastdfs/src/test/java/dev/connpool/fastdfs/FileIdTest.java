@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.connpool.fastdfs.FastDfsException.BadRequest;
+import java.io.ByteArrayOutputStream;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
 import java.time.Instant;
 import java.util.List;
 import net.jqwik.api.ForAll;
@@ -24,7 +27,14 @@ class FileIdTest {
                 " %s\n",
                 "http://host/%s",
                 "HTTPS://host:8080/cdn/%s?token=a&ts=1#top",
-                "http://[::1]/%s"
+                "http://[::1]/%s",
+                "host:8888/%s",
+                "files.example.com/cdn/%s?token=a",
+                "10.0.0.1/%s",
+                "localhost/%s",
+                "//host/%s",
+                "http://host//%s",
+                "%s?attname=a.jpg"
             })
     void readsEveryUsualForm(String form) {
         assertThat(FileId.parse(form.formatted(TEXT))).hasToString(TEXT).isEqualTo(FileId.parse(TEXT));
@@ -52,6 +62,39 @@ class FileIdTest {
     }
 
     @Test
+    void readsSlashesAsWindowsJsonAndUrlsWriteThem() {
+        for (String slash : List.of("\\", "\\/", "%2F")) {
+            assertThat(FileId.valueOf(TEXT.replace("/", slash))).hasToString(TEXT);
+            assertThat(FileId.valueOf(TEXT.replace("1/", "1" + slash))).hasToString(TEXT);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"http://host", "//host", "host:8888", "files.example.com"})
+    void neverTakesAHostForTheGroup(String host) {
+        assertThatThrownBy(() -> FileId.parse(TEXT.replace("group1", host))).isInstanceOf(FileId.Malformed.class);
+    }
+
+    @Test
+    void aNameOfOrdinaryLengthIsNoSlaveWhateverItsTrunkBit() {
+        FileId id = FileId.parse("group2/M01/07/9B/wKgVSluXLGq5xwjdAAAnjOoyunk680.png");
+
+        assertThat(id.kind()).isEqualTo(FileId.Kind.ORDINARY);
+        assertThat(id.size()).isEqualTo(10_124);
+    }
+
+    @Test
+    void survivesSerialization() throws Exception {
+        FileId slave = FileId.parse(TEXT).slave("12", "c");
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        new ObjectOutputStream(bytes).writeObject(slave);
+        FileId copy = (FileId) new ObjectInputStream(Support.stream(bytes.toByteArray())).readObject();
+
+        assertThat(List.<Object>of(copy, copy.kind(), copy.created()))
+                .containsExactly(slave, FileId.Kind.SLAVE, slave.created());
+    }
+
+    @Test
     void readsTheFieldsOfAName() {
         FileId id = FileId.parse(TEXT);
 
@@ -64,7 +107,7 @@ class FileIdTest {
         FileId master = FileId.parse(TEXT);
 
         assertThat(master.slave("_s", ".png")).hasToString(TEXT.replace(".jpg", "_s.png"));
-        assertThatThrownBy(() -> master.slave("12", "c")).isInstanceOf(BadRequest.class);
+        assertThatThrownBy(() -> master.slave(".jpg", "")).isInstanceOf(BadRequest.class);
         assertThatThrownBy(() -> master.slave(".jpg-m", "")).isInstanceOf(BadRequest.class);
     }
 

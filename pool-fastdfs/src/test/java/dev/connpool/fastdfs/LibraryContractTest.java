@@ -92,6 +92,28 @@ class LibraryContractTest extends Contract {
     }
 
     @Test
+    void answersAsTheLibraryDoes() throws Exception {
+        files.execute(storage -> {
+            String log = storage.upload_appender_file1(utf8("hello"), "log", null);
+            String slave = storage.upload_file1(log, "_small", utf8("hello"), "png", null);
+            if (!isVersion5()) {
+                assertThat(storage.get_file_info1(log).getCrc32()).isEqualTo(0x3610a686);
+                assertThat(storage.get_file_info1(slave).getCrc32()).isEqualTo(0x3610a686);
+            }
+
+            assertThat(storage.upload_file1(log, "_small", random(3), "png", null))
+                    .isNull();
+            assertThat(storage.getErrorCode()).isEqualTo((byte) 17);
+
+            NameValuePair[] unset = {new NameValuePair("k", null)};
+            assertThat(storage.set_metadata1(log, unset, ProtoCommon.STORAGE_SET_METADATA_FLAG_MERGE))
+                    .isZero();
+            assertThat(storage.get_metadata1(log)[0].getValue()).isEqualTo("null");
+            return null;
+        });
+    }
+
+    @Test
     void isLentOnlyForTheCallback() {
         StorageClient1 kept = files.execute(storage -> storage);
 

@@ -8,6 +8,7 @@ import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.ServerAddress;
 import java.net.URI;
 import java.nio.charset.Charset;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -37,6 +38,8 @@ class SettingsTest {
                 "charset", builder -> builder.charset(Charset.forName("UTF-16")),
                 "web-url", builder -> builder.webUrl("files.example.com"),
                 "address-map", builder -> builder.addressMap(Map.of("10.0.0.1", "http://x")),
+                "max-spool", builder -> builder.maxSpool(-1),
+                "spool-directory", builder -> builder.spoolDirectory(Path.of("no", "such", "folder")),
                 "max-in-memory", builder -> builder.maxInMemory(1L << 31));
 
         cases.forEach((setting, mistake) -> assertThatThrownBy(() -> mistake.accept(FastDfsClient.builder()))
@@ -69,10 +72,17 @@ class SettingsTest {
     }
 
     @Test
+    void aBadWebUrlIsQuotedWithoutItsPassword() {
+        assertThatThrownBy(() -> WebUrls.base("ftp://user:hunter2@files.example.com"))
+                .hasMessageContaining("files.example.com")
+                .hasMessageNotContaining("hunter2");
+    }
+
+    @Test
     void aUrlNeedsAWebUrl() {
         assertThat(urls("https://files.example.com/cdn/ ", "").url(ID, Instant.EPOCH))
                 .hasToString("https://files.example.com/cdn/" + ID);
-        assertThatThrownBy(() -> urls(" ", "").url(ID, Instant.EPOCH)).hasMessageContaining("pool.fastdfs.web-url");
+        assertThatThrownBy(() -> urls(" ", "").url(ID, Instant.EPOCH)).hasMessageContaining("web-url");
     }
 
     /** The tokens are those that the server's fdfs_http_gen_token gives. */

@@ -34,7 +34,11 @@ class SmallHeapTest extends WithEmbedded {
         closing(client::destroyForcibly);
 
         assertThat(new String(client.getInputStream().readAllBytes(), UTF_8))
-                .contains("to a path: " + SIZE, "to a stream: " + SIZE, SIZE + " bytes are over the limit");
+                .contains(
+                        "spooled: " + SIZE,
+                        "to a path: " + SIZE,
+                        "to a stream: " + SIZE,
+                        SIZE + " bytes are over the limit");
         assertThat(client.waitFor()).isZero();
     }
 
@@ -47,6 +51,10 @@ class SmallHeapTest extends WithEmbedded {
                         FastDfsClient.builder().trackers(arguments[0]).build();
                 InputStream in = Files.newInputStream(file)) {
             FileId id = files.upload(in, SIZE, "bin");
+            try (InputStream unsized = Files.newInputStream(file)) {
+                FileId spooled = files.upload(Content.of(unsized), UploadOptions.defaults());
+                System.out.println("spooled: " + files.info(spooled).size());
+            }
             System.out.println("to a path: " + files.download(id, file));
             System.out.println("to a stream: " + files.download(id, OutputStream.nullOutputStream()));
             try {

@@ -138,8 +138,6 @@ class UpdateContractTest extends Contract {
                 .isInstanceOf(BadRequest.class)
                 .hasMessageContaining("past the end");
         assertThatThrownBy(() -> files.truncate(appender, -1)).isInstanceOf(BadRequest.class);
-        assertThatThrownBy(() -> files.append(appender, Content.of(stream(random(1)))))
-                .isInstanceOf(BadRequest.class);
     }
 
     @Test

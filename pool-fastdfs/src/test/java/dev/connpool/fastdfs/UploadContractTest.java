@@ -12,7 +12,9 @@ import dev.connpool.core.PoolSettings;
 import dev.connpool.fastdfs.FastDfsException.BadRequest;
 import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.TestCluster.Variant;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -49,9 +51,52 @@ class UploadContractTest extends Contract {
             assertThat(files.download(id)).isEqualTo(random(size));
             assertThat(files.metadata(id)).isEqualTo(Map.of("k", "v"));
             assertThat(id.extension()).isEqualTo("log");
-            assertThat(id.kind()).isEqualTo(size <= 100 || !isVersion5() ? FileId.Kind.ORDINARY : FileId.Kind.APPENDER);
+            assertThat(id.kind()).isEqualTo(FileId.Kind.ORDINARY);
             assertThat(sent).hasValue(size);
         }
+    }
+
+    @Test
+    void opensAndClosesTheStreamOfAnOpener() {
+        AtomicLong closed = new AtomicLong();
+        Content content = Content.of(
+                () -> new ByteArrayInputStream(random(LARGE)) {
+                    @Override
+                    public void close() {
+                        closed.incrementAndGet();
+                    }
+                },
+                LARGE);
+
+        for (int uploads = 1; uploads <= 2; uploads++) {
+            assertThat(files.download(files.upload(content, UploadOptions.defaults())))
+                    .isEqualTo(random(LARGE));
+            assertThat(closed).hasValue(uploads);
+        }
+    }
+
+    @Test
+    void storesASlaveWithARequestWhereTheStoragesBufferEnds() {
+        FileId master = files.upload(random(9), "jpg");
+        byte[] bytes = random(LARGE);
+        int end = 256 * 1024 - 48 - master.path().length();
+        ByteBuffer.wrap(bytes).putLong(end, 0).put(end + 8, (byte) 111);
+        long before = cluster.fileCount();
+
+        FileId slave = files.uploadSlave(master, "_large", bytes, "bin");
+
+        assertThat(slave).isEqualTo(master.slave("_large", "bin"));
+        assertThat(files.download(slave)).isEqualTo(bytes);
+        assertThat(cluster.fileCount()).isEqualTo(before + 1);
+    }
+
+    @Test
+    void aModifyPastTheEndIsABadRequestAtAnySize() {
+        FileId id = files.uploadAppender(random(10), "log");
+
+        assertThatThrownBy(() -> files.modify(id, 100, Content.of(new byte[5 << 20])))
+                .isInstanceOf(BadRequest.class)
+                .hasMessageContaining("past the end");
     }
 
     @Test

@@ -1,0 +1,45 @@
+package dev.connpool.fastdfs;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * Tells a slave from a damaged file where the name cannot. A storage pads each name's extension to seven characters
+ * with digits, so the slave {@code 1} with the extension {@code png} of {@code ...42.docx} is {@code ...421.png}, which
+ * looks like an ordinary file with its master's size and CRC. Only the master proves otherwise, and as a storage lists
+ * no names, its extension has to be guessed.
+ */
+final class Masters {
+    private static final List<String> EXTENSIONS = List.of(
+            "docx", "xlsx", "pptx", "docm", "xlsm", "pptm", "dotx", "ppsx", "vsdx", "jpeg", "jfif", "webp", "tiff",
+            "heic", "heif", "avif", "html", "json", "yaml", "epub", "mobi", "djvu", "webm", "mpeg", "rmvb", "m3u8",
+            "flac", "opus", "blob", "xhtml", "pages", "xmind", "dicom", "tar.gz", "sketch", "jpg", "png", "gif", "bmp",
+            "svg", "tif", "pdf", "doc", "xls", "ppt", "txt", "csv", "xml", "zip", "tar", "mp3", "mp4", "mov", "avi");
+
+    private Masters() {}
+
+    /** Whether the storage has a file that this one can be a slave of. */
+    static boolean exists(Wire wire, FileId id) throws IOException {
+        for (String extension : EXTENSIONS) {
+            for (String spelling : List.of(extension, extension.toUpperCase(Locale.ROOT))) {
+                FileId master = id.masterWith(spelling);
+                if (master != null && isStored(wire, master)) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    private static boolean isStored(Wire wire, FileId id) throws IOException {
+        try {
+            return wire.storage().info(id).size() == id.size();
+        } catch (Refusal refusal) {
+            if (refusal.status != Refusal.NOT_FOUND) {
+                throw refusal;
+            }
+            return false;
+        }
+    }
+}

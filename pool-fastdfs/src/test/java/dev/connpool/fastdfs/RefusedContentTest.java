@@ -1,0 +1,143 @@
+package dev.connpool.fastdfs;
+
+import static dev.connpool.fastdfs.Support.random;
+import static dev.connpool.fastdfs.Support.stream;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.connpool.fastdfs.FastDfsException.BadRequest;
+import dev.connpool.fastdfs.FastDfsException.NoSpace;
+import dev.connpool.fastdfs.FastDfsException.NotFound;
+import dev.connpool.fastdfs.FastDfsException.OutcomeUnknown;
+import dev.connpool.test.EmbeddedFastDfs;
+import dev.connpool.test.FastDfsCommand;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A storage that refuses a long request reads the bytes after its buffer as the next one. */
+class RefusedContentTest extends WithEmbedded {
+    private static final int STOCK = 256 * 1024;
+    // What precedes the content in each request.
+    private static final int UPLOAD = 25;
+    private static final int APPEND = 70;
+    private static final int MODIFY = 78;
+    private static final int SLAVE = 92;
+
+    private static final UploadOptions JPG = UploadOptions.defaults().withExtension("jpg");
+
+    private FastDfsClient files;
+    private FileId canary;
+    private int buffer;
+
+    private void connect(int bufferSize) {
+        buffer = bufferSize;
+        server = closing(EmbeddedFastDfs.builder().bufferSize(bufferSize).start());
+        files = client();
+        canary = files.upload(random(9), "jpg");
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {65_552, 100_008, STOCK, 4 * 1024 * 1024})
+    void refusedContentIsNeverRun(int bufferSize) {
+        connect(bufferSize);
+        FileId gone = files.uploadAppender(random(9), "log");
+        files.delete(gone);
+        files.uploadSlave(canary, "_s", random(9), "jpg");
+        server.storage().delayRefusals(Duration.ofMillis(5));
+
+        for (Content content : forms(SLAVE)) {
+            assertThatThrownBy(() -> files.uploadSlave(canary, "_s", content, JPG))
+                    .isInstanceOf(BadRequest.class)
+                    .hasMessageContaining("already exists");
+        }
+        for (Content content : forms(APPEND)) {
+            assertThatThrownBy(() -> files.append(gone, content)).isInstanceOf(NotFound.class);
+        }
+        for (Content content : forms(MODIFY)) {
+            assertThatThrownBy(() -> files.modify(gone, 0, content)).isInstanceOf(NotFound.class);
+        }
+        for (Content content : forms(UPLOAD)) {
+            server.storage().failNext(FastDfsCommand.UPLOAD_APPENDER, 28);
+            assertThatThrownBy(() -> files.uploadAppender(content, JPG)).isInstanceOf(NoSpace.class);
+        }
+
+        assertThat(server.storage().requests(FastDfsCommand.DELETE)).isEqualTo(1);
+        assertThat(server.fileIds()).contains(canary.toString()).hasSize(2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {100_008, STOCK})
+    void suchContentIsStoredLikeAnyOther(int bufferSize) {
+        connect(bufferSize);
+        for (Content content : forms(UPLOAD)) {
+            FileId id = files.upload(content, JPG.withMetadata(Map.of("k", "v")));
+            assertThat(id.kind()).isEqualTo(FileId.Kind.ORDINARY);
+            assertThat(files.metadata(id)).isEqualTo(Map.of("k", "v"));
+            assertHolds(id, UPLOAD);
+        }
+        for (Content content : forms(SLAVE)) {
+            assertHolds(files.uploadSlave(canary, "_s", content, JPG), SLAVE);
+        }
+        for (Content content : forms(APPEND)) {
+            FileId id = files.uploadAppender(new byte[0], "log");
+            files.append(id, content);
+            assertHolds(id, APPEND);
+        }
+        for (Content content : forms(MODIFY)) {
+            FileId id = files.uploadAppender(random(9), "log");
+            files.modify(id, 0, content);
+            assertHolds(id, MODIFY);
+        }
+        assertThat(server.fileIds()).containsExactly(canary.toString());
+    }
+
+    @Test
+    void requestsElsewhereInTheContentCostNoSecondUpload() {
+        connect(STOCK);
+        byte[] capture = withRequests(UPLOAD - 8);
+
+        assertThat(files.download(files.upload(capture, "pcap"))).isEqualTo(capture);
+        assertThat(server.storage().requests(FastDfsCommand.UPLOAD_APPENDER)).isZero();
+    }
+
+    @Test
+    void anAppendThatFailsBetweenItsPiecesSaysHowFarItGot() {
+        connect(100_008);
+        FileId id = files.uploadAppender(new byte[0], "log");
+        Content content = Content.of(withRequests(APPEND)).withProgress((sent, total) -> {
+            if (files.info(id).size() > 0) {
+                throw new IllegalStateException("cancelled");
+            }
+        });
+
+        assertThatThrownBy(() -> files.append(id, content))
+                .isInstanceOf(OutcomeUnknown.class)
+                .hasMessageContaining("only the first " + files.info(id).size() + " of");
+    }
+
+    private void assertHolds(FileId id, int head) {
+        assertThat(files.download(id)).isEqualTo(withRequests(head));
+        files.delete(id);
+    }
+
+    private List<Content> forms(int head) {
+        byte[] bytes = withRequests(head);
+        return List.of(Content.of(bytes), Content.of(stream(bytes), bytes.length), Content.of(stream(bytes)));
+    }
+
+    /** Where each of two buffers ends: a ping, which keeps the storage reading, and then a delete of the canary. */
+    private byte[] withRequests(int head) {
+        byte[] name = StorageCommands.groupAndPath(canary);
+        ByteBuffer bytes = ByteBuffer.wrap(random(2 * buffer + 70_000));
+        for (int end : new int[] {buffer, 2 * buffer}) {
+            bytes.position(end - head).putLong(0).put((byte) 111).put((byte) 0);
+            bytes.putLong(name.length).put((byte) 12).put((byte) 0).put(name);
+        }
+        return bytes.array();
+    }
+}
