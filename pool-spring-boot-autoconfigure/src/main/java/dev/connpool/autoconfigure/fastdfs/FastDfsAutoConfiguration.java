@@ -56,7 +56,9 @@ public final class FastDfsAutoConfiguration {
                     .secretKey(properties.getSecretKey())
                     .webUrl(properties.getWebUrl())
                     .verify(properties.getVerify())
+                    .maxSpool(properties.getMaxSpool().toBytes())
                     .pool(settings);
+            Optional.ofNullable(properties.getSpoolDirectory()).ifPresent(builder::spoolDirectory);
             Optional.ofNullable(properties.getMaxInMemory())
                     .map(DataSize::toBytes)
                     .ifPresent(builder::maxInMemory);

@@ -4,6 +4,7 @@ import dev.connpool.autoconfigure.MistakenNames;
 import dev.connpool.autoconfigure.SocketClientProperties;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +38,12 @@ public class FastDfsProperties extends SocketClientProperties {
 
     /** Largest download that may be returned as a byte array. Defaults to a quarter of the heap, at most 1GB. */
     private @Nullable DataSize maxInMemory;
+
+    /** Directory in which streams over 1MB wait until they are sent. Defaults to java.io.tmpdir. */
+    private @Nullable Path spoolDirectory;
+
+    /** Disk space that all waiting streams may hold together. */
+    private DataSize maxSpool = DataSize.ofGigabytes(16);
 
     public List<String> getTrackers() {
         return trackers;
@@ -99,5 +106,21 @@ public class FastDfsProperties extends SocketClientProperties {
 
     public void setMaxInMemory(DataSize maxInMemory) {
         this.maxInMemory = maxInMemory;
+    }
+
+    public @Nullable Path getSpoolDirectory() {
+        return spoolDirectory;
+    }
+
+    public void setSpoolDirectory(Path spoolDirectory) {
+        this.spoolDirectory = spoolDirectory;
+    }
+
+    public DataSize getMaxSpool() {
+        return maxSpool;
+    }
+
+    public void setMaxSpool(DataSize maxSpool) {
+        this.maxSpool = maxSpool;
     }
 }
