@@ -32,5 +32,11 @@
       <version>${spring.version}</version>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-autoconfigure</artifactId>
+      <version>${boot3.version}</version>
+      <optional>true</optional>
+    </dependency>
   </dependencies>
 </project>

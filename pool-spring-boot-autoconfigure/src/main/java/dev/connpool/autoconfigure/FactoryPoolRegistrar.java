@@ -2,31 +2,42 @@ package dev.connpool.autoconfigure;
 
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.PoolOwner;
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import org.springframework.aop.scope.ScopedProxyUtils;
+import java.util.Set;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.ConstructorArgumentValues;
 import org.springframework.beans.factory.config.RuntimeBeanReference;
-import org.springframework.beans.factory.support.AbstractBeanDefinition;
 import org.springframework.beans.factory.support.AutowireCandidateQualifier;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.beans.factory.support.BeanDefinitionRegistryPostProcessor;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.type.AnnotationMetadata;
 
 /**
- * Defines a {@code ConnectionPool<C>} for each {@code ConnectionFactory<C>} bean. The factory
- * {@code orders} gets the bean {@code ordersPool}, with the qualifier {@code orders}.
+ * Defines a {@code ConnectionPool<C>} for each {@code ConnectionFactory<C>} bean. The factory {@code orders} gets the
+ * bean {@code ordersPool}, with the qualifier {@code orders}.
+ *
+ * <p>It runs twice: as an import, so that the conditions of later auto-configurations see the pools, and as a
+ * post-processor, for the factories that those define.
  */
-final class FactoryPoolRegistrar implements ImportBeanDefinitionRegistrar {
+final class FactoryPoolRegistrar
+        implements ImportBeanDefinitionRegistrar, BeanDefinitionRegistryPostProcessor, SmartInitializingSingleton {
+
+    private static final Log LOG = LogFactory.getLog(FactoryPoolRegistrar.class);
 
     private final ConfigurableListableBeanFactory beans;
+    private final Set<String> seenFactories = new HashSet<>();
 
     FactoryPoolRegistrar(BeanFactory beans) {
         this.beans = (ConfigurableListableBeanFactory) beans;
@@ -43,73 +54,81 @@ final class FactoryPoolRegistrar implements ImportBeanDefinitionRegistrar {
 
     @Override
     public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
-        Map<String, ResolvableType> factories = connectionTypes(ConnectionFactory.class);
-        Map<String, ResolvableType> declaredPools = connectionTypes(ConnectionPool.class);
-        declaredPools.keySet().removeIf(name -> !isDefaultCandidate(name) || wrapsAnotherPool(name));
-        factories.forEach((name, type) -> {
-            // With several factories of one type, only its name says which a declared pool replaces.
-            boolean replaced = beans.containsBean(poolBeanName(name))
-                    || (count(declaredPools, type) > 0 && count(factories, type) == 1);
-            if (!replaced) {
-                registry.registerBeanDefinition(poolBeanName(name), definePool(name, type));
+        postProcessBeanDefinitionRegistry(registry);
+    }
+
+    @Override
+    public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry registry) {
+        List<DeclaredBean> factories = DeclaredBean.ofType(beans, ConnectionFactory.class);
+        List<DeclaredBean> pools = DeclaredBean.ofType(beans, ConnectionPool.class);
+        for (DeclaredBean factory : factories) {
+            seenFactories.add(factory.name());
+            String name = poolBeanName(factory.name());
+            if (beans.containsLocalBean(name) && !isPoolOwner(name)) {
+                name = factory.name() + "ConnectionPool";
             }
-        });
-    }
-
-    private RootBeanDefinition definePool(String factoryName, ResolvableType connectionType) {
-        RootBeanDefinition pool = new RootBeanDefinition(FactoryPoolRegistrar.class);
-        pool.setFactoryMethodName("createPool");
-        pool.setTargetType(
-                connectionType.resolve() == null
-                        ? ResolvableType.forClass(ConnectionPool.class)
-                        : ResolvableType.forClassWithGenerics(ConnectionPool.class, connectionType));
-        ConstructorArgumentValues arguments = pool.getConstructorArgumentValues();
-        arguments.addIndexedArgumentValue(0, factoryName);
-        arguments.addIndexedArgumentValue(1, new RuntimeBeanReference(factoryName));
-        arguments.addIndexedArgumentValue(2, new RuntimeBeanReference(PoolSettingsBinder.class));
-        pool.addQualifier(new AutowireCandidateQualifier(Qualifier.class, factoryName));
-        pool.setPrimary(beans.containsBeanDefinition(factoryName)
-                && beans.getBeanDefinition(factoryName).isPrimary());
-        return pool;
-    }
-
-    /** For each bean of a generic type, its type argument, found without creating the bean. */
-    private Map<String, ResolvableType> connectionTypes(Class<?> generic) {
-        Map<String, ResolvableType> types = new LinkedHashMap<>();
-        for (String name : beans.getBeanNamesForType(generic, true, false)) {
-            if (!ScopedProxyUtils.isScopedTarget(name)) {
-                ResolvableType declared = beans.containsBeanDefinition(name)
-                        ? beans.getMergedBeanDefinition(name)
-                                .getResolvableType()
-                                .as(generic)
-                        : ResolvableType.NONE;
-                ResolvableType type = declared.resolve() != null
-                        ? declared
-                        : ResolvableType.forClass(beans.getType(name, false)).as(generic);
-                types.put(name, type.getGeneric());
+            if (!isPoolOwner(name) && !isReplacedByType(factory, factories, pools)) {
+                registry.registerBeanDefinition(name, definePool(factory));
             }
         }
-        return types;
     }
 
-    private boolean isDefaultCandidate(String name) {
-        return !beans.containsBeanDefinition(name)
-                || !(beans.getBeanDefinition(name) instanceof AbstractBeanDefinition definition)
-                || definition.isDefaultCandidate();
+    @Override
+    public void afterSingletonsInstantiated() {
+        for (DeclaredBean factory : DeclaredBean.ofType(beans, ConnectionFactory.class)) {
+            if (!seenFactories.contains(factory.name())) {
+                LOG.warn(
+                        "The connection factory '" + factory.name() + "' has no pool, because its type was not known"
+                                + " until it was created. Declare it as ConnectionFactory<C> or FactoryBean<ConnectionFactory<C>>.");
+            }
+        }
+    }
+
+    private boolean isPoolOwner(String name) {
+        Class<?> type = beans.containsLocalBean(name) ? beans.getType(name, false) : null;
+        return type != null && PoolOwner.class.isAssignableFrom(type);
+    }
+
+    /** With several factories of one type, only its name says which a declared pool replaces. */
+    private static boolean isReplacedByType(
+            DeclaredBean factory, List<DeclaredBean> factories, List<DeclaredBean> pools) {
+        return factory.definition().isDefaultCandidate()
+                && pools.stream().anyMatch(pool -> pool.competesWith(factory) && !wrapsAnotherPool(pool))
+                && factories.stream()
+                                .filter(other -> other.competesWith(factory))
+                                .count()
+                        == 1;
     }
 
     /** A decorator, such as a thread-bound pool, needs our pool and so cannot replace it. */
-    private boolean wrapsAnotherPool(String name) {
-        Method method = beans.containsBeanDefinition(name)
-                        && beans.getMergedBeanDefinition(name) instanceof RootBeanDefinition definition
-                ? definition.getResolvedFactoryMethod()
-                : null;
-        return method != null && List.of(method.getParameterTypes()).contains(ConnectionPool.class);
+    private static boolean wrapsAnotherPool(DeclaredBean pool) {
+        return pool.declaration() instanceof Method method
+                && List.of(method.getParameterTypes()).contains(ConnectionPool.class);
     }
 
-    private static long count(Map<String, ResolvableType> types, ResolvableType type) {
-        return types.values().stream()
-                .filter(other -> other.toString().equals(type.toString()))
-                .count();
+    /** The pool is a candidate for injection in the same ways as its factory. */
+    private static RootBeanDefinition definePool(DeclaredBean factory) {
+        RootBeanDefinition pool = new RootBeanDefinition(FactoryPoolRegistrar.class);
+        pool.setFactoryMethodName("createPool");
+        pool.setTargetType(
+                factory.connectionType().resolve() == null
+                        ? ResolvableType.forClass(ConnectionPool.class)
+                        : ResolvableType.forClassWithGenerics(ConnectionPool.class, factory.connectionType()));
+        ConstructorArgumentValues arguments = pool.getConstructorArgumentValues();
+        arguments.addIndexedArgumentValue(0, factory.name());
+        arguments.addIndexedArgumentValue(1, new RuntimeBeanReference(factory.name()));
+        arguments.addIndexedArgumentValue(2, new RuntimeBeanReference(PoolSettingsBinder.class));
+        pool.setPrimary(factory.definition().isPrimary());
+        pool.setFallback(factory.definition().isFallback());
+        pool.setDefaultCandidate(factory.definition().isDefaultCandidate());
+        AnnotatedElement declaration = factory.declaration();
+        pool.setQualifiedElement(declaration);
+        if (declaration != null && declaration.isAnnotationPresent(Qualifier.class)) {
+            // An explicit qualifier would hide the annotation. Spring tries this attribute after it.
+            pool.setAttribute(AutowireCandidateQualifier.VALUE_KEY, factory.name());
+        } else {
+            pool.addQualifier(new AutowireCandidateQualifier(Qualifier.class, factory.name()));
+        }
+        return pool;
     }
 }

@@ -1,80 +1,118 @@
 package dev.connpool.autoconfigure;
 
-import static java.util.stream.Collectors.groupingBy;
-
+import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.PoolOwner;
-import java.util.Arrays;
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.List;
+import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Optional;
-import java.util.SortedMap;
-import java.util.TreeMap;
+import java.util.Objects;
+import org.springframework.aop.scope.ScopedObject;
+import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.config.DestructionAwareBeanPostProcessor;
 
-/** Finds the beans that own pools, names them, and makes each outlive the beans that reach it indirectly. */
-final class PoolBeans {
+/**
+ * Follows the pools and clients that one context creates and destroys. A refresh-scoped bean is known by its present
+ * target, and a prototype, which its user owns, not at all.
+ */
+final class PoolBeans implements DestructionAwareBeanPostProcessor {
 
     private final ConfigurableListableBeanFactory beans;
+
+    /** Guarded by itself. */
+    private final Map<String, PoolOwner> byBeanName = new LinkedHashMap<>();
+
+    private volatile Runnable changeListener = () -> {};
 
     PoolBeans(ConfigurableListableBeanFactory beans) {
         this.beans = beans;
     }
 
-    /** A mock in an application's test answers null to everything. */
-    static boolean isMock(PoolOwner owner) {
-        return owner.name() == null;
+    void onChange(Runnable listener) {
+        changeListener = listener;
     }
 
-    SortedMap<String, PoolOwner> byName() {
-        List<Bean> found = Arrays.stream(beans.getBeanNamesForType(PoolOwner.class, false, true))
-                .map(beanName -> new Bean(beanName, beans.getBean(beanName, PoolOwner.class)))
-                .filter(bean -> !isMock(bean.owner()))
-                .sorted(Comparator.comparing(bean -> !bean.isAutoConfigured()))
-                .toList();
-        found.forEach(bean -> beans.registerDependentBean(bean.name(), Pools.BEAN_NAME));
-
-        Map<String, List<Bean>> groups =
-                found.stream().collect(groupingBy(bean -> bean.owner().name()));
-        SortedMap<String, PoolOwner> owners = new TreeMap<>();
-        groups.forEach((name, namesakes) -> owners.put(name, namesakes.get(0).owner()));
-        for (List<Bean> namesakes : groups.values()) {
-            for (int i = 1; i < namesakes.size(); i++) {
-                Bean bean = namesakes.get(i);
-                Optional<Bean> twin = namesakes.subList(0, i).stream()
-                        .filter(bean::sharesPoolsWith)
-                        .findFirst();
-                if (twin.isPresent()) {
-                    outliveUsersOf(bean, twin.get());
-                    outliveUsersOf(twin.get(), bean);
-                } else {
-                    owners.put(owners.containsKey(bean.name()) ? bean.name() + "-bean" : bean.name(), bean.owner());
-                }
-            }
+    /** Those that exist now, by bean name and in order of creation. */
+    Map<String, PoolOwner> present() {
+        synchronized (byBeanName) {
+            return new LinkedHashMap<>(byBeanName);
         }
-        return owners;
     }
 
-    /** Closing a decorator closes the pool behind it, and the other way round. */
-    private void outliveUsersOf(Bean bean, Bean twin) {
-        for (String user : beans.getDependentBeans(twin.name())) {
-            if (!user.equals(bean.name())) {
-                beans.registerDependentBean(bean.name(), user);
+    /** Creates those that are lazy, or that a refresh has destroyed. */
+    void createAll() {
+        for (String name : beans.getBeanNamesForType(PoolOwner.class)) {
+            if (!beans.containsBeanDefinition(name)) {
+                // Registered as an object, so no post-processor saw it.
+                add(beans.getBean(name), name);
+            } else if (isLongLived(name)) {
+                beans.getBean(name);
             }
         }
     }
 
-    private record Bean(String name, PoolOwner owner) {
+    /** Sees the bean before other post-processors wrap it. */
+    @Override
+    public Object postProcessBeforeInitialization(Object bean, String beanName) {
+        return postProcessAfterInitialization(bean, beanName);
+    }
 
-        boolean isAutoConfigured() {
-            return name.equalsIgnoreCase(owner.name() + "Client")
-                    || name.equals(FactoryPoolRegistrar.poolBeanName(owner.name()));
+    /** The only callback for the product of a factory bean. */
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String beanName) {
+        if (bean instanceof PoolOwner && isLongLived(beanName)) {
+            add(bean, beanName);
         }
+        return bean;
+    }
 
-        /** A decorator shows the pools of what it wraps, which must not be counted twice. */
-        boolean sharesPoolsWith(Bean other) {
-            return owner.equals(other.owner) || !Collections.disjoint(owner.pools(), other.owner.pools());
+    @Override
+    public boolean requiresDestruction(Object bean) {
+        return bean instanceof PoolOwner || bean instanceof ConnectionFactory;
+    }
+
+    @Override
+    public void postProcessBeforeDestruction(Object bean, String beanName) {
+        if (bean instanceof ConnectionFactory && ScopedProxyUtils.isScopedTarget(beanName)) {
+            evictPoolsOf(ScopedProxyUtils.getOriginalBeanName(beanName));
         }
+        boolean removed;
+        synchronized (byBeanName) {
+            removed = byBeanName.remove(beanName, bean);
+        }
+        if (removed) {
+            changeListener.run();
+        }
+    }
+
+    /** The next target of a refreshed factory may have another server or password. */
+    private void evictPoolsOf(String factoryName) {
+        Map<String, PoolOwner> present = present();
+        for (String dependent : beans.getDependentBeans(factoryName)) {
+            PoolOwner pool = present.get(dependent);
+            if (pool != null) {
+                pool.evictAll();
+            }
+        }
+    }
+
+    private void add(Object bean, String beanName) {
+        if (bean instanceof PoolOwner owner && !(bean instanceof ScopedObject)) {
+            boolean added;
+            synchronized (byBeanName) {
+                added = byBeanName.putIfAbsent(beanName, owner) == null;
+            }
+            if (added) {
+                changeListener.run();
+            }
+        }
+    }
+
+    private boolean isLongLived(String beanName) {
+        if (!beans.containsBeanDefinition(beanName)) {
+            return false;
+        }
+        BeanDefinition definition = beans.getMergedBeanDefinition(beanName);
+        return definition.isSingleton() || Objects.equals(definition.getScope(), "refresh");
     }
 }

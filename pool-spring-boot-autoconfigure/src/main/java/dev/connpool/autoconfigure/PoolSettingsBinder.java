@@ -4,14 +4,20 @@ import static java.util.stream.Collectors.joining;
 
 import dev.connpool.autoconfigure.PoolBindHandlerAdvisor.LenientValues;
 import dev.connpool.core.InvalidSettingException;
+import dev.connpool.core.PoolOwner;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolUnavailableException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
-import org.springframework.beans.factory.SmartInitializingSingleton;
+import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -22,13 +28,16 @@ import org.springframework.core.env.Environment;
  * Lays the settings of one pool or client over those under {@code pool}. Inject it to tune a pool or client that you
  * build yourself in the same way as the auto-configured ones.
  */
-public final class PoolSettingsBinder implements SmartInitializingSingleton {
+public final class PoolSettingsBinder {
+
+    private static final Log LOG = LogFactory.getLog(PoolSettingsBinder.class);
 
     private final Environment environment;
     private final PoolProperties shared;
     private final KnownKeys keys;
-    private final SettingsValidator validator;
     private final Set<String> instanceSections = ConcurrentHashMap.newKeySet();
+    private final Map<String, Bound> byPoolName = new ConcurrentHashMap<>();
+    private volatile SettingsValidator validator;
 
     PoolSettingsBinder(Environment environment, PoolProperties shared, KnownKeys keys) {
         this.environment = environment;
@@ -60,23 +69,63 @@ public final class PoolSettingsBinder implements SmartInitializingSingleton {
      * @return the client
      */
     public <T> T create(ClientProperties properties, Function<PoolSettings, T> creator) {
-        return create(keys.sectionOf(properties.getClass()), properties, creator);
+        String section = keys.sectionOf(properties.getClass());
+        PoolSettings settings = merge(section, shared, properties);
+        T client = reporting(section, () -> creator.apply(settings));
+        if (client instanceof PoolOwner owner) {
+            byPoolName.put(owner.name(), new Bound(section, settings));
+        }
+        return client;
+    }
+
+    /**
+     * Returns the secrets among the settings, for code that must keep them out of what it shows.
+     *
+     * @return passwords, secret keys and URLs with credentials, as any property source has them
+     */
+    public Set<String> secrets() {
+        return validator.secrets();
     }
 
     <T> T createInstance(String name, Function<PoolSettings, T> creator) {
         String section = keys.instanceSection(name);
         instanceSections.add(section);
         // Bound by name: as keys of a map, my-cache, myCache and a variable's MY_CACHE would be three pools.
-        return create(section, bind(section), creator);
+        PoolSettings settings = merge(section, shared, bind(section));
+        byPoolName.put(name, new Bound(section, settings));
+        return reporting(section, () -> creator.apply(settings));
     }
 
-    private <T> T create(String section, PoolSettingsProperties own, Function<PoolSettings, T> creator) {
+    /**
+     * Reads the environment again, and passes on each pool's name and change. It does not use the properties beans, in
+     * which a key that was removed may keep its old value.
+     */
+    void rebind(BiConsumer<String, SettingsChange> apply) {
+        validator = new SettingsValidator(environment, keys);
+        byPoolName.forEach((name, before) -> {
+            String section = before.section();
+            try {
+                validator.refuseAmbiguousValues(keys.sharedSection());
+                PoolSettings after = merge(section, bind(keys.sharedSection()), bind(section));
+                apply.accept(name, new SettingsChange(before.settings(), after));
+                byPoolName.put(name, new Bound(section, after));
+            } catch (PoolConfigurationException | BindException | InvalidSettingException e) {
+                LOG.warn("Pool '" + name + "' keeps its settings. " + e.getMessage());
+            }
+        });
+    }
+
+    private PoolSettings merge(String section, PoolSettingsProperties inherited, PoolSettingsProperties own) {
         validator.refuseAmbiguousValues(section);
+        PoolSettings.Builder builder = PoolSettings.builder();
+        inherited.applyTo(builder);
+        own.applyTo(builder);
+        return reporting(section, builder::build);
+    }
+
+    private <T> T reporting(String section, Supplier<T> work) {
         try {
-            PoolSettings.Builder builder = PoolSettings.builder();
-            shared.applyTo(builder);
-            own.applyTo(builder);
-            return creator.apply(builder.build());
+            return work.get();
         } catch (InvalidSettingException e) {
             throw invalid(section, e);
         } catch (PoolUnavailableException e) {
@@ -123,8 +172,11 @@ public final class PoolSettingsBinder implements SmartInitializingSingleton {
         return validator.written(key -> key.isIn(section) && key.setting().equals(setting));
     }
 
-    @Override
-    public void afterSingletonsInstantiated() {
+    /** Called once every pool of the start-up exists. */
+    void finishStartUp() {
         validator.warnOfUnusedKeys(instanceSections);
     }
+
+    /** The settings that a pool was given, and where it reads them. */
+    private record Bound(String section, PoolSettings settings) {}
 }

@@ -1,11 +1,14 @@
 package dev.connpool.autoconfigure;
 
 import dev.connpool.autoconfigure.KnownKeys.KnownKey;
+import dev.connpool.core.Secrets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -42,6 +45,7 @@ final class SettingsValidator {
     private final List<Setting> settings = new ArrayList<>();
 
     private final List<UnknownKey> unknown = new ArrayList<>();
+    private final Set<String> secrets = new HashSet<>();
 
     /** Reads the keys that the environment has now. */
     SettingsValidator(Environment environment, KnownKeys known) {
@@ -64,8 +68,15 @@ final class SettingsValidator {
         KnownKey key = known.match(name, variable).orElse(null);
         if (key == null) {
             unknown.add(new UnknownKey(property, variable));
-        } else if (settings.stream().noneMatch(earlier -> earlier.overrides(key, source))) {
-            settings.add(new Setting(key, property, source));
+            return;
+        }
+        Setting setting = new Setting(key, property, source);
+        if (settings.stream().noneMatch(earlier -> earlier.overrides(key, source))) {
+            settings.add(setting);
+        }
+        String value = valueOf(setting);
+        if (!value.isEmpty() && (setting.isSecret() || !Secrets.mask(value).equals(value))) {
+            secrets.add(value);
         }
     }
 
@@ -159,6 +170,10 @@ final class SettingsValidator {
                 .filter(setting -> test.test(setting.key()))
                 .map(Setting::property)
                 .toList();
+    }
+
+    Set<String> secrets() {
+        return Set.copyOf(secrets);
     }
 
     private String valueOf(Setting setting) {

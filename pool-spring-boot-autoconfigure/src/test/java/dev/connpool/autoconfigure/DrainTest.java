@@ -4,24 +4,27 @@ import static dev.connpool.autoconfigure.Contexts.core;
 import static dev.connpool.autoconfigure.Contexts.pool;
 import static dev.connpool.autoconfigure.Contexts.withOrders;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.awaitility.Awaitility.await;
 
 import dev.connpool.autoconfigure.FakeServer.Link;
+import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.ConnectionPool;
-import dev.connpool.core.ForwardingPoolOwner;
 import dev.connpool.core.Lease;
+import dev.connpool.core.PoolClosedException;
 import dev.connpool.core.PoolOwner;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.ThreadBoundPool;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 
 class DrainTest {
 
@@ -63,13 +66,57 @@ class DrainTest {
     }
 
     @Test
-    void aPoolThatUsesUpTheDeadlineLeavesNoneForTheOthers() {
-        List<Duration> granted = new CopyOnWriteArrayList<>();
-        core().withBean("a", PoolOwner.class, () -> stuckPool("a", granted))
-                .withBean("b", PoolOwner.class, () -> stuckPool("b", granted))
-                .withBean("c", PoolOwner.class, () -> stuckPool("c", granted))
-                .run(context -> assertThat(granted).isEmpty());
-        assertThat(granted).containsExactly(Duration.ofMillis(50), Duration.ZERO, Duration.ZERO);
+    void allPoolsStopLendingTogetherAndEachWaitsForItsOwnCalls() {
+        withOrders().withBean("stock", FakeServer.class, FakeServer::new).run(context -> {
+            List<ConnectionPool<Link>> pools = List.of(pool(context, "orders"), pool(context, "stock"));
+            List<Lease<Link>> leases =
+                    pools.stream().map(ConnectionPool::acquire).toList();
+
+            CompletableFuture<Void> closing = CompletableFuture.runAsync(context::close);
+            await().until(() -> pools.stream().noneMatch(PoolOwner::isAvailable));
+
+            assertThat(pools)
+                    .allSatisfy(pool ->
+                            assertThatExceptionOfType(PoolClosedException.class).isThrownBy(pool::acquire));
+            assertThat(leases)
+                    .allSatisfy(lease -> assertThat(lease.get().closes).hasValue(0));
+            leases.forEach(Lease::close);
+            closing.get(20, TimeUnit.SECONDS);
+        });
+    }
+
+    @Test
+    void aTaskThatShutdownAwaitsCanStillBorrow() {
+        CountDownLatch destroying = new CountDownLatch(1);
+        ThreadPoolTaskExecutor executor = new ThreadPoolTaskExecutor() {
+            @Override
+            public void destroy() {
+                destroying.countDown();
+                super.destroy();
+            }
+        };
+        executor.setWaitForTasksToCompleteOnShutdown(true);
+        executor.setAwaitTerminationSeconds(20);
+        // Created before the pool, and so by Spring's own order destroyed after it.
+        withOrders().withBean(ThreadPoolTaskExecutor.class, () -> executor).run(context -> {
+            ConnectionPool<Link> pool = pool(context, "orders");
+            Future<Link> task = executor.submit(() -> {
+                destroying.await();
+                return pool.execute(link -> link);
+            });
+            context.close();
+            assertThat(task.get().closes).hasValue(1);
+        });
+    }
+
+    @Test
+    void aPoolThatAnotherNeedsOutlivesIt() {
+        withOrders().withUserConfiguration(Tunnel.class).run(context -> {
+            ConnectionPool<Link> orders = pool(context, "orders");
+            context.close();
+            assertThat(orders.stats().borrows()).isEqualTo(1);
+            assertThat(orders.isAvailable()).isFalse();
+        });
     }
 
     @Test
@@ -83,21 +130,12 @@ class DrainTest {
         }
     }
 
-    /** Has a lease that never comes back, and notes how long its first drain was allowed. */
-    private static PoolOwner stuckPool(String name, List<Duration> granted) {
-        PoolSettings settings =
-                PoolSettings.builder().drainTimeout(Duration.ofMillis(50)).build();
-        ConnectionPool<Link> pool = ConnectionPool.create(name, new FakeServer(), settings);
-        pool.acquire();
-        return new ForwardingPoolOwner(pool) {
-            @Override
-            public void close(Duration drainTimeout) {
-                if (pool.isAvailable()) {
-                    granted.add(drainTimeout);
-                }
-                super.close(drainTimeout);
-            }
-        };
+    @Configuration(proxyBeanMethods = false)
+    static class Tunnel {
+        @Bean
+        ConnectionFactory<AutoCloseable> tunnel(ConnectionPool<Link> ordersPool) {
+            return () -> () -> ordersPool.acquire().close();
+        }
     }
 
     @Configuration(proxyBeanMethods = false)

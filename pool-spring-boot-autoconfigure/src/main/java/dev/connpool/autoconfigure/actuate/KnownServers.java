@@ -17,6 +17,10 @@ final class KnownServers {
         return DIRECTORIES.stream().anyMatch(directory -> directory.supports(owner));
     }
 
+    static double countDown(PoolOwner owner) {
+        return (double) of(owner).stream().filter(server -> !server.up()).count();
+    }
+
     static List<ServerDirectory.Server> of(PoolOwner owner) {
         return DIRECTORIES.stream()
                 .filter(directory -> directory.supports(owner))

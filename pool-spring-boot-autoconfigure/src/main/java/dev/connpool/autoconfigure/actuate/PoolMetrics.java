@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The meters of one pool or client, which come and go with its servers. Beans get them
@@ -31,47 +32,65 @@ public final class PoolMetrics implements MeterBinder {
 
     @Override
     public void bindTo(MeterRegistry registry) {
-        owner.addListener(new Binding(registry));
-        if (KnownServers.areListedBy(owner)) {
-            Gauge.builder("pool.servers.down", owner, client -> (double) KnownServers.of(client).stream()
-                            .filter(server -> !server.up())
-                            .count())
-                    .description("Servers of a cluster that are unreachable or listed as offline")
-                    .tag("pool", name)
-                    .register(registry);
-        }
+        bind(registry);
     }
 
-    private final class Binding implements PoolListener {
+    Binding bind(MeterRegistry registry) {
+        Binding binding = new Binding(registry);
+        owner.addListener(binding);
+        return binding;
+    }
+
+    /** The meters in one registry. */
+    final class Binding implements PoolListener {
 
         private final MeterRegistry registry;
+        private final @Nullable Gauge serversDown;
         private final Map<ConnectionPool<?>, ServerMeters> byPool = new ConcurrentHashMap<>();
 
         /** Guarded by this. */
-        private final Map<String, ConnectionPool<?>> byServer = new HashMap<>();
+        private final Map<String, ServerMeters> byServer = new HashMap<>();
 
-        Binding(MeterRegistry registry) {
+        private Binding(MeterRegistry registry) {
             this.registry = registry;
+            serversDown = KnownServers.areListedBy(owner)
+                    ? Gauge.builder("pool.servers.down", owner, KnownServers::countDown)
+                            .description("Servers of a cluster that are unreachable or listed as offline")
+                            .tag("pool", name)
+                            .register(registry)
+                    : null;
+        }
+
+        boolean isOf(@Nullable PoolOwner other) {
+            return owner.equals(other);
+        }
+
+        void unbind() {
+            owner.removeListener(this);
+            byPool.keySet().forEach(this::detached);
+            if (serversDown != null) {
+                registry.remove(serversDown);
+            }
         }
 
         @Override
         public synchronized void attached(ConnectionPool<?> pool) {
-            String server = PoolReports.serverName(pool);
-            // A forgotten server can be back before its old pool has closed, and the meters share ids.
-            ConnectionPool<?> previous = byServer.get(server);
-            if (previous != null) {
-                detached(previous);
-            }
-            byServer.put(server, pool);
-            byPool.put(pool, new ServerMeters(registry, Tags.of("pool", name, "server", server), pool));
+            ServerMeters meters = byServer.computeIfAbsent(
+                    PoolReports.serverName(pool),
+                    server -> new ServerMeters(registry, Tags.of("pool", name, "server", server)));
+            meters.add(pool);
+            byPool.put(pool, meters);
         }
 
         @Override
         public synchronized void detached(ConnectionPool<?> pool) {
             ServerMeters meters = byPool.remove(pool);
             if (meters != null) {
-                byServer.remove(PoolReports.serverName(pool));
-                meters.remove();
+                meters.remove(pool);
+                if (meters.isEmpty()) {
+                    byServer.values().remove(meters);
+                    meters.unregister();
+                }
             }
         }
 

@@ -16,6 +16,6 @@ public final class PoolMetricsAutoConfiguration {
 
     @Bean
     MeterBinder poolMeterBinder(Pools pools) {
-        return registry -> pools.all().forEach((name, owner) -> new PoolMetrics(name, owner).bindTo(registry));
+        return registry -> pools.watch(new RegistryBindings(registry)::update);
     }
 }

@@ -1,5 +1,9 @@
 package dev.connpool.autoconfigure.actuate;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
 import dev.connpool.autoconfigure.ServerDirectory;
 import dev.connpool.core.CloseReason;
 import dev.connpool.core.ConnectionPool;
@@ -54,15 +58,18 @@ final class PoolReports {
 
     private static List<Map<String, Object>> eachServer(
             PoolOwner owner, Function<ConnectionPool<?>, Map<String, Object>> describe) {
-        Map<String, Map<String, Object>> servers = new TreeMap<>();
-        owner.pools().forEach(pool -> servers.put(pool.server(), describe.apply(pool)));
+        // Several keys of a keyed pool may name one server.
+        Map<String, List<Map<String, Object>>> servers = owner.pools().stream()
+                .collect(groupingBy(ConnectionPool::server, TreeMap::new, mapping(describe, toList())));
         for (ServerDirectory.Server server : KnownServers.of(owner)) {
-            Map<String, Object> report = servers.computeIfAbsent(server.address(), address -> new LinkedHashMap<>());
-            report.put("server", server.address());
-            report.put("status", status(server.up()));
-            report.put("role", server.role());
+            for (Map<String, Object> report :
+                    servers.computeIfAbsent(server.address(), address -> List.of(new LinkedHashMap<>()))) {
+                report.put("server", server.address());
+                report.put("status", status(server.up()));
+                report.put("role", server.role());
+            }
         }
-        return List.copyOf(servers.values());
+        return servers.values().stream().flatMap(List::stream).toList();
     }
 
     private static Map<String, Object> briefServer(ConnectionPool<?> pool) {

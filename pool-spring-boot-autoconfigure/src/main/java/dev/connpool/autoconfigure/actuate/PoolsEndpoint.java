@@ -17,11 +17,12 @@ import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
 
 /**
- * {@code /actuator/pools}. Resize and evict exist only with {@code
- * management.endpoint.pools.access=unrestricted}.
+ * {@code /actuator/pools}. It is read-only unless the application grants it more access.
  */
-@WebEndpoint(id = "pools", defaultAccess = Access.READ_ONLY)
+@WebEndpoint(id = PoolsEndpoint.ID, defaultAccess = Access.READ_ONLY)
 public class PoolsEndpoint {
+
+    static final String ID = "pools";
 
     private static final Log LOG = LogFactory.getLog(PoolsEndpoint.class);
 
@@ -56,9 +57,9 @@ public class PoolsEndpoint {
                 LOG.info("Resized pool '" + name + "' to max-active " + size);
             });
         } catch (NumberFormatException e) {
-            return error(WebEndpointResponse.STATUS_BAD_REQUEST, "maxActive must be a whole number");
+            return badRequest("maxActive must be a whole number");
         } catch (InvalidSettingException e) {
-            return error(WebEndpointResponse.STATUS_BAD_REQUEST, String.valueOf(e.getMessage()));
+            return badRequest(String.valueOf(e.getMessage()));
         }
     }
 
@@ -80,6 +81,10 @@ public class PoolsEndpoint {
         }
         action.accept(owner);
         return new WebEndpointResponse<>(PoolReports.full(name, owner));
+    }
+
+    static WebEndpointResponse<Map<String, Object>> badRequest(String message) {
+        return error(WebEndpointResponse.STATUS_BAD_REQUEST, message);
     }
 
     private static WebEndpointResponse<Map<String, Object>> error(int status, String message) {

@@ -14,28 +14,32 @@ import java.util.List;
 import java.util.function.ToDoubleFunction;
 
 /**
- * The meters of one server's pool. Gauges and counters read the pool when they are scraped, so a
- * borrow pays nothing for them. None has a base unit, which would change its name in Prometheus.
+ * The meters of one server, summed over its pools: several keys of a keyed pool may name one server. Gauges and counters
+ * read the pools when they are scraped, so a borrow pays nothing for them. None has a base unit, which would change its
+ * name in Prometheus.
  */
 final class ServerMeters {
 
     private final MeterRegistry registry;
     private final Tags tags;
-    private final ConnectionPool<?> pool;
+    private final List<ConnectionPool<?>> pools = new ArrayList<>();
+    private final List<Total> totals = new ArrayList<>();
     private final List<Meter> meters = new ArrayList<>();
     private final Timer waits;
     private final Timer usage;
     private final Timer connect;
 
-    ServerMeters(MeterRegistry registry, Tags tags, ConnectionPool<?> pool) {
+    ServerMeters(MeterRegistry registry, Tags tags) {
         this.registry = registry;
         this.tags = tags;
-        this.pool = pool;
-        gauge("pool.idle", "Connections that nobody has borrowed", PoolStats::idle);
-        gauge("pool.busy", "Connections that are lent", PoolStats::busy);
-        gauge("pool.waiters", "Borrowers waiting for a connection", PoolStats::waiters);
-        gauge("pool.max", "Most connections allowed", PoolStats::maxActive);
-        gauge("pool.up", "1 if the server can be reached, otherwise 0", stats -> stats.available() ? 1 : 0);
+        gauge("pool.idle", "Connections that nobody has borrowed", server -> server.sum(PoolStats::idle));
+        gauge("pool.busy", "Connections that are lent", server -> server.sum(PoolStats::busy));
+        gauge("pool.waiters", "Borrowers waiting for a connection", server -> server.sum(PoolStats::waiters));
+        gauge("pool.max", "Most connections allowed", server -> server.sum(PoolStats::maxActive));
+        gauge(
+                "pool.up",
+                "1 if the server can be reached, otherwise 0",
+                server -> server.sum(stats -> stats.available() ? 0 : 1) == 0 ? 1 : 0);
         counter("pool.borrows", "Connections borrowed", tags, PoolStats::borrows);
         counter("pool.opened", "Connections opened", tags, PoolStats::opened);
         counter("pool.timeouts", "Borrows that got no connection in time", tags, PoolStats::timeouts);
@@ -61,19 +65,47 @@ final class ServerMeters {
         return connect;
     }
 
-    void remove() {
+    synchronized void add(ConnectionPool<?> pool) {
+        pools.add(pool);
+    }
+
+    synchronized void remove(ConnectionPool<?> pool) {
+        pools.remove(pool);
+        PoolStats last = pool.stats();
+        totals.forEach(total -> total.ofRemovedPools += total.value.applyAsDouble(last));
+    }
+
+    synchronized boolean isEmpty() {
+        return pools.isEmpty();
+    }
+
+    void unregister() {
         meters.forEach(registry::remove);
     }
 
-    private void gauge(String name, String description, ToDoubleFunction<PoolStats> value) {
-        meters.add(Gauge.builder(name, pool, read -> value.applyAsDouble(read.stats()))
+    private synchronized double sum(ToDoubleFunction<PoolStats> value) {
+        double sum = 0;
+        for (ConnectionPool<?> pool : pools) {
+            sum += value.applyAsDouble(pool.stats());
+        }
+        return sum;
+    }
+
+    private synchronized double read(Total total) {
+        return total.ofRemovedPools + sum(total.value);
+    }
+
+    private void gauge(String name, String description, ToDoubleFunction<ServerMeters> value) {
+        meters.add(Gauge.builder(name, this, value)
                 .description(description)
                 .tags(tags)
                 .register(registry));
     }
 
     private void counter(String name, String description, Tags counterTags, ToDoubleFunction<PoolStats> value) {
-        meters.add(FunctionCounter.builder(name, pool, read -> value.applyAsDouble(read.stats()))
+        Total total = new Total(value);
+        totals.add(total);
+        meters.add(FunctionCounter.builder(name, this, server -> server.read(total))
                 .description(description)
                 .tags(counterTags)
                 .register(registry));
@@ -83,5 +115,15 @@ final class ServerMeters {
         Timer timer = Timer.builder(name).description(description).tags(tags).register(registry);
         meters.add(timer);
         return timer;
+    }
+
+    /** A counter must not fall when one of the server's pools goes. */
+    private static final class Total {
+        final ToDoubleFunction<PoolStats> value;
+        double ofRemovedPools;
+
+        Total(ToDoubleFunction<PoolStats> value) {
+            this.value = value;
+        }
     }
 }

@@ -21,6 +21,7 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.core.Ordered;
+import org.springframework.core.env.Environment;
 import org.springframework.util.unit.DataSize;
 
 /**
@@ -66,6 +67,12 @@ public final class FastDfsAutoConfiguration {
             customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
             return builder.build();
         });
+    }
+
+    @Bean
+    @ConditionalOnPoolProperty(value = FastDfsProperties.PREFIX + ".enabled", matchIfMissing = true)
+    LeftoverKeys fastDfsLeftoverKeys(Environment environment, ObjectProvider<FastDfsConnectionDetails> details) {
+        return new LeftoverKeys(environment, details.stream().findAny().isPresent());
     }
 
     static final class Wanted extends AnyNestedCondition {

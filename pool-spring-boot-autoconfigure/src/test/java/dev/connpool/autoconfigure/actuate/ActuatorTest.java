@@ -7,6 +7,7 @@ import dev.connpool.autoconfigure.FakeServer.Link;
 import dev.connpool.core.Lease;
 import java.net.http.HttpResponse;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -34,8 +35,10 @@ class ActuatorTest {
                 "pool.max-active=1",
                 "pool.max-wait=30s",
                 "pool.keepalive=100ms",
-                "pool.ssdb.password=swordfish",
-                "pool.fastdfs.secretKey=swordfish");
+                "management.endpoint.configprops.show-values=always",
+                "SSDB_PASSWORD=swordfish",
+                "pool.ssdb.password=${SSDB_PASSWORD}",
+                "pool.fastdfs.secretKey=swordfish2");
     }
 
     @AfterAll
@@ -119,6 +122,23 @@ class ActuatorTest {
         assertThat(app.get("/actuator/env").body())
                 .contains("pool.ssdb.password", "100ms")
                 .doesNotContain("swordfish");
+    }
+
+    @Test
+    void theSettingsAreListedInConfigpropsWithoutTheirSecrets() {
+        assertThat(app.read("/actuator/configprops/pool", "$..[?(@.prefix == 'pool')].properties.maxActive"))
+                .isEqualTo(List.of(1));
+        assertThat(app.get("/actuator/configprops/pool").body())
+                .contains("pool.ssdb", "password")
+                .doesNotContain("swordfish");
+    }
+
+    @Test
+    void aFieldThatCannotBeAppliedRefusesTheWholeRequest() {
+        HttpResponse<String> response = app.send("POST", ORDERS, "{\"maxActive\": 5, \"keepalive\": \"1s\"}");
+        assertThat(response.statusCode()).isEqualTo(400);
+        assertThat(response.body()).contains("keepalive");
+        assertThat(app.orders.stats().maxActive()).isEqualTo(1);
     }
 
     @Test

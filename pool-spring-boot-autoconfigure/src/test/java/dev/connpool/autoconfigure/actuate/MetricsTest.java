@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.awaitility.Awaitility.await;
 
+import dev.connpool.autoconfigure.Contexts;
 import dev.connpool.autoconfigure.FakeServer;
 import dev.connpool.autoconfigure.FakeServer.Link;
+import dev.connpool.autoconfigure.Pools;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.ForwardingPoolOwner;
 import dev.connpool.core.KeyedPool;
@@ -22,6 +24,7 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 
@@ -82,6 +85,52 @@ class MetricsTest {
 
             assertThat(registry.scrape()).doesNotContain("a:1").contains("b:1");
         }
+    }
+
+    @Test
+    void keysThatNameOneServerAreSummedAndEachIsReported() {
+        try (KeyedPool<Integer, Link> tenants = KeyedPool.create(
+                "tenants", key -> new FakeServer(), PoolSettings.builder().build())) {
+            new PoolMetrics("tenants", tenants).bindTo(registry);
+            List<Lease<Link>> leases =
+                    Stream.of(1, 2, 2, 4, 4, 4, 4).map(tenants::acquire).toList();
+            tenants.acquire(0).close();
+
+            assertThat(registry.get("pool.busy").gauge().value()).isEqualTo(7);
+            assertThat((List<?>) PoolReports.brief(tenants, true).get("servers"))
+                    .extracting("busy")
+                    .containsExactlyInAnyOrder(1, 2, 4, 0);
+
+            tenants.find(0).orElseThrow().close();
+            assertThat(registry.get("pool.borrows").functionCounter().count()).isEqualTo(8);
+            leases.forEach(Lease::close);
+        }
+    }
+
+    @Test
+    void aChildContextsPoolsComeAndGoWithIt() {
+        withOrders()
+                .withConfiguration(AutoConfigurations.of(PoolMetricsAutoConfiguration.class))
+                .run(parent -> {
+                    parent.getBean(MeterBinder.class).bindTo(registry);
+                    Pools pools = parent.getBean(Pools.class);
+
+                    Contexts.core()
+                            .withParent(parent)
+                            .withBean("stock", FakeServer.class, FakeServer::new)
+                            .run(child -> {
+                                assertThat(PoolHealth.of(pools).details()).containsOnlyKeys("orders", "stock");
+                                assertThat(registry.get("pool.idle")
+                                                .tag("pool", "stock")
+                                                .gauge()
+                                                .value())
+                                        .isEqualTo(1);
+                            });
+
+                    assertThat(pools.all()).containsOnlyKeys("orders");
+                    assertThat(registry.scrape()).contains("orders").doesNotContain("stock");
+                    assertThat(pools.get("orders").isAvailable()).isTrue();
+                });
     }
 
     @Test

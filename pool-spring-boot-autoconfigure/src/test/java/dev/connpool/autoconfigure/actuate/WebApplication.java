@@ -4,7 +4,6 @@ import com.jayway.jsonpath.JsonPath;
 import dev.connpool.autoconfigure.Contexts;
 import dev.connpool.autoconfigure.FakeServer;
 import dev.connpool.autoconfigure.FakeServer.Link;
-import dev.connpool.autoconfigure.fastdfs.FastDfsAutoConfiguration;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.test.EmbeddedFastDfs;
 import java.net.URI;
@@ -43,7 +42,7 @@ final class WebApplication implements AutoCloseable {
                         "spring.main.banner-mode=off",
                         "logging.level.root=warn")
                 // Unless a test gives trackers, nothing may dial the default one.
-                .properties("spring.autoconfigure.exclude=" + FastDfsAutoConfiguration.class.getName())
+                .properties("pool.fastdfs.enabled=false")
                 .properties(properties)
                 .run();
         orders = Contexts.pool(context, "orders");
@@ -54,7 +53,7 @@ final class WebApplication implements AutoCloseable {
     /** With a FastDFS client too, and everything shown. */
     static WebApplication on(EmbeddedFastDfs cluster) {
         return new WebApplication(
-                "spring.autoconfigure.exclude=",
+                "pool.fastdfs.enabled=true",
                 "pool.fastdfs.trackers=" + cluster.trackerAddresses(),
                 "pool.keepalive=100ms",
                 "management.endpoints.web.exposure.include=*",

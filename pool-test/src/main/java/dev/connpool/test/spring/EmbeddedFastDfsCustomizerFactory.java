@@ -32,9 +32,13 @@ final class EmbeddedFastDfsCustomizerFactory implements ContextCustomizerFactory
             beans.registerSingleton(NAME, server);
             // Registered first, so destroyed last: after the client has drained.
             beans.registerDisposableBean(NAME, server::close);
+            String prefix = context.getEnvironment()
+                    .getProperty("connpool.prefix", "pool")
+                    .strip();
             context.getEnvironment()
                     .getPropertySources()
-                    .addFirst(new MapPropertySource(NAME, Map.of("pool.fastdfs.trackers", server.trackerAddresses())));
+                    .addFirst(new MapPropertySource(
+                            NAME, Map.of(prefix + ".fastdfs.trackers", server.trackerAddresses())));
         }
     }
 }

@@ -7,10 +7,12 @@ import java.lang.annotation.Inherited;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.test.context.ContextCustomizerFactories;
 
 /**
- * Gives a {@code @SpringBootTest} an {@link EmbeddedFastDfs} on a temporary folder. It overrides
+ * Gives a {@code @SpringBootTest}, or a slice such as {@code @WebMvcTest}, an {@link EmbeddedFastDfs} on a temporary
+ * folder and the client for it. It overrides
  * {@code pool.fastdfs.trackers} wherever that is set, can be injected, and lives as long as the
  * test's application context.
  */
@@ -19,4 +21,5 @@ import org.springframework.test.context.ContextCustomizerFactories;
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.RUNTIME)
 @ContextCustomizerFactories(EmbeddedFastDfsCustomizerFactory.class)
+@ImportAutoConfiguration
 public @interface WithEmbeddedFastDfs {}
