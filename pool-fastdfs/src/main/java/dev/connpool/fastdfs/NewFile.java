@@ -69,7 +69,7 @@ final class NewFile {
         try (Payload bytes = content.openRepeatable(call, cluster.spool)) {
             payload = bytes;
             UpdatePlan plan = new UpdatePlan(cluster, call, master, UpdatePlan.Change.SLAVE, unfinished::isEmpty);
-            return undoing(() -> plan.apply(wire -> withMetadata(wire, storeSlave(wire, master, prefix, bytes))));
+            return undoing(() -> plan.apply(wire -> finish(wire, storeSlave(wire, master, prefix, bytes))));
         }
     }
 
@@ -106,7 +106,7 @@ final class NewFile {
             if (id.kind() == FileId.Kind.ORDINARY) {
                 cluster.verifier.confirmUpload(wire, id, bytes.size(), checksum);
             }
-            return withMetadata(wire, id);
+            return finish(wire, id);
         } catch (IOException e) {
             mayBeStored |= unfinished.isEmpty() && wire.isUnanswered(false);
             throw e;
@@ -218,7 +218,7 @@ final class NewFile {
         unfinished.set(0, new Stored(id, server));
         try {
             return cluster.connections.repeating(server, wire -> {
-                cluster.verifier.confirmUpload(wire, id, size, checksum);
+                cluster.verifier.confirm(wire, id, size, checksum);
                 return id;
             });
         } catch (IOException e) {
@@ -240,9 +240,13 @@ final class NewFile {
         return unfinished.get(unfinished.size() - 1);
     }
 
-    private FileId withMetadata(Wire wire, FileId id) throws IOException {
+    private FileId finish(Wire wire, FileId id) throws IOException {
         if (metadata.length > 0) {
             wire.storage().setMetadata(id, metadata, false);
+        }
+        // With check_file_duplicate, a storage names every later upload on the connection after this slave.
+        if (id.kind() == FileId.Kind.SLAVE && cluster.verifier.mayCheckDuplicates(id.group())) {
+            wire.retire();
         }
         return id;
     }

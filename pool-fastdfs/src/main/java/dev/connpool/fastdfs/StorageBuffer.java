@@ -66,15 +66,15 @@ record StorageBuffer(int size, boolean exact) {
     private record Probe(ServerAddress storage, Watchdog watchdog) {
         /** A ping after the request is answered only if nothing of the request was left unread. */
         boolean fits(int length) throws IOException {
-            return answersPing(append(length), ping());
+            return answersPing(append(length));
         }
 
-        /** The request itself ends in a ping, which is answered only if the buffer ends right before it. */
+        /** Part of a longer request is refused only if it fills the buffer, and the ping then shows that it fits. */
         boolean endsAt(int length) throws IOException {
-            return answersPing(append(length + Wire.HEADER).put(length, ping()), new byte[0]);
+            return answersPing(append(length + ALIGNMENT).limit(length));
         }
 
-        private boolean answersPing(ByteBuffer request, byte[] afterRefusal) throws IOException {
+        private boolean answersPing(ByteBuffer request) throws IOException {
             try (TimedSocket socket = new TimedSocket(storage, watchdog)) {
                 socket.connect();
                 int refusal;
@@ -82,7 +82,8 @@ record StorageBuffer(int size, boolean exact) {
                     socket.write(request);
                     refusal = status(socket);
                     if (refusal == Refusal.NOT_FOUND) {
-                        socket.write(ByteBuffer.wrap(afterRefusal));
+                        socket.write(ByteBuffer.wrap(
+                                ProtoCommon.packHeader(ProtoCommon.FDFS_PROTO_CMD_ACTIVE_TEST, 0, (byte) 0)));
                         return status(socket) == 0;
                     }
                 } catch (SocketTimeoutException | ClosedChannelException e) {
@@ -103,10 +104,6 @@ record StorageBuffer(int size, boolean exact) {
                     .putLong(NO_FILE.length);
             long zeros = (long) length - request.position() - Long.BYTES - NO_FILE.length;
             return request.putLong(zeros).put(NO_FILE).rewind();
-        }
-
-        private static byte[] ping() throws IOException {
-            return ProtoCommon.packHeader(ProtoCommon.FDFS_PROTO_CMD_ACTIVE_TEST, 0, (byte) 0);
         }
 
         private static int status(TimedSocket socket) throws IOException {

@@ -52,7 +52,14 @@ final class Verifier {
                 throw Mismatch.ofCrc(false);
             }
             hasRandomCrcs.put(id.group(), true);
+        } else if (enabled && !hasRandomCrcs.containsKey(id.group())) {
+            hasRandomCrcs.putIfAbsent(id.group(), false);
         }
+    }
+
+    /** False once an upload has shown that the group does not use {@code check_file_duplicate}. */
+    boolean mayCheckDuplicates(String group) {
+        return hasRandomCrcs.getOrDefault(group, true);
     }
 
     /** Whether the size and CRC in the name prove not to be the file's, so that it has to be read without them. */
@@ -112,7 +119,6 @@ final class Verifier {
                 } finally {
                     wire.storage().delete(sample);
                 }
-                hasRandomCrcs.putIfAbsent(id.group(), false);
             } catch (Refusal cannotTell) {
                 return false;
             }

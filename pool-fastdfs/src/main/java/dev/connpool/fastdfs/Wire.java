@@ -170,9 +170,12 @@ final class Wire implements AutoCloseable {
         return buffer.limit(buffer.position() + (int) Math.min(wanted, buffer.remaining()));
     }
 
-    /** Whether the server may have got the last request, whole or if {@code evenPartly} in part, and has not replied. */
+    /** Whether the server may have got the last request, whole or if {@code evenPartly} in part, and has not replied in full. */
     boolean isUnanswered(boolean evenPartly) {
-        return !pinging && awaitedReplies > 0 && flushed > 0 && (evenPartly || flushed == requestSize);
+        return !pinging
+                && (awaitedReplies > 0 || unreadBody > 0)
+                && flushed > 0
+                && (evenPartly || flushed == requestSize);
     }
 
     /**
@@ -236,6 +239,11 @@ final class Wire implements AutoCloseable {
     /** The next bytes of the body, valid until the wire is next used or returned. */
     ByteBuffer chunk() throws IOException {
         return chunk(System.nanoTime());
+    }
+
+    /** Keeps a sound connection from being used again. */
+    void retire() {
+        socket.spoil();
     }
 
     /** Marks the connection as not to be trusted again. */

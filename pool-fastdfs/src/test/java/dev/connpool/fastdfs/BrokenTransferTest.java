@@ -70,6 +70,16 @@ class BrokenTransferTest extends WithEmbedded {
     }
 
     @Test
+    void aSlaveWhoseReplyIsCutAfterItsHeaderIsNotSentAgain() {
+        FileId master = files.upload(random(5), "bin");
+        proxy.after(Direction.TO_CLIENT, 20, Fault.CLOSE);
+
+        assertThatThrownBy(() -> files.uploadSlave(master, "_small", random(9), "bin"))
+                .isInstanceOf(OutcomeUnknown.class);
+        assertThat(server.storage().requests(FastDfsCommand.UPLOAD_SLAVE)).isEqualTo(1);
+    }
+
+    @Test
     void anAppendThatIsCutHalfwayIsNotSentAgain() {
         FileId id = files.uploadAppender(utf8("a"), "log");
         proxy.after(Direction.TO_SERVER, LARGE, Fault.RESET);

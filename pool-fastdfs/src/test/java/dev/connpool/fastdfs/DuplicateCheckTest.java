@@ -4,6 +4,7 @@ import static dev.connpool.fastdfs.Support.LARGE;
 import static dev.connpool.fastdfs.Support.random;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.connpool.fastdfs.FastDfsException.Corrupt;
 import dev.connpool.test.EmbeddedFastDfs;
@@ -47,6 +48,14 @@ class DuplicateCheckTest extends WithEmbedded {
         Files.write(server.storage().fileOf(id.toString()), random(999));
         assertThatThrownBy(() -> files.download(id)).isInstanceOf(Corrupt.class);
         assertThat(server.fileIds()).hasSize(1);
+    }
+
+    @Test
+    void theConnectionOfASlaveIsNotUsedAgain() {
+        FastDfsClient files = client();
+        files.uploadSlave(files.upload(random(9), "jpg"), "_s", random(9), "jpg");
+
+        await().until(() -> Support.closedConnections(files) == 1);
     }
 
     @Test
