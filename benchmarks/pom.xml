@@ -52,6 +52,11 @@
     </dependency>
     <dependency>
       <groupId>dev.connpool</groupId>
+      <artifactId>pool-jdbc</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.connpool</groupId>
       <artifactId>pool-test</artifactId>
       <version>${project.version}</version>
     </dependency>
@@ -93,6 +98,31 @@
       <groupId>io.agroal</groupId>
       <artifactId>agroal-pool</artifactId>
       <version>3.2.1</version>
+    </dependency>
+    <dependency>
+      <groupId>com.github.chris2018998</groupId>
+      <artifactId>beecp</artifactId>
+      <version>5.2.1</version>
+    </dependency>
+    <dependency>
+      <groupId>com.alibaba</groupId>
+      <artifactId>druid</artifactId>
+      <version>1.2.27</version>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+    </dependency>
+    <!-- Provided, to stay off the class path of the other suites' Boot applications. -->
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webmvc</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jdbc</artifactId>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.commons</groupId>
@@ -156,6 +186,17 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <outputFile>${project.build.directory}/classpath</outputFile>
+            </configuration>
+          </execution>
+          <execution>
+            <id>web-classpath</id>
+            <phase>package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeScope>test</includeScope>
+              <outputFile>${project.build.directory}/classpath-web</outputFile>
             </configuration>
           </execution>
         </executions>

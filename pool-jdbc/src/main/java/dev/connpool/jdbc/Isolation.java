@@ -9,9 +9,14 @@ public enum Isolation {
     REPEATABLE_READ(Connection.TRANSACTION_REPEATABLE_READ),
     SERIALIZABLE(Connection.TRANSACTION_SERIALIZABLE);
 
-    final int level;
+    private final int level;
 
     Isolation(int level) {
         this.level = level;
+    }
+
+    /** The constant in {@link Connection}. */
+    public int level() {
+        return level;
     }
 }

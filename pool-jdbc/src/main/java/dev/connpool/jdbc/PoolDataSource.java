@@ -25,14 +25,20 @@ public class PoolDataSource extends ForwardingPoolOwner implements DataSource {
     private final ConnectionPool<PhysicalConnection> pool;
     private final Connector connector;
     private final boolean autoCommit;
+    private final @Nullable String validationQuery;
     private volatile @Nullable PrintWriter logWriter;
 
     // Neither private nor in a final class, so that Spring can make a proxy of it, as @RefreshScope does.
-    PoolDataSource(ConnectionPool<PhysicalConnection> pool, Connector connector, boolean autoCommit) {
+    PoolDataSource(
+            ConnectionPool<PhysicalConnection> pool,
+            Connector connector,
+            boolean autoCommit,
+            @Nullable String validationQuery) {
         super(pool);
         this.pool = pool;
         this.connector = connector;
         this.autoCommit = autoCommit;
+        this.validationQuery = validationQuery;
     }
 
     /** A builder, which needs at least a URL. */
@@ -80,6 +86,11 @@ public class PoolDataSource extends ForwardingPoolOwner implements DataSource {
     /** Whether connections are lent in auto-commit mode, going by the builder: true unless it was set to false. */
     public boolean isAutoCommit() {
         return autoCommit;
+    }
+
+    /** The query that validates connections, or null if the driver's {@code isValid} does. */
+    public @Nullable String validationQuery() {
+        return validationQuery;
     }
 
     // Spring Boot finds the next three by name when it derives a data source for Flyway, Liquibase or SQL scripts.

@@ -106,7 +106,7 @@ public final class PoolDataSourceBuilder {
 
     /** The isolation level that connections are lent with. */
     public PoolDataSourceBuilder isolation(Isolation isolation) {
-        this.isolation = requireNonNull(isolation, "isolation").level;
+        this.isolation = requireNonNull(isolation, "isolation").level();
         return this;
     }
 
@@ -152,7 +152,10 @@ public final class PoolDataSourceBuilder {
         JdbcConnectionFactory factory =
                 new JdbcConnectionFactory(connector, state, validationQuery, settings.openTimeout(), discardIf);
         return new PoolDataSource(
-                ConnectionPool.create(name, factory, settings), connector, autoCommit == null || autoCommit);
+                ConnectionPool.create(name, factory, settings),
+                connector,
+                autoCommit == null || autoCommit,
+                validationQuery);
     }
 
     private Connector connector() {

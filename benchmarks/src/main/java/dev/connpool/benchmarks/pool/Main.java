@@ -1,7 +1,5 @@
 package dev.connpool.benchmarks.pool;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -190,27 +188,6 @@ public final class Main {
     }
 
     private static double[] fork(Workload workload, Contender contender) throws IOException {
-        List<String> command = new ArrayList<>(JVM);
-        command.add(0, Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(List.of(
-                "-cp",
-                System.getProperty("java.class.path"),
-                Workload.class.getName(),
-                workload.name(),
-                contender.name()));
-        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
-        List<String> output = new String(process.getInputStream().readAllBytes(), UTF_8)
-                .lines()
-                .toList();
-        for (String line : output) {
-            if (line.startsWith(Workload.RESULT_PREFIX)) {
-                return Stream.of(line.split(" "))
-                        .skip(1)
-                        .mapToDouble(Double::parseDouble)
-                        .toArray();
-            }
-        }
-        output.stream().skip(Math.max(0, output.size() - 3)).forEach(System.err::println);
-        return workload.columns.stream().mapToDouble(column -> Double.NaN).toArray();
+        return Fork.figures(JVM, Workload.class, workload.columns.size(), workload.name(), contender.name());
     }
 }

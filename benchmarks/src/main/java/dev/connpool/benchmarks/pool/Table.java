@@ -9,17 +9,17 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /** The figures of one measurement: a row for each pool or entry point. */
-record Table(String title, List<String> columns, Map<String, double[]> rows) {
+public record Table(String title, List<String> columns, Map<String, double[]> rows) {
 
-    Table(String title, List<String> columns) {
+    public Table(String title, List<String> columns) {
         this(title, columns, new LinkedHashMap<>());
     }
 
-    void set(String row, int column, double figure) {
+    public void set(String row, int column, double figure) {
         rows.computeIfAbsent(row, unused -> new double[columns.size()])[column] = figure;
     }
 
-    String toMarkdown() {
+    public String toMarkdown() {
         StringBuilder text = new StringBuilder("### " + title + "\n\n| | " + String.join(" | ", columns) + " |\n");
         text.append("|---").append("|---:".repeat(columns.size())).append("|\n");
         rows.forEach((row, figures) -> text.append(Arrays.stream(figures)

@@ -1,0 +1,124 @@
+package dev.connpool.benchmarks.jdbc;
+
+import com.alibaba.druid.pool.DruidDataSource;
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
+import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.Lease;
+import dev.connpool.core.PoolSettings;
+import dev.connpool.jdbc.PoolDataSource;
+import io.agroal.api.AgroalDataSource;
+import io.agroal.api.configuration.supplier.AgroalDataSourceConfigurationSupplier;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.time.Duration;
+import javax.sql.DataSource;
+import org.stone.beecp.BeeDataSource;
+import org.stone.beecp.BeeDataSourceConfig;
+
+/** The pools, on their defaults but for a fixed size and a deadline long enough to show any wait. */
+public enum JdbcPool {
+    CONNPOOL("PoolDataSource"),
+    LEASE("ConnPool lease, no guards"),
+    HIKARI("HikariCP"),
+    BEECP("BeeCP"),
+    DRUID("Druid"),
+    AGROAL("Agroal"),
+    /** Each thread keeps a connection of its OWN_CONNECTION. */
+    NO_POOL("no pool");
+
+    static final int SIZE = 10;
+    private static final Duration MAX_WAIT = Duration.ofMinutes(1);
+    private static final ThreadLocal<Connection> OWN_CONNECTION = new ThreadLocal<>();
+
+    final String label;
+
+    JdbcPool(String label) {
+        this.label = label;
+    }
+
+    /** Work on a borrowed connection. */
+    interface Use {
+        long apply(Connection connection) throws SQLException;
+    }
+
+    /** Borrows, works and returns. */
+    interface Lender {
+        long lend(Use use) throws SQLException;
+    }
+
+    /** The URL holds the login. */
+    Lender start(String url) throws SQLException {
+        if (this == LEASE) {
+            ConnectionPool<Connection> pool =
+                    ConnectionPool.create("bare", () -> DriverManager.getConnection(url), settings());
+            return use -> {
+                try (Lease<Connection> lease = pool.acquire()) {
+                    return use.apply(lease.get());
+                }
+            };
+        }
+        if (this == NO_POOL) {
+            return use -> {
+                if (OWN_CONNECTION.get() == null) {
+                    OWN_CONNECTION.set(DriverManager.getConnection(url));
+                }
+                return use.apply(OWN_CONNECTION.get());
+            };
+        }
+        DataSource pool = dataSource(url);
+        return use -> {
+            try (Connection connection = pool.getConnection()) {
+                return use.apply(connection);
+            }
+        };
+    }
+
+    DataSource dataSource(String url) throws SQLException {
+        Class<?> driver = DriverManager.getDriver(url).getClass();
+        return switch (this) {
+            case CONNPOOL -> PoolDataSource.builder().url(url).pool(settings()).build();
+            case HIKARI -> {
+                HikariConfig config = new HikariConfig();
+                config.setJdbcUrl(url);
+                config.setMaximumPoolSize(SIZE);
+                config.setConnectionTimeout(MAX_WAIT.toMillis());
+                yield new HikariDataSource(config);
+            }
+            case BEECP -> {
+                BeeDataSourceConfig config = new BeeDataSourceConfig();
+                config.setJdbcUrl(url);
+                config.setDriverClassName(driver.getName());
+                config.setInitialSize(SIZE);
+                config.setMaxActive(SIZE);
+                config.setMaxWait(MAX_WAIT.toMillis());
+                yield new BeeDataSource(config);
+            }
+            case DRUID -> {
+                DruidDataSource pool = new DruidDataSource();
+                pool.setUrl(url);
+                pool.setDriverClassName(driver.getName());
+                pool.setInitialSize(SIZE);
+                pool.setMaxActive(SIZE);
+                pool.init(); // It has no deadline by default.
+                yield pool;
+            }
+            case AGROAL ->
+                AgroalDataSource.from(new AgroalDataSourceConfigurationSupplier()
+                        .connectionPoolConfiguration(pool -> pool.initialSize(SIZE)
+                                .maxSize(SIZE)
+                                .connectionFactoryConfiguration(
+                                        factory -> factory.jdbcUrl(url).connectionProviderClass(driver))));
+            case LEASE, NO_POOL -> throw new IllegalArgumentException(label + " is no data source");
+        };
+    }
+
+    private static PoolSettings settings() {
+        return PoolSettings.builder()
+                .initSize(SIZE)
+                .maxActive(SIZE)
+                .maxWait(MAX_WAIT)
+                .build();
+    }
+}

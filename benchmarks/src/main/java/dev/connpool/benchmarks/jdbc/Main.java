@@ -1,0 +1,155 @@
+package dev.connpool.benchmarks.jdbc;
+
+import dev.connpool.benchmarks.pool.Fork;
+import dev.connpool.benchmarks.pool.Table;
+import dev.connpool.test.FaultProxy;
+import dev.connpool.test.jdbc.DatabaseProduct;
+import dev.connpool.test.jdbc.LocalDatabase;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+import org.openjdk.jmh.runner.options.VerboseMode;
+
+/**
+ * Runs the JDBC benchmarks and prints their tables. Arguments narrow the run to some {@link Part}s and some {@link
+ * JdbcPool}s. The properties are {@code seconds} and {@code warmup}, for each figure; {@code rtt}, a round trip to
+ * PostgreSQL in microseconds; and {@code rate}, in requests a second.
+ */
+public final class Main {
+    private static final List<String> JVM = List.of(
+            "-Xms1g",
+            "-Xmx1g",
+            "-XX:+UseG1GC",
+            "-Dseconds=" + Load.MEASURED.toMillis() / 1e3,
+            "-Dwarmup=" + Selects.WARM_UP.toMillis() / 1e3);
+    private static final long ROUND_TRIP_MICROS = Long.getLong("rtt", 0);
+    private static final double NEAR_THE_LIMIT = 0.8;
+
+    private enum Part {
+        OVERHEAD,
+        SELECT,
+        SELECT_RATE,
+        VIRTUAL,
+        VIRTUAL_RATE,
+        WEB
+    }
+
+    private final List<JdbcPool> chosen = new ArrayList<>();
+
+    private Main() {}
+
+    /** See the class comment. */
+    public static void main(String[] args) throws Exception {
+        Main main = new Main();
+        List<Part> parts = new ArrayList<>();
+        for (String argument : args) {
+            String name = argument.toUpperCase(Locale.ROOT).replace('-', '_');
+            if (Stream.of(JdbcPool.values()).anyMatch(pool -> pool.name().equals(name))) {
+                main.chosen.add(JdbcPool.valueOf(name));
+            } else {
+                parts.add(Part.valueOf(name));
+            }
+        }
+        System.out.printf(
+                "JDK %s, %d cores, %d µs added to a round trip%n%n",
+                Runtime.version(), Runtime.getRuntime().availableProcessors(), ROUND_TRIP_MICROS);
+        try (LocalDatabase database = LocalDatabase.start(DatabaseProduct.POSTGRESQL);
+                FaultProxy network = FaultProxy.to(LocalDatabase.HOST, database.port())) {
+            network.setRoundTrip(Duration.ofNanos(ROUND_TRIP_MICROS * 1000));
+            String url = "%s?user=%s&password=%s"
+                    .formatted(
+                            ROUND_TRIP_MICROS == 0 ? database.url() : database.url(network.port()),
+                            database.username(),
+                            database.password());
+            for (Part part : parts.isEmpty() ? List.of(Part.values()) : parts) {
+                main.run(part, url).forEach(table -> System.out.println(table.toMarkdown()));
+            }
+        }
+    }
+
+    /** The property, or else a rate near the given limit. */
+    static double rate(double limit) {
+        return Long.getLong("rate", Math.max(1, Math.round(limit * NEAR_THE_LIMIT / 100)) * 100);
+    }
+
+    private List<Table> run(Part part, String url) throws Exception {
+        if (List.of(Part.VIRTUAL, Part.VIRTUAL_RATE, Part.WEB).contains(part)
+                && Runtime.version().feature() < 21) {
+            System.out.println(part + " needs JDK 21 or newer\n");
+            return List.of();
+        }
+        return switch (part) {
+            case OVERHEAD -> List.of(overhead());
+            case SELECT, VIRTUAL -> List.of(selects(url, part == Part.VIRTUAL, 0));
+            case SELECT_RATE, VIRTUAL_RATE -> {
+                boolean virtual = part == Part.VIRTUAL_RATE;
+                double limit = Long.getLong("rate") != null ? 0 : select(JdbcPool.HIKARI, url, virtual, 0)[0] * 1000;
+                yield List.of(selects(url, virtual, rate(limit)));
+            }
+            case WEB -> WebRequests.run(JVM, url, poolsOr(JdbcPool.CONNPOOL, JdbcPool.HIKARI));
+        };
+    }
+
+    private List<JdbcPool> poolsOr(JdbcPool... defaults) {
+        return chosen.isEmpty() ? List.of(defaults) : chosen;
+    }
+
+    private Table overhead() throws RunnerException {
+        Table table = new Table(
+                "A driver that does nothing, 2 threads",
+                List.of("getConnection and close, M/s", "with a statement and 100 rows, M/s"));
+        for (JdbcPool pool : poolsOr(JdbcPool.values())) {
+            table.rows().put(pool.label, new double[] {millions("borrow", pool), millions("rows", pool)});
+        }
+        return table;
+    }
+
+    private static double millions(String benchmark, JdbcPool pool) throws RunnerException {
+        OptionsBuilder options = new OptionsBuilder();
+        options.include(OverheadBenchmark.class.getName() + "." + benchmark)
+                .param("pool", pool.name())
+                .threads(2)
+                .forks(1)
+                .warmupIterations(3)
+                .warmupTime(TimeValue.milliseconds(Selects.WARM_UP.toMillis() / 3))
+                .measurementIterations(3)
+                .measurementTime(TimeValue.milliseconds(Load.MEASURED.toMillis() / 3))
+                .jvmArgsAppend(JVM.toArray(String[]::new))
+                .jvmArgsPrepend("-Djmh.shutdownTimeout=0") // Some pools leave threads running.
+                .shouldFailOnError(true)
+                .verbosity(VerboseMode.SILENT);
+        return new Runner(options).runSingle().getPrimaryResult().getScore() / 1e6;
+    }
+
+    private Table selects(String url, boolean virtual, double rate) throws IOException {
+        Table table = new Table(
+                "select ? on PostgreSQL, %s threads on %d connections, %s"
+                        .formatted(
+                                virtual ? Selects.VIRTUAL_THREADS + " virtual" : Selects.PLATFORM_THREADS,
+                                JdbcPool.SIZE,
+                                rate == 0 ? "closed loop" : "%.0f a second".formatted(rate)),
+                Load.COLUMNS);
+        for (JdbcPool pool : poolsOr(JdbcPool.values())) {
+            table.rows().put(pool.label, select(pool, url, virtual, rate));
+        }
+        return table;
+    }
+
+    private static double[] select(JdbcPool pool, String url, boolean virtual, double rate) throws IOException {
+        return Fork.figures(
+                JVM,
+                Selects.class,
+                Load.COLUMNS.size(),
+                pool.name(),
+                url,
+                String.valueOf(virtual),
+                String.valueOf(rate));
+    }
+}

@@ -1,0 +1,96 @@
+package dev.connpool.benchmarks.jdbc;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.connpool.benchmarks.pool.Fork;
+import dev.connpool.benchmarks.pool.Table;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Loads the {@link WebApplication} over kept-alive sockets, from virtual threads. */
+final class WebRequests {
+    private static final int CLIENTS = 500;
+    private static final int BURST = 200;
+    private static final Duration WARM_UP = Load.seconds("warmup", 24);
+    private static final Duration LEAD_IN = Duration.ofMillis(500);
+
+    private final List<Socket> sockets = new ArrayList<>();
+    private final byte[][] buffers = new byte[CLIENTS][1024];
+
+    private WebRequests() {}
+
+    static List<Table> run(List<String> jvm, String url, List<JdbcPool> pools) throws Exception {
+        String classPath = "benchmarks/target/classes:" + Files.readString(Path.of("benchmarks/target/classpath-web"));
+        String[] arguments = Stream.concat(Stream.of(url), pools.stream().map(JdbcPool::name))
+                .toArray(String[]::new);
+        // By name, since Spring MVC is not on this JVM's class path.
+        Process application = Fork.java(jvm, classPath, Main.class.getPackageName() + ".WebApplication", arguments)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        WebRequests clients = new WebRequests();
+        try {
+            String port = application
+                    .inputReader()
+                    .lines()
+                    .filter(line -> line.startsWith(WebApplication.PORT_PREFIX))
+                    .findFirst()
+                    .orElseThrow(() -> new IOException("The web application did not start"))
+                    .substring(WebApplication.PORT_PREFIX.length());
+            while (clients.sockets.size() < CLIENTS) {
+                clients.sockets.add(new Socket(InetAddress.getLoopbackAddress(), Integer.parseInt(port)));
+            }
+            return clients.measure(pools);
+        } finally {
+            for (Socket socket : clients.sockets) {
+                socket.close();
+            }
+            application.destroyForcibly().waitFor();
+        }
+    }
+
+    private List<Table> measure(List<JdbcPool> pools) throws InterruptedException {
+        // Few clients, so that the compiler gets its share of the processors.
+        new Load(pools.size() * 4, Selects.virtualThreads(), 0, 1)
+                .run(Duration.ZERO, WARM_UP, client -> get(client, pools.get(client % pools.size())));
+        Table limit = table(CLIENTS + " clients, closed loop", pools, 0, 1);
+        double slowest = limit.rows().values().stream()
+                .mapToDouble(figures -> figures[0] * 1000)
+                .min()
+                .orElseThrow();
+        double rate = Main.rate(slowest);
+        return List.of(
+                limit,
+                table("%.0f requests a second".formatted(rate), pools, rate, 1),
+                table("%.0f requests a second, in bursts of %d".formatted(rate, BURST), pools, rate, BURST));
+    }
+
+    private Table table(String title, List<JdbcPool> pools, double rate, int burst) throws InterruptedException {
+        Table table = new Table("Web application, " + title, Load.COLUMNS);
+        for (JdbcPool pool : pools) {
+            Load load = new Load(CLIENTS, Selects.virtualThreads(), rate, burst);
+            table.rows().put(pool.label, load.run(LEAD_IN, Load.MEASURED, client -> get(client, pool)));
+        }
+        return table;
+    }
+
+    private void get(int client, JdbcPool pool) throws IOException {
+        Socket socket = sockets.get(client);
+        socket.getOutputStream().write(("GET /" + pool + " HTTP/1.1\r\nHost: localhost\r\n\r\n").getBytes(US_ASCII));
+        byte[] response = buffers[client];
+        int length = 0;
+        do {
+            int read = socket.getInputStream().read(response, length, response.length - length);
+            length += read;
+            if (read <= 0 || !new String(response, 0, length, US_ASCII).startsWith("HTTP/1.1 200")) {
+                throw new IOException("The request failed: " + new String(response, US_ASCII).trim());
+            }
+        } while (response[length - 1] != '#');
+    }
+}
