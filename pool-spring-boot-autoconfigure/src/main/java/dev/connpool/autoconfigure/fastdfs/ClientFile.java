@@ -78,7 +78,8 @@ final class ClientFile extends ConfigDataResource {
 
     private static void readProperties(PropertySource<?> source, ClientFileSettings settings) {
         for (String key : ((EnumerablePropertySource<?>) source).getPropertyNames()) {
-            String name = key.replace("ï»¿", "").toLowerCase(Locale.ROOT); // A byte order mark, as Boot reads it.
+            // Boot reads a byte order mark or a no-break space as part of the key.
+            String name = key.replaceAll("\\P{ASCII}", "").toLowerCase(Locale.ROOT);
             if (name.startsWith(PROPERTIES_PREFIX)) {
                 settings.add(
                         name.substring(PROPERTIES_PREFIX.length()),
@@ -96,7 +97,7 @@ final class ClientFile extends ConfigDataResource {
             if (line.isEmpty() || "#;[".indexOf(line.charAt(0)) >= 0) {
                 continue;
             }
-            String[] parts = line.split("\\s*=\\s*", 2);
+            String[] parts = line.split("\\h*=\\h*", 2);
             if (parts.length < 2 || !parts[0].matches("[\\w.-]+")) {
                 throw new PoolConfigurationException(
                         "Line %d of %s is neither a comment nor key = value.".formatted(i + 1, this),
