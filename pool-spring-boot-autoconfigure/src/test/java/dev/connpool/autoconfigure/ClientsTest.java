@@ -219,11 +219,20 @@ class ClientsTest {
 
     @ParameterizedTest
     @CsvSource({
-        "pool.fastdfs.trackers, host:port", "pool.fastdfs.trackers, host:99999", "pool.fastdfs.trackers, ''",
-        "pool.fastdfs.connect-timeout, 0", "pool.fastdfs.network-timeout, -1s", "pool.fastdfs.charset, UTF-16",
-        "pool.fastdfs.web-url, files", "pool.fastdfs.address-map.host, other:port", "pool.fastdfs.max-in-memory, 3GB",
-        "pool.fastdfs.max-spool, -1", "pool.fastdfs.spool-directory, /no/such/folder",
-        "pool.ssdb.address, ssdb://host", "pool.ssdb.connect-timeout, 0", "pool.ssdb.network-timeout, -1s"
+        "pool.fastdfs.trackers, host:port",
+        "pool.fastdfs.trackers, host:99999",
+        "pool.fastdfs.trackers, ''",
+        "pool.fastdfs.connect-timeout, 0",
+        "pool.fastdfs.network-timeout, -1s",
+        "pool.fastdfs.charset, UTF-16",
+        "pool.fastdfs.web-url, files",
+        "pool.fastdfs.address-map.host, other:port",
+        "pool.fastdfs.max-in-memory, 3GB",
+        "pool.fastdfs.max-spool, -1",
+        "pool.fastdfs.spool-directory, /no/such/folder",
+        "pool.ssdb.address, ssdb://host",
+        "pool.ssdb.connect-timeout, 0",
+        "pool.ssdb.network-timeout, -1s"
     })
     void aBadClientSettingIsNamed(String key, String value) {
         withSsdb.withPropertyValues(key + "=" + value)

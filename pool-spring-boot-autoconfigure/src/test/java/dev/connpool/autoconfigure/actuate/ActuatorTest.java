@@ -15,6 +15,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.context.event.ContextClosedEvent;
 
@@ -177,6 +178,21 @@ class ActuatorTest {
             assertThat(exposed.send("POST", ORDERS, "{\"maxActive\": 5}").statusCode())
                     .isEqualTo(405);
             assertThat(exposed.send("DELETE", ORDERS, "").statusCode()).isEqualTo(405);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "management.endpoints.access.default=unrestricted, '', 200",
+        "management.endpoints.enabled-by-default=true, '', 200",
+        "management.endpoint.pools.enabled=true, '', 200",
+        "management.endpoints.access.default=unrestricted, management.endpoint.pools.access=read-only, 405"
+    })
+    void bootsWiderSwitchesAllowWritesAsTheManualSays(String wide, String narrow, int status) {
+        try (WebApplication exposed =
+                new WebApplication("management.endpoints.web.exposure.include=pools", wide, narrow)) {
+            assertThat(exposed.send("POST", ORDERS, "{\"maxActive\": 5}").statusCode())
+                    .isEqualTo(status);
         }
     }
 
