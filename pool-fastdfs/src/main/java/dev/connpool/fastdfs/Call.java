@@ -5,12 +5,14 @@ import dev.connpool.core.ServerAddress;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** One call of the client: what its errors must name. */
+/** One call of the client: what its errors must name, and what its steps need not ask a tracker twice. */
 final class Call {
     private final String operation;
     private final @Nullable FileId file;
     private CallObserver.Call observation;
     private @Nullable ServerAddress server;
+    private @Nullable FileId owned;
+    private @Nullable Ownership ownership;
 
     Call(String operation, @Nullable FileId file, CallObserver.Call observation) {
         this.operation = operation;
@@ -25,6 +27,17 @@ final class Call {
         }
     }
 
+    Ownership remember(FileId id, Ownership ownership) {
+        this.owned = id;
+        this.ownership = ownership;
+        return ownership;
+    }
+
+    @Nullable
+    Ownership ownershipOf(FileId id) {
+        return id.equals(owned) ? ownership : null;
+    }
+
     /** For a stream, which outlives the observation of its opening. */
     void endObservation() {
         observation = CallObserver.Call.NONE;
@@ -33,8 +46,12 @@ final class Call {
     /** An interrupt closes the socket in use. It is no reason to try the next server. */
     void checkInterrupt(@Nullable Throwable cause) {
         if (Thread.currentThread().isInterrupted()) {
-            throw new FastDfsException(message("the thread was interrupted"), cause);
+            throw interrupted(cause);
         }
+    }
+
+    FastDfsException interrupted(@Nullable Throwable cause) {
+        return new FastDfsException(message("the thread was interrupted"), cause);
     }
 
     FastDfsException notFound() {

@@ -3,15 +3,22 @@ package dev.connpool.fastdfs;
 import dev.connpool.core.ServerAddress;
 import dev.connpool.fastdfs.StorageInfo.Status;
 import dev.connpool.fastdfs.Trackers.Listing;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 
 /** The parts that every call works with, and what the trackers last said of each group's storages. */
 final class Cluster {
     private static final Pattern BEFORE_REGENERATE = Pattern.compile("[1-5]\\..*|6\\.0[01]");
+    private static final long FRESH = TimeUnit.SECONDS.toNanos(1);
+    private static final int MAX_DEPARTED = 4096;
+    private static final Comparator<StorageInfo> SENIORITY =
+            Comparator.comparing(StorageInfo::joined).thenComparing(StorageInfo::id);
 
     final Connections connections;
     final Trackers trackers;
@@ -19,8 +26,12 @@ final class Cluster {
     final Spool spool;
     final Placements placements;
     final ReadRoutes readRoutes = new ReadRoutes();
+    final OwnChanges ownChanges = new OwnChanges(System::nanoTime);
+    final FileLocks locks = new FileLocks();
 
-    private final Map<String, List<StorageInfo>> lastListed = new ConcurrentHashMap<>();
+    private final Map<String, Listing> lastListed = new ConcurrentHashMap<>();
+    /** The sources that are known to have left their groups. A tracker stops listing them when it restarts. */
+    private final Set<Source> departed = ConcurrentHashMap.newKeySet();
 
     Cluster(Connections connections, Trackers trackers, Verifier verifier, Spool spool) {
         this.connections = connections;
@@ -30,12 +41,13 @@ final class Cluster {
         this.placements = new Placements(trackers);
     }
 
+    /** A storage as file names have it: by its id or its IP address. */
+    private record Source(String group, String name) {}
+
     /** Asks a tracker for a group's storages; empty if there is no such group. */
     Optional<Listing> list(Call call, String group) {
         try {
-            Listing listing = trackers.storages(call, group);
-            lastListed.put(group, listing.storages());
-            return Optional.of(listing);
+            return Optional.of(remember(trackers.storages(call, group)));
         } catch (Refusal refusal) {
             if (refusal.status != Refusal.NOT_FOUND) {
                 throw call.typed(refusal, refusal.getMessage());
@@ -53,34 +65,48 @@ final class Cluster {
         }
     }
 
-    /** Whether the storage is known, without asking, to be the one that first stored the file. */
-    boolean isSource(ServerAddress advertised, FileId id) {
-        String source = id.source();
-        if (advertised.host().equals(source)) {
-            return true;
+    /** Who owns the file. A listing of the last second will do if the tracker still names the file's source. */
+    Ownership ownership(Call call, FileId id) {
+        Ownership known = call.ownershipOf(id);
+        if (known != null && isFresh(known.listing())) {
+            return known;
         }
-        for (StorageInfo storage : lastListed.getOrDefault(id.group(), List.of())) {
-            if (storage.id().equals(source) && storage.address().equals(advertised)) {
-                return true;
+        Listing recent = lastListed.get(id.group());
+        if (recent != null && isFresh(recent)) {
+            Optional<StorageInfo> source = source(recent, id)
+                    .filter(storage -> storage.status() == Status.ACTIVE && storage.writable())
+                    .filter(storage -> wasThereFor(storage, id) && takesUpdates(call, storage, id));
+            if (source.isPresent()) {
+                return call.remember(id, new Ownership(recent, source.get(), true));
             }
         }
-        return false;
+        return currentOwnership(call, id);
+    }
+
+    /** Who owns the file, by a new listing. */
+    Ownership currentOwnership(Call call, FileId id) {
+        return call.remember(id, askForOwnership(call, id));
+    }
+
+    Route route(Ownership ownership, StorageInfo storage) {
+        return trackers.route(ownership.listing().tracker(), storage.address(), 0);
+    }
+
+    /** Whether the storage is known, without asking, to be the one that first stored the file. */
+    boolean isSource(ServerAddress advertised, FileId id) {
+        return advertised.host().equals(id.source())
+                || lastMembers(id.group()).stream()
+                        .anyMatch(storage -> storage.address().equals(advertised) && isSource(storage, id));
     }
 
     boolean usesTrunkFiles() {
-        return lastListed.values().stream().flatMap(List::stream).anyMatch(StorageInfo::trunkServer);
+        return lastListed.values().stream()
+                .flatMap(listing -> listing.storages().stream())
+                .anyMatch(StorageInfo::trunkServer);
     }
 
     boolean hasReplicas(String group) {
-        return lastListed.getOrDefault(group, List.of()).size() > 1;
-    }
-
-    /** The file's source, up or down, unless it has left the group. */
-    Optional<StorageInfo> source(Listing listing, FileId id) {
-        return listing.storages().stream()
-                .filter(storage -> storage.status() != Status.DELETED && storage.status() != Status.IP_CHANGED)
-                .filter(storage -> isSource(storage.address(), id))
-                .findFirst();
+        return lastMembers(group).size() > 1;
     }
 
     /** Whether the whole group is 6.02 or newer. An older replica would not follow the renaming. */
@@ -88,9 +114,97 @@ final class Cluster {
         if (!lastListed.containsKey(group)) {
             list(call, group);
         }
-        return lastListed.getOrDefault(group, List.of()).stream()
-                .filter(storage -> storage.status() != Status.DELETED)
+        return lastMembers(group).stream()
                 .noneMatch(
                         storage -> BEFORE_REGENERATE.matcher(storage.version()).matches());
+    }
+
+    private Ownership askForOwnership(Call call, FileId id) {
+        Optional<Listing> listed = list(call, id.group());
+        if (listed.isEmpty()) {
+            return new Ownership(trackers.emptyListing(id.group()), null, false);
+        }
+        if (isCompleteFor(listed.get(), id)) {
+            return ownershipIn(listed.get(), id);
+        }
+        try {
+            Listing complete = remember(trackers.storagesOnceSettled(call, id.group()));
+            if (source(complete, id).isEmpty()) {
+                markDeparted(id.group(), id.source());
+            }
+            return ownershipIn(complete, id);
+        } catch (Refusal justStarted) {
+            return new Ownership(listed.get(), null, false);
+        }
+    }
+
+    private static boolean isFresh(Listing listing) {
+        return System.nanoTime() - listing.askedAt() < FRESH;
+    }
+
+    private Listing remember(Listing listing) {
+        lastListed.put(listing.group(), listing);
+        for (StorageInfo storage : listing.storages()) {
+            if (storage.hasLeft()) {
+                markDeparted(listing.group(), storage.id());
+                markDeparted(listing.group(), storage.address().host());
+            } else {
+                departed.remove(new Source(listing.group(), storage.id()));
+                departed.remove(new Source(listing.group(), storage.address().host()));
+            }
+        }
+        return listing;
+    }
+
+    private void markDeparted(String group, String name) {
+        if (departed.size() < MAX_DEPARTED) {
+            departed.add(new Source(group, name));
+        }
+    }
+
+    /**
+     * A tracker that starts with an empty data folder lists only the storages that have registered so far. One of them
+     * that is as old as the file reports the others that it knows.
+     */
+    private boolean isCompleteFor(Listing listing, FileId id) {
+        return source(listing, id).isPresent()
+                ? listing.members().stream().anyMatch(storage -> wasThereFor(storage, id))
+                : departed.contains(new Source(id.group(), id.source()));
+    }
+
+    private static Ownership ownershipIn(Listing listing, FileId id) {
+        return source(listing, id)
+                .map(source -> new Ownership(listing, source, wasThereFor(source, id)))
+                .orElseGet(() -> new Ownership(
+                        listing, listing.members().stream().min(SENIORITY).orElse(null), false));
+    }
+
+    private boolean takesUpdates(Call call, StorageInfo storage, FileId id) {
+        try {
+            return trackers.forUpdate(call, id).advertised().equals(storage.address());
+        } catch (Refusal noneActive) {
+            return false;
+        }
+    }
+
+    private List<StorageInfo> lastMembers(String group) {
+        Listing listing = lastListed.get(group);
+        return listing == null ? List.of() : listing.members();
+    }
+
+    private static Optional<StorageInfo> source(Listing listing, FileId id) {
+        return listing.members().stream()
+                .filter(storage -> isSource(storage, id))
+                .findFirst();
+    }
+
+    private static boolean isSource(StorageInfo storage, FileId id) {
+        String source = id.source();
+        return storage.id().equals(source) || storage.address().host().equals(source);
+    }
+
+    /** False for a storage that was added or rebuilt after the upload, and so has only what others gave it. */
+    private static boolean wasThereFor(StorageInfo storage, FileId id) {
+        return !storage.joined().isAfter(id.created());
     }
 }

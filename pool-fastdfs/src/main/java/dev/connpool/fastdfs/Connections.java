@@ -11,6 +11,7 @@ import dev.connpool.core.ServerAddress;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,10 @@ final class Connections {
     /** False for a server that is down or seems frozen. Such a server is tried only when no other is left. */
     boolean isHealthy(ServerAddress server) {
         return !watchdog.isStalled(server) && pools.isAvailable(server);
+    }
+
+    Duration networkTimeout() {
+        return watchdog.networkTimeout();
     }
 
     Borrowed borrow(ServerAddress server) throws Unreachable {
@@ -66,6 +71,7 @@ final class Connections {
         return !(failure instanceof Refusal
                 || failure instanceof Unreachable
                 || failure instanceof Verifier.Mismatch
+                || failure instanceof ReadPlan.StaleCopy
                 || failure instanceof SocketTimeoutException
                 || failure instanceof ProtocolException
                 || Thread.currentThread().isInterrupted());

@@ -188,14 +188,29 @@ public final class FastDfsClient extends ForwardingPoolOwner {
         run(() -> operations.modify(id, offset, content));
     }
 
-    /** Cuts an appender file to a size. A larger size extends it with zeros, except on 5.11, which refuses it. */
+    /**
+     * Cuts an appender file to a size. A larger size extends it with zeros, except on 5.11, which refuses it. It waits
+     * for every replica to have the earlier changes, and is {@code Unavailable} while one is down or stays behind.
+     */
     public void truncate(FileId id, long size) {
         run(() -> operations.truncate(id, size));
     }
 
-    /** Turns an appender file into an ordinary one with a new id and the same metadata. Needs FastDFS 6.02. */
+    /**
+     * Turns an appender file into an ordinary one with a new id and the same metadata. In a group with replicas, the
+     * content is copied through this client's spool. Needs FastDFS 6.02.
+     */
     public FileId regenerate(FileId id) {
         return call(() -> operations.regenerate(id));
+    }
+
+    /**
+     * Reads the file from every storage of its group, and tells the state of each copy. An ordinary file is judged by the
+     * size and CRC in its name; other files, and metadata, by the source's copy. A replica that a recent change has not
+     * reached yet counts as damaged or missing.
+     */
+    public List<Replica> checkReplicas(FileId id) {
+        return call(() -> operations.checkReplicas(id));
     }
 
     /** The groups of the cluster. */

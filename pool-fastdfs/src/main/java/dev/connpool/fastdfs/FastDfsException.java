@@ -15,7 +15,7 @@ public class FastDfsException extends RuntimeException {
         super(message, cause);
     }
 
-    /** The file does not exist. */
+    /** The file does not exist, by the word of its source, of every storage of its group, or of this client's delete. */
     public static final class NotFound extends FastDfsException {
         /** Creates the exception. */
         public NotFound(String message) {

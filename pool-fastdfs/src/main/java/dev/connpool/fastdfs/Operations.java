@@ -30,14 +30,11 @@ final class Operations {
     }
 
     FileId upload(Content content, UploadOptions options, boolean appender) {
-        return call("upload", null, call -> new NewFile(cluster, call, content, options, charset).upload(appender));
+        return call("upload", null, call -> updates.upload(call, content, options, charset, appender));
     }
 
     FileId uploadSlave(FileId master, String prefix, Content content, UploadOptions options) {
-        return call(
-                "upload",
-                master,
-                call -> new NewFile(cluster, call, content, options, charset).uploadSlave(master, prefix));
+        return call("upload", master, call -> updates.uploadSlave(call, master, prefix, content, options, charset));
     }
 
     byte[] download(FileId id, DownloadOptions options) {
@@ -79,7 +76,10 @@ final class Operations {
         return call(
                 "metadata",
                 id,
-                call -> Metadata.decode(state(call, id, wire -> wire.storage().metadata(id)), charset));
+                call -> Metadata.decode(
+                        ReadPlan.forMetadata(cluster, call, id)
+                                .run(wire -> wire.storage().metadata(id)),
+                        charset));
     }
 
     void setMetadata(FileId id, Map<String, String> metadata, boolean merge) {
@@ -103,6 +103,10 @@ final class Operations {
 
     FileId regenerate(FileId id) {
         return call("regenerate", id, call -> updates.regenerate(call, id));
+    }
+
+    List<Replica> checkReplicas(FileId id) {
+        return call("check-replicas", id, call -> new ReplicaCheck(cluster, call, id).run());
     }
 
     List<GroupInfo> groups() {

@@ -1,5 +1,6 @@
 package dev.connpool.fastdfs;
 
+import dev.connpool.fastdfs.Trackers.Placement;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -10,8 +11,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gives each upload a decision of the tracker's own, so that its balancing, reserve and read-only marks all hold. While
- * uploads come quickly, one of them asks for a batch of decisions in its one round trip. Each is used once, and
- * only while it is fresh.
+ * uploads come quickly, one of them asks for a batch of decisions in its one round trip. Each is used once.
+ *
+ * <p>A decision that is dropped costs its storage a turn in the tracker's rotation, and a regular rhythm of uploads would
+ * drop the same storage's every time. So one that is no longer fresh is still used, if the tracker confirms it.
  */
 final class Placements {
     private static final long FRESH = TimeUnit.MILLISECONDS.toNanos(200);
@@ -29,41 +32,61 @@ final class Placements {
         Stock stock = stocks.get(key);
         if (stock == null) {
             // Only a group that exists gets a stock.
-            Route route = trackers.placements(call, group, 1).get(0);
+            Route route = trackers.placements(call, group, 1).get(0).route();
             stocks.putIfAbsent(key, new Stock());
             return route;
+        }
+        Placement overdue = stock.takeOverdue(System.nanoTime());
+        if (overdue != null && isStillAllowed(call, overdue)) {
+            return overdue.route();
         }
         long now = System.nanoTime();
         int batch = stock.claimRefill(now);
         if (batch == 0) {
-            Route stocked = stock.take();
-            return stocked != null
-                    ? stocked
-                    : trackers.placements(call, group, 1).get(0);
+            Placement stocked = stock.take();
+            return (stocked != null
+                            ? stocked
+                            : trackers.placements(call, group, 1).get(0))
+                    .route();
         }
-        List<Route> spare = List.of();
+        List<Placement> spare = List.of();
         try {
-            List<Route> routes = trackers.placements(call, group, batch);
-            spare = routes.subList(1, routes.size());
-            return routes.get(0);
+            List<Placement> placements = trackers.placements(call, group, batch);
+            spare = placements.subList(1, placements.size());
+            return placements.get(0).route();
         } finally {
             stock.refill(spare, now);
         }
     }
 
-    private record Decision(Route route, long askedAt) {}
+    /** Asking for all of one group's storages does not advance the rotation. */
+    private boolean isStillAllowed(Call call, Placement overdue) {
+        try {
+            return trackers.allPlacements(call, overdue.group()).stream()
+                    .anyMatch(allowed ->
+                            allowed.route().address().equals(overdue.route().address()));
+        } catch (Refusal notNow) {
+            return false;
+        }
+    }
+
+    private record Decision(Placement placement, long askedAt) {}
 
     private static final class Stock {
         private final Deque<Decision> decisions = new ArrayDeque<>();
+        private final Deque<Placement> overdue = new ArrayDeque<>();
         private long lastRefill = System.nanoTime();
         private int batch = 1;
         private boolean refilling;
 
+        synchronized @Nullable Placement takeOverdue(long now) {
+            expire(now);
+            return overdue.pollFirst();
+        }
+
         /** How many decisions this upload should ask for; 0 if it need not refill. */
         synchronized int claimRefill(long now) {
-            while (!decisions.isEmpty() && now - decisions.getFirst().askedAt() > FRESH) {
-                decisions.removeFirst();
-            }
+            expire(now);
             // Refilling at half keeps the other threads supplied during the round trip.
             if (refilling || decisions.size() > batch / 2) {
                 return 0;
@@ -79,13 +102,32 @@ final class Placements {
             return batch;
         }
 
-        synchronized @Nullable Route take() {
-            return decisions.isEmpty() ? null : decisions.removeFirst().route();
+        synchronized @Nullable Placement take() {
+            return decisions.isEmpty() ? null : decisions.removeFirst().placement();
         }
 
-        synchronized void refill(List<Route> routes, long askedAt) {
-            routes.forEach(route -> decisions.add(new Decision(route, askedAt)));
+        synchronized void refill(List<Placement> placements, long askedAt) {
+            placements.forEach(placement -> decisions.add(new Decision(placement, askedAt)));
             refilling = false;
+        }
+
+        /** Whole turns of the rotation can be dropped, since that costs every storage the same. */
+        private void expire(long now) {
+            int before = overdue.size();
+            while (!decisions.isEmpty() && now - decisions.getFirst().askedAt() > FRESH) {
+                overdue.add(decisions.removeFirst().placement());
+            }
+            if (overdue.size() > before) {
+                long turn = overdue.stream()
+                        .map(placement -> placement.route().address())
+                        .distinct()
+                        .count();
+                while (overdue.size() > turn) {
+                    for (int i = 0; i < turn; i++) {
+                        overdue.removeLast();
+                    }
+                }
+            }
         }
     }
 }

@@ -1,46 +1,53 @@
 package dev.connpool.fastdfs;
 
+import dev.connpool.fastdfs.OwnChanges.Change;
+import dev.connpool.fastdfs.OwnChanges.Part;
 import dev.connpool.fastdfs.StorageInfo.Status;
-import dev.connpool.fastdfs.Trackers.Listing;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.Comparator;
-import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where to read a file: a route of the last second, the tracker's choice, the source, and then the other replicas. A
- * replica's "not found" counts only if the source agrees or has left the group, or the file is old. A replica's
- * sync time is no evidence: the tracker leaves a dead source out of it.
+ * Where to read a file. Content that never changes comes from a route of the last second or the tracker's choice. All
+ * else, and whatever those cannot serve, comes from the file's {@linkplain Ownership owner} and then from the replicas.
+ *
+ * <p>If this client has changed the file, a copy must show that change. "Not found" needs the word of the source, or of
+ * every member of the group. A file's age and a replica's sync time are no evidence: a backlog can have any length, and
+ * the tracker leaves a dead source out of the sync time.
  */
 final class ReadPlan extends Plan {
-    /** A tracker takes a file to have reached every replica after this long. */
-    private static final Duration SURELY_REPLICATED = Duration.ofDays(1);
-
     private final FileId id;
-    private final boolean reusesRoutes;
+    private final @Nullable Change ownChange;
+    private final boolean takesAnyCopy;
     private @Nullable Route trackersChoice;
     private long askedAt;
-    private boolean groupExists = true;
+    private @Nullable Ownership ownership;
 
-    private Optional<StorageInfo> source = Optional.empty();
-
-    private ReadPlan(Cluster cluster, Call call, FileId id, boolean reusesRoutes) {
+    private ReadPlan(Cluster cluster, Call call, FileId id, Part part, boolean isImmutable) {
         super(cluster, call);
         this.id = id;
-        this.reusesRoutes = reusesRoutes;
+        this.ownChange = cluster.ownChanges.find(id, part);
+        this.takesAnyCopy = isImmutable && ownChange == null;
+        // Only a slave's name can come back after a delete.
+        if (ownChange != null && ownChange.isDelete() && id.kind() != FileId.Kind.SLAVE) {
+            throw call.notFound();
+        }
     }
 
     static ReadPlan forContent(Cluster cluster, Call call, FileId id) {
-        return new ReadPlan(cluster, call, id, id.kind() == FileId.Kind.ORDINARY);
+        return new ReadPlan(cluster, call, id, Part.CONTENT, id.kind() == FileId.Kind.ORDINARY);
     }
 
-    /** For what can change: whether a file exists, and its metadata. The source knows best. */
+    /** For whether a file exists, and its size. */
     static ReadPlan forState(Cluster cluster, Call call, FileId id) {
-        return new ReadPlan(cluster, call, id, false);
+        return new ReadPlan(cluster, call, id, Part.CONTENT, false);
+    }
+
+    static ReadPlan forMetadata(Cluster cluster, Call call, FileId id) {
+        return new ReadPlan(cluster, call, id, Part.METADATA, false);
     }
 
     @Override
@@ -48,7 +55,9 @@ final class ReadPlan extends Plan {
         switch (stage) {
             case 0 -> offerRecentRoute();
             case 1 -> offerTrackersChoice();
-            case 2 -> offerGroup();
+            case 2 -> offerOwner();
+            case 3 -> offerReplicas();
+            case 4 -> offerTheRest();
             default -> {
                 return false;
             }
@@ -59,16 +68,25 @@ final class ReadPlan extends Plan {
     @Override
     Connections.Borrowed borrow() throws IOException {
         Connections.Borrowed borrowed = super.borrow();
-        if (isHurried()) {
-            borrowed.wire().hurry();
+        try {
+            if (isHurried()) {
+                borrowed.wire().hurry();
+            }
+            if (ownChange != null && !shows(ownChange, borrowed.wire())) {
+                throw new StaleCopy();
+            }
+            return borrowed;
+        } catch (Throwable e) {
+            borrowed.close();
+            throw e;
         }
-        return borrowed;
     }
 
     /** The current storage has the file. */
     void served() {
-        if (reusesRoutes && current().equals(trackersChoice)) {
-            cluster.readRoutes.remember(id, current(), isSource(current()), askedAt);
+        if (current().equals(trackersChoice)) {
+            cluster.readRoutes.remember(
+                    id, current(), cluster.isSource(current().advertised(), id), askedAt);
         }
     }
 
@@ -78,22 +96,26 @@ final class ReadPlan extends Plan {
         if (failure instanceof SocketTimeoutException && isHurried()) {
             tryCurrentLast();
         }
-        if (!isOnLastResorts() && sourceMisses() && trackersChoice != null) {
-            throw call.notFound();
-        }
+        throwIfProvenAbsent();
     }
 
     @Override
     FastDfsException verdict() {
-        // Corruption says most, and a server that answered says more than one that did not.
+        Ownership group = ownership();
+        // Corruption says more than any other failure.
         Optional<IOException> decisive = failures().values().stream()
                 .filter(failure -> !Refusal.is(failure, Refusal.NOT_FOUND))
                 .max(Comparator.comparing(failure -> failure instanceof Verifier.Mismatch));
-        boolean corrupt = decisive.filter(Verifier.Mismatch.class::isInstance).isPresent();
-        if (!corrupt && (!groupExists || failures().entrySet().stream().anyMatch(this::provesAbsence))) {
-            return call.notFound();
+        if (decisive.isEmpty()) {
+            return call.unavailable(group.whyOwnerIsUnknown(), null);
         }
-        return decisive.map(failure -> summary(failure, "")).orElseGet(() -> noStorage(id.group()));
+        String advice = group.members().stream()
+                .filter(storage -> storage.status() != Status.ACTIVE && !misses(storage))
+                .findFirst()
+                .map(storage ->
+                        "; " + storage.address() + " is " + storage.status() + ". " + group.removalAdvice(storage))
+                .orElse("");
+        return summary(decisive.get(), advice);
     }
 
     /** While there is a replica to turn to, a frozen storage holds a read up only for {@code connect-timeout}. */
@@ -102,71 +124,103 @@ final class ReadPlan extends Plan {
     }
 
     private void offerRecentRoute() {
-        Route recent = reusesRoutes ? cluster.readRoutes.find(id) : null;
+        Route recent = takesAnyCopy ? cluster.readRoutes.find(id) : null;
         if (recent != null && cluster.connections.isHealthy(recent.address())) {
             offer(recent);
         }
     }
 
     private void offerTrackersChoice() {
-        askedAt = System.nanoTime();
-        boolean anyReplica =
-                reusesRoutes ? !cluster.readRoutes.mayBeJustDeleted(id) : id.kind() != FileId.Kind.ORDINARY;
-        try {
-            Route route = anyReplica ? cluster.trackers.forRead(call, id) : cluster.trackers.forUpdate(call, id);
-            trackersChoice = route;
-            // For a source that is up but read-only, the tracker's choice for an update is a replica.
-            if (anyReplica || isSource(route)) {
-                offer(route);
+        if (takesAnyCopy) {
+            askedAt = System.nanoTime();
+            try {
+                trackersChoice = cluster.trackers.forRead(call, id);
+                offer(trackersChoice);
+            } catch (Refusal noneActive) {
+                // The list of the group tells whether it is unknown or down.
             }
-        } catch (Refusal noneActive) {
-            // The list of the group tells whether it is unknown or down.
         }
     }
 
-    private void offerGroup() {
-        if (sourceMisses()) {
+    private void offerOwner() {
+        ownership = cluster.ownership(call, id);
+        throwIfProvenAbsent();
+        StorageInfo owner = ownership().owner();
+        if (owner != null && (owner.readable() || !takesAnyCopy)) {
+            offer(owner);
+        }
+    }
+
+    private void offerReplicas() {
+        ownership().members().stream()
+                .filter(storage -> storage.status() == Status.ACTIVE && storage.readable())
+                .forEach(this::offer);
+    }
+
+    /** A storage that is write-only, or that the tracker has lost, may hold the only copy. */
+    private void offerTheRest() {
+        ownership().members().forEach(this::offer);
+    }
+
+    private void offer(StorageInfo storage) {
+        offer(cluster.route(ownership(), storage));
+    }
+
+    /** Whether the current storage's copy is known to have this client's change. */
+    private boolean shows(Change change, Wire wire) throws IOException {
+        Ownership group = ownership();
+        StorageInfo storage = group.members().stream()
+                .filter(member -> member.address().equals(current().advertised()))
+                .findFirst()
+                .orElseThrow();
+        if (took(storage, change)) {
+            return true;
+        }
+        Evidence evidence = change.evidence();
+        if (group.isOwner(storage)) {
+            // The storage that took the change is gone. Others may have changed the file since, so refusing has an end.
+            return change.storage() == null || !cluster.ownChanges.isRecent(change) || evidence.isOn(wire, id);
+        }
+        // Even weak evidence is looked for, since a miss counts towards "not found".
+        return evidence.isOn(wire, id) && evidence.isConclusive();
+    }
+
+    private boolean took(StorageInfo storage, Change change) {
+        return ownership().identity(storage).equals(change.storage());
+    }
+
+    private void throwIfProvenAbsent() {
+        Ownership group = ownership;
+        if (group == null || group.owner() == null) {
             return;
         }
-        Optional<Listing> listed = cluster.list(call, id.group());
-        groupExists = listed.isPresent();
-        listed.ifPresent(listing -> {
-            source = cluster.source(listing, id);
-            source.filter(StorageInfo::readable).ifPresent(storage -> offer(listing, storage));
-            // A replica of an appender file may be behind, and only a tracker may decide to settle for that.
-            if (id.kind() != FileId.Kind.APPENDER) {
-                listing.storages().stream()
-                        .filter(storage -> storage.status() == Status.ACTIVE && storage.readable())
-                        .forEach(storage -> offer(listing, storage));
-            }
-        });
+        if (group.members().stream().allMatch(this::misses)
+                || group.members().stream().anyMatch(storage -> misses(storage) && isBelieved(storage))) {
+            call.goesTo(current().address());
+            throw call.notFound();
+        }
     }
 
-    private void offer(Listing listing, StorageInfo storage) {
-        offer(cluster.trackers.route(listing.tracker(), storage.address(), 0));
+    private boolean isBelieved(StorageInfo storage) {
+        return ownership().hasEveryChange(storage)
+                || (ownChange != null && ownChange.isDelete() && took(storage, ownChange));
     }
 
-    private boolean sourceMisses() {
+    private boolean misses(StorageInfo storage) {
+        Route route = cluster.route(ownership(), storage);
         return failures().entrySet().stream()
-                .anyMatch(
-                        entry -> Refusal.is(entry.getValue(), Refusal.NOT_FOUND) && isBelievableSource(entry.getKey()));
+                .anyMatch(attempt -> attempt.getKey().address().equals(route.address())
+                        && Refusal.is(attempt.getValue(), Refusal.NOT_FOUND));
     }
 
-    /** A source that restores its disk lacks files that its replicas have. */
-    private boolean isBelievableSource(Route route) {
-        return isSource(route)
-                && source.filter(s -> s.status() == Status.RECOVERY).isEmpty();
+    private Ownership ownership() {
+        return Objects.requireNonNull(ownership);
     }
 
-    private boolean provesAbsence(Map.Entry<Route, IOException> attempt) {
-        Route route = attempt.getKey();
-        return Refusal.is(attempt.getValue(), Refusal.NOT_FOUND)
-                && (isBelievableSource(route)
-                        || source.isEmpty()
-                        || id.created().isBefore(Instant.now().minus(SURELY_REPLICATED)));
-    }
-
-    private boolean isSource(Route route) {
-        return cluster.isSource(route.advertised(), id);
+    /** A storage has the file, but perhaps as it was before this client changed it. */
+    static final class StaleCopy extends IOException {
+        StaleCopy() {
+            super("its copy may lack this client's last change to the file");
+        }
     }
 }

@@ -12,11 +12,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReadRoutes {
     private static final long FRESH = TimeUnit.SECONDS.toNanos(1);
-    /** A replica serves a deleted file for about a second. */
-    private static final long DELETE_SPREADS = TimeUnit.SECONDS.toNanos(5);
 
     private final Map<Origin, Known> routes = new ConcurrentHashMap<>();
-    private final Map<Origin, Long> lastDeletes = new ConcurrentHashMap<>();
 
     @Nullable
     Route find(FileId id) {
@@ -25,22 +22,12 @@ final class ReadRoutes {
             return null;
         }
         // A replica that a tracker gave for one file has every older file of that source, but perhaps no newer one.
-        boolean hasIt = known.isSource() || (!id.created().isAfter(known.givenFor()) && !mayBeJustDeleted(id));
+        boolean hasIt = known.isSource() || !id.created().isAfter(known.givenFor());
         return hasIt ? known.route() : null;
     }
 
     void remember(FileId id, Route route, boolean isSource, long askedAt) {
         routes.put(Origin.of(id), new Known(route, isSource, id.created(), askedAt));
-    }
-
-    void deleted(FileId id) {
-        lastDeletes.put(Origin.of(id), System.nanoTime());
-    }
-
-    /** Whether this client has just deleted a file of the same source, so that only the source can be believed. */
-    boolean mayBeJustDeleted(FileId id) {
-        Long deletedAt = lastDeletes.get(Origin.of(id));
-        return deletedAt != null && System.nanoTime() - deletedAt < DELETE_SPREADS;
     }
 
     private record Origin(String group, int source) {

@@ -32,13 +32,13 @@ final class Replies {
     private Replies() {}
 
     /** A storage that a tracker named, and the store path to use for a new file. */
-    record Named(ServerAddress address, int storePath) {}
+    record Named(String group, ServerAddress address, int storePath) {}
 
     /** The reply to store-one or store-all. */
     static List<Named> placements(byte[] body) throws ProtocolException {
         List<Named> placements = new ArrayList<>();
         for (ServerAddress address : addresses(body, body.length - 1)) {
-            placements.add(new Named(address, body[body.length - 1] & 0xFF));
+            placements.add(new Named(text(body, 0, GROUP), address, body[body.length - 1] & 0xFF));
         }
         return placements;
     }
@@ -46,6 +46,14 @@ final class Replies {
     /** The reply to fetch-one or query-update. */
     static ServerAddress location(byte[] body) throws ProtocolException {
         return addresses(body, body.length).get(0);
+    }
+
+    /** Whether a tracker has run for five minutes. It gives its running time in whole steps of that length. */
+    static boolean isSettled(byte[] body) throws ProtocolException {
+        if (body.length != 1 + 2 * Long.BYTES) {
+            throw unknown("tracker status", body);
+        }
+        return ByteBuffer.wrap(body).getLong(1) > 0;
     }
 
     static FileInfo fileInfo(FileId id, byte[] body) throws ProtocolException {

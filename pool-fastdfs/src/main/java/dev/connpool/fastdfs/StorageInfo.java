@@ -31,6 +31,11 @@ public record StorageInfo(
         Instant joined,
         boolean trunkServer) {
 
+    /** Whether the entry only records that a storage was removed, or once had this address. */
+    boolean hasLeft() {
+        return status == Status.DELETED || status == Status.IP_CHANGED;
+    }
+
     /** The states that a tracker reports, under the server's own names. */
     public enum Status {
         /** Has joined, and has not yet been told where to copy from. */

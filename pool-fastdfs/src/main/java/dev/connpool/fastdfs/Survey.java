@@ -91,7 +91,7 @@ final class Survey {
             ServerAddress address = cluster.trackers
                     .route(listing.tracker(), storage.address(), 0)
                     .address();
-            if (storage.status() != Status.DELETED && storage.status() != Status.IP_CHANGED) {
+            if (!storage.hasLeft()) {
                 members.add(address);
             }
             if (storage.status() == Status.ACTIVE) {

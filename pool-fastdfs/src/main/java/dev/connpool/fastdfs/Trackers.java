@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** The queries to trackers, each of which fails over within the call. */
 final class Trackers {
     private static final byte[] NO_BODY = {};
+    private static final byte GET_STATUS = 64;
 
     private final List<ServerAddress> addresses;
     private final Connections connections;
@@ -27,10 +28,18 @@ final class Trackers {
     }
 
     /** The storages of a group, and the tracker that listed them. */
-    record Listing(ServerAddress tracker, List<StorageInfo> storages) {}
+    record Listing(ServerAddress tracker, String group, List<StorageInfo> storages, long askedAt) {
+        /** The storages that belong to the group now, up or down. */
+        List<StorageInfo> members() {
+            return storages.stream().filter(storage -> !storage.hasLeft()).toList();
+        }
+    }
+
+    /** Where a tracker would store a new file. */
+    record Placement(String group, Route route) {}
 
     /** The tracker's next {@code count} decisions on where to store a file, in one round trip. */
-    List<Route> placements(Call call, @Nullable String group, int count) throws Refusal {
+    List<Placement> placements(Call call, @Nullable String group, int count) throws Refusal {
         byte command = group == null
                 ? ProtoCommon.TRACKER_PROTO_CMD_SERVICE_QUERY_STORE_WITHOUT_GROUP_ONE
                 : ProtoCommon.TRACKER_PROTO_CMD_SERVICE_QUERY_STORE_WITH_GROUP_ONE;
@@ -38,7 +47,7 @@ final class Trackers {
     }
 
     /** Every storage that may take a file, in the group that the tracker chooses. */
-    List<Route> allPlacements(Call call, @Nullable String group) throws Refusal {
+    List<Placement> allPlacements(Call call, @Nullable String group) throws Refusal {
         byte command = group == null
                 ? ProtoCommon.TRACKER_PROTO_CMD_SERVICE_QUERY_STORE_WITHOUT_GROUP_ALL
                 : ProtoCommon.TRACKER_PROTO_CMD_SERVICE_QUERY_STORE_WITH_GROUP_ALL;
@@ -59,36 +68,55 @@ final class Trackers {
     }
 
     Listing storages(Call call, String group) throws Refusal {
-        byte[] body = StorageCommands.groupField(group);
+        return ask(call, wire -> list(wire, group));
+    }
+
+    /** The listing of a tracker that has run for five minutes, in which every live storage has registered with it. */
+    Listing storagesOnceSettled(Call call, String group) throws Refusal {
         return ask(call, wire -> {
-            byte[] reply = query(wire, ProtoCommon.TRACKER_PROTO_CMD_SERVER_LIST_STORAGE, body);
-            return new Listing(wire.address(), Replies.storages(reply));
+            if (!Replies.isSettled(query(wire, GET_STATUS, NO_BODY))) {
+                throw new Refusal(Refusal.TRY_AGAIN);
+            }
+            return list(wire, group);
         });
+    }
+
+    /** Stands for a group that no tracker knows. */
+    Listing emptyListing(String group) {
+        return new Listing(addresses.get(0), group, List.of(), System.nanoTime());
     }
 
     Route route(ServerAddress tracker, ServerAddress advertised, int storePath) {
         return new Route(addressMap.translate(advertised), advertised, tracker, storePath);
     }
 
-    private List<Route> placements(Call call, byte command, @Nullable String group, int count) throws Refusal {
+    private List<Placement> placements(Call call, byte command, @Nullable String group, int count) throws Refusal {
         byte[] body = group == null ? NO_BODY : StorageCommands.groupField(group);
         return ask(call, wire -> {
             for (int i = 0; i < count; i++) {
                 wire.request(command, 0, body.length).put(body);
             }
-            List<Route> routes = new ArrayList<>(count);
+            List<Placement> placements = new ArrayList<>(count);
             for (int i = 0; i < count; i++) {
                 for (Replies.Named named : Replies.placements(wire.reply(Replies.MAX_TRACKER_REPLY))) {
-                    routes.add(route(wire.address(), named.address(), named.storePath()));
+                    Route route = route(wire.address(), named.address(), named.storePath());
+                    placements.add(new Placement(named.group(), route));
                 }
             }
-            return routes;
+            return placements;
         });
     }
 
     private Route locate(Call call, byte command, FileId id) throws Refusal {
         byte[] body = StorageCommands.groupAndPath(id);
         return ask(call, wire -> route(wire.address(), Replies.location(query(wire, command, body)), 0));
+    }
+
+    private static Listing list(Wire wire, String group) throws IOException {
+        long askedAt = System.nanoTime();
+        byte[] reply =
+                query(wire, ProtoCommon.TRACKER_PROTO_CMD_SERVER_LIST_STORAGE, StorageCommands.groupField(group));
+        return new Listing(wire.address(), group, Replies.storages(reply), askedAt);
     }
 
     private static byte[] query(Wire wire, byte command, byte[] body) throws IOException {

@@ -1,17 +1,20 @@
 package dev.connpool.fastdfs;
 
+import dev.connpool.fastdfs.OwnChanges.Part;
 import java.io.IOException;
 import java.net.ProtocolException;
-import java.util.Optional;
+import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where to change a file: only ever the storage that a tracker names. A change is sent again only if it cannot have been
- * applied, or if applying it twice does no harm.
+ * Where to change a file: only on its {@linkplain Ownership owner}, whatever other storage a tracker would name. A change
+ * is sent again only if it cannot have been applied, or if applying it twice does no harm.
  */
 final class UpdatePlan extends Plan {
-    /** The second time, the tracker may have learnt that the first storage is gone. */
+    static final String SOURCE_IS_GONE = "its source was removed, rebuilt or moved to another address";
+
+    /** The second time, the tracker may have learnt that the owner is down or gone. */
     private static final int STAGES = 2;
 
     /** What a change tolerates. */
@@ -25,18 +28,19 @@ final class UpdatePlan extends Plan {
         TRUNCATE(true, true);
 
         final boolean idempotent;
-        /** Content that is changed on two storages diverges for good. */
-        final boolean onlyOnSource;
+        final boolean needsAppender;
 
-        Change(boolean idempotent, boolean onlyOnSource) {
+        Change(boolean idempotent, boolean needsAppender) {
             this.idempotent = idempotent;
-            this.onlyOnSource = onlyOnSource;
+            this.needsAppender = needsAppender;
         }
     }
 
     private final FileId id;
     private final Change change;
     private final BooleanSupplier canSend;
+    private @Nullable Ownership ownership;
+    private @Nullable StorageInfo target;
     private @Nullable IOException last;
     private @Nullable Route inDoubtOn;
 
@@ -47,9 +51,15 @@ final class UpdatePlan extends Plan {
         this.canSend = canSend;
     }
 
-    <T extends @Nullable Object> T apply(Connections.Exchange<T> exchange) {
-        if (change.onlyOnSource && id.kind() != FileId.Kind.APPENDER) {
+    static void requireAppender(Call call, FileId id) {
+        if (id.kind() != FileId.Kind.APPENDER) {
             throw call.badRequest("it is not an appender file, and only those can change");
+        }
+    }
+
+    <T extends @Nullable Object> T apply(Connections.Exchange<T> exchange) {
+        if (change.needsAppender) {
+            requireAppender(call, id);
         }
         try {
             return run(wire -> send(wire, exchange));
@@ -69,6 +79,15 @@ final class UpdatePlan extends Plan {
     /** Whether an earlier try on the current storage may have done the work. */
     boolean mayBeApplied() {
         return inDoubtOn != null && inDoubtOn.address().equals(current().address());
+    }
+
+    boolean hasReplicas() {
+        return ownership().members().size() > 1;
+    }
+
+    /** The {@link Ownership#identity} of the current storage. */
+    String storage() {
+        return ownership().identity(Objects.requireNonNull(target));
     }
 
     private <T extends @Nullable Object> T send(Wire wire, Connections.Exchange<T> exchange) throws IOException {
@@ -92,26 +111,45 @@ final class UpdatePlan extends Plan {
         if (stage >= STAGES) {
             return false;
         }
-        try {
-            Route route = cluster.trackers.forUpdate(call, id);
-            if (change.onlyOnSource && !cluster.isSource(route.advertised(), id)) {
-                refuseWhileSourceIsAway(route);
-            }
-            offer(route);
-            return true;
-        } catch (Refusal noneActive) {
-            return false;
+        Ownership group = stage == 0 ? cluster.ownership(call, id) : cluster.currentOwnership(call, id);
+        StorageInfo owner = group.ownerForChange(call, change == Change.DELETE);
+        // A storage that was offered already is not tried again, so its checks still stand.
+        if (target == null || !target.address().equals(owner.address())) {
+            ownership = group;
+            target = hasReplicas() ? prepare(new Copies(cluster, call, group, id), owner) : owner;
+            offer(cluster.route(group, target));
         }
+        return true;
     }
 
-    private void refuseWhileSourceIsAway(Route route) {
-        Optional<StorageInfo> source = cluster.list(call, id.group()).flatMap(listing -> cluster.source(listing, id));
-        if (source.isPresent() && !source.get().address().equals(route.advertised())) {
-            throw call.unavailable(
-                    "its source " + source.get().address() + " is down or read-only, and a change on a replica could "
-                            + "make the copies differ for good",
-                    last);
+    /** Waits until the change cannot split the copies, and returns the storage to send it to. */
+    private StorageInfo prepare(Copies copies, StorageInfo owner) {
+        if (change == Change.TRUNCATE) {
+            // A source skips a write that ends past its file's present end, and a replica then skips the truncation.
+            copies.awaitSameContent("a replica that is behind would never follow a truncation");
+        } else if (ownership().isOriginal() || change == Change.SLAVE) {
+            return owner;
+        } else if (change == Change.DELETE) {
+            return holder(copies, owner);
+        } else if (change == Change.METADATA && !tookLastChange(owner, Part.METADATA)) {
+            copies.awaitSameMetadata(SOURCE_IS_GONE);
+        } else if (change.needsAppender && !tookLastChange(owner, Part.CONTENT)) {
+            copies.awaitOwnerIsNewest(SOURCE_IS_GONE);
         }
+        return owner;
+    }
+
+    /** A source may have reached only some replicas before it went, and such a file can be deleted too. */
+    private StorageInfo holder(Copies copies, StorageInfo owner) {
+        if (copies.awaitSamePresence() || copies.isOn(owner)) {
+            return owner;
+        }
+        return ownership().members().stream().filter(copies::isOn).findFirst().orElse(owner);
+    }
+
+    private boolean tookLastChange(StorageInfo owner, Part part) {
+        OwnChanges.Change previous = cluster.ownChanges.find(id, part);
+        return previous != null && ownership().identity(owner).equals(previous.storage());
     }
 
     @Override
@@ -119,7 +157,7 @@ final class UpdatePlan extends Plan {
         last = failure;
         super.failed(failure);
         // For a slave, "not found" may also be about the folder that the storage chose.
-        boolean doubtful = change == Change.SLAVE || !cluster.isSource(current().advertised(), id);
+        boolean doubtful = change == Change.SLAVE || !ownership().isOriginal();
         if (Refusal.is(failure, Refusal.NOT_FOUND) && doubtful) {
             // This throws if the file really is missing.
             ReadPlan.forState(cluster, call, id).run(wire -> wire.storage().info(id));
@@ -135,9 +173,10 @@ final class UpdatePlan extends Plan {
 
     @Override
     FastDfsException verdict() {
-        if (last != null) {
-            return summary(last, "");
-        }
-        return cluster.list(call, id.group()).isEmpty() ? call.notFound() : noStorage(id.group());
+        return last == null ? noStorage(id.group()) : summary(last, "");
+    }
+
+    private Ownership ownership() {
+        return Objects.requireNonNull(ownership);
     }
 }

@@ -1,19 +1,53 @@
 package dev.connpool.fastdfs;
 
+import dev.connpool.fastdfs.Evidence.Bytes;
+import dev.connpool.fastdfs.OwnChanges.Part;
 import dev.connpool.fastdfs.UpdatePlan.Change;
 import java.io.IOException;
+import java.nio.charset.Charset;
 
-/** The changes to existing files. */
+/** Every write, with the record that lets this client read it back. */
 final class Updates {
     private final Cluster cluster;
+    private final OwnChanges ownChanges;
 
     Updates(Cluster cluster) {
         this.cluster = cluster;
+        this.ownChanges = cluster.ownChanges;
+    }
+
+    FileId upload(Call call, Content content, UploadOptions options, Charset charset, boolean appender) {
+        NewFile file = new NewFile(cluster, call, content, options, charset);
+        FileId id = file.upload(appender);
+        if (id.kind() == FileId.Kind.APPENDER) {
+            ownChanges.record(id, Part.CONTENT, Ownership.ORIGINAL, Bytes.ofSize(file.size()));
+        }
+        if (!options.metadata.isEmpty()) {
+            recordMetadata(id, Ownership.ORIGINAL, Metadata.encode(options.metadata, charset));
+        }
+        return id;
+    }
+
+    FileId uploadSlave(
+            Call call, FileId master, String prefix, Content content, UploadOptions options, Charset charset) {
+        NewFile file = new NewFile(cluster, call, content, options, charset);
+        FileId slave = master.slave(prefix, content.extension(options));
+        return cluster.locks.holding(call, slave, () -> {
+            Ownership ownership = cluster.ownership(call, master);
+            StorageInfo owner = ownership.ownerForChange(call, false);
+            if (ownership.members().size() > 1) {
+                awaitNameIsFree(call, ownership, owner, slave);
+            }
+            file.uploadSlave(master, prefix);
+            String storage = ownership.identity(owner);
+            ownChanges.record(slave, Part.CONTENT, storage, Bytes.ofContent(file.size(), file.crc()));
+            recordMetadata(slave, storage, Metadata.encode(options.metadata, charset));
+            return slave;
+        });
     }
 
     void delete(Call call, FileId id) {
-        UpdatePlan plan = plan(call, id, Change.DELETE);
-        apply(plan, wire -> {
+        apply(call, id, Change.DELETE, (plan, wire) -> {
             try {
                 wire.storage().delete(id);
             } catch (Refusal refusal) {
@@ -21,26 +55,45 @@ final class Updates {
                     throw refusal;
                 }
             }
+            ownChanges.record(id, Part.CONTENT, plan.storage(), new Evidence.Absence());
         });
-        cluster.readRoutes.deleted(id);
     }
 
     void setMetadata(Call call, FileId id, byte[] encoded, boolean merge) {
-        apply(plan(call, id, Change.METADATA), wire -> wire.storage().setMetadata(id, encoded, merge));
+        apply(call, id, Change.METADATA, (plan, wire) -> {
+            wire.storage().setMetadata(id, encoded, merge);
+            if (plan.hasReplicas() && encoded.length > 0) {
+                // Metadata that follows a clearing is passed on as a new file, which a replica discards if it still
+                // has one of that size. A second write is passed on as an update, which it always takes.
+                wire.storage().setMetadata(id, encoded, merge);
+            }
+            if (!merge) {
+                recordMetadata(id, plan.storage(), encoded);
+            } else if (plan.hasReplicas()) {
+                recordMetadata(id, plan.storage(), wire.storage().metadata(id));
+            } else {
+                ownChanges.record(id, Part.METADATA, plan.storage(), new Evidence.None());
+            }
+        });
     }
 
     void append(Call call, FileId id, Content content) {
         try (Payload payload = content.openRepeatable(call, cluster.spool)) {
-            apply(plan(call, id, Change.APPEND), wire -> new Transfer(cluster, call, wire, payload).append(id));
+            apply(call, id, Change.APPEND, (plan, wire) -> {
+                int crc = new Transfer(cluster, call, wire, payload).append(id);
+                ownChanges.update(id, Part.CONTENT, plan.storage(), old -> Bytes.appended(old, payload.size(), crc));
+            });
         }
     }
 
     void modify(Call call, FileId id, long offset, Content content) {
         checkPosition(call, "offset", offset);
         try (Payload payload = content.openRepeatable(call, cluster.spool)) {
-            apply(plan(call, id, Change.MODIFY), wire -> {
+            apply(call, id, Change.MODIFY, (plan, wire) -> {
                 try {
-                    new Transfer(cluster, call, wire, payload).modify(id, offset);
+                    int crc = new Transfer(cluster, call, wire, payload).modify(id, offset);
+                    ownChanges.update(
+                            id, Part.CONTENT, plan.storage(), old -> Bytes.modified(old, offset, payload.size(), crc));
                 } catch (Refusal refusal) {
                     if (refusal.status == Refusal.INVALID) {
                         throw call.badRequest("the offset " + offset + " must not be past the end of the file");
@@ -53,45 +106,51 @@ final class Updates {
 
     void truncate(Call call, FileId id, long size) {
         checkPosition(call, "size", size);
-        apply(plan(call, id, Change.TRUNCATE), wire -> wire.storage().truncate(id, size));
+        apply(call, id, Change.TRUNCATE, (plan, wire) -> {
+            wire.storage().truncate(id, size);
+            ownChanges.record(id, Part.CONTENT, plan.storage(), Bytes.ofSize(size));
+        });
     }
 
     FileId regenerate(Call call, FileId id) {
-        return rename(call, id);
+        return cluster.locks.holding(call, id, () -> new Regeneration(cluster, call, id).run());
     }
 
-    /** Has the storages rename an appender file in place. */
+    /** Has the storages rename an appender file in place. Nothing has changed if it is {@code Unavailable}. */
     FileId rename(Call call, FileId id) {
-        if (!cluster.canRegenerate(call, id.group())) {
-            throw call.badRequest("it needs FastDFS 6.02 or newer on every storage of the group");
-        }
-        // A storage renames the file but not its metadata.
-        byte[] metadata =
-                ReadPlan.forState(cluster, call, id).run(wire -> wire.storage().metadata(id));
-        if (metadata.length > Metadata.MAX_REQUEST) {
-            throw call.badRequest("its metadata is over the limit of 255 KiB, and could not follow it");
-        }
-        FileId renamed =
-                plan(call, id, Change.REGENERATE).apply(wire -> wire.storage().regenerate(id));
-        try {
-            if (metadata.length > 0) {
-                setMetadata(call, renamed, metadata, false);
-            }
-            return renamed;
-        } catch (RuntimeException e) {
-            throw call.outcomeUnknown("the file is now " + renamed + ", but its metadata may not have followed", e);
-        }
+        return new Regeneration(cluster, call, id).rename();
     }
 
-    private UpdatePlan plan(Call call, FileId id, Change change) {
-        return new UpdatePlan(cluster, call, id, change, () -> true);
+    /**
+     * If a slave is stored again before its delete is passed on, the delete is skipped, and a replica keeps the old
+     * content when the size is the same. A replica that cannot be asked matters only if there is reason for doubt.
+     */
+    private void awaitNameIsFree(Call call, Ownership ownership, StorageInfo owner, FileId slave) {
+        OwnChanges.Change last = ownChanges.find(slave, Part.CONTENT);
+        boolean needsAll = !ownership.isOriginal() || (last != null && last.isDelete() && ownChanges.isRecent(last));
+        Copies copies = new Copies(cluster, call, ownership, slave);
+        // If the owner has the name, the upload itself is refused as a duplicate.
+        copies.require(
+                "a replica still has an earlier slave of this name",
+                () -> ownership.members().stream()
+                                .filter(storage -> !storage.equals(owner))
+                                .noneMatch(storage -> needsAll ? copies.isOn(storage) : copies.isSeenOn(storage))
+                        || copies.isOn(owner));
     }
 
-    private static void apply(UpdatePlan plan, Command command) {
-        plan.apply(wire -> {
-            command.run(wire);
-            return true;
-        });
+    private void recordMetadata(FileId id, String storage, byte[] encoded) {
+        ownChanges.record(id, Part.METADATA, storage, new Evidence.MetadataDigest(Copies.digest(encoded)));
+    }
+
+    private void apply(Call call, FileId id, Change change, Command command) {
+        UpdatePlan plan = new UpdatePlan(cluster, call, id, change, () -> true);
+        cluster.locks.holding(
+                call,
+                id,
+                () -> plan.apply(wire -> {
+                    command.run(plan, wire);
+                    return true;
+                }));
     }
 
     private static void checkPosition(Call call, String what, long value) {
@@ -101,6 +160,6 @@ final class Updates {
     }
 
     private interface Command {
-        void run(Wire wire) throws IOException;
+        void run(UpdatePlan plan, Wire wire) throws IOException;
     }
 }

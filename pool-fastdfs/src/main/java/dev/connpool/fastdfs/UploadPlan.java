@@ -28,7 +28,7 @@ final class UploadPlan extends Plan {
             if (stage == 0) {
                 offer(cluster.placements.next(call, group));
             } else {
-                cluster.trackers.allPlacements(call, group).forEach(this::offer);
+                cluster.trackers.allPlacements(call, group).forEach(placement -> offer(placement.route()));
             }
             return true;
         } catch (Refusal refusal) {

@@ -31,6 +31,10 @@ final class Watchdog {
         return shorter(LONGEST_PERIOD, hurriedTimeout.dividedBy(4));
     }
 
+    Duration networkTimeout() {
+        return networkTimeout;
+    }
+
     int connectTimeoutMillis() {
         return (int) connectTimeout.toMillis();
     }

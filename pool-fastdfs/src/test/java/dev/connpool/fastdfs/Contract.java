@@ -42,9 +42,12 @@ abstract class Contract {
     }
 
     FileId missingFile() {
-        FileId id = files.upload(Support.random(10), "bin");
-        files.delete(id);
-        return id;
+        // A client answers for its own deletes without asking a storage.
+        try (FastDfsClient other = cluster.client().build()) {
+            FileId id = other.upload(Support.random(10), "bin");
+            other.delete(id);
+            return id;
+        }
     }
 
     boolean isVersion5() {

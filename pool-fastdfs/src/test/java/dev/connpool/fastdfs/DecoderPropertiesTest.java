@@ -75,7 +75,7 @@ class DecoderPropertiesTest {
 
         assertThat(Replies.placements(body.put((byte) storePath).array()))
                 .hasSize(count)
-                .containsOnly(new Replies.Named(new ServerAddress(host, port), storePath));
+                .containsOnly(new Replies.Named("group1", new ServerAddress(host, port), storePath));
     }
 
     /** 105 records of one size are as long as 113 of the other. */

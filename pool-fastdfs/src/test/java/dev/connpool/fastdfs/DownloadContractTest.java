@@ -96,12 +96,15 @@ class DownloadContractTest extends Contract {
     }
 
     @Test
-    void aFileOfAnUnknownGroupIsNotFound() {
+    void aFileOfAnUnknownGroupIsUnavailable() {
         FileId id = FileId.parse("nowhere/" + missingFile().path());
 
-        assertThat(files.exists(id)).isFalse();
-        assertThatThrownBy(() -> files.download(id)).isInstanceOf(NotFound.class);
-        assertThatThrownBy(() -> files.delete(id)).isInstanceOf(NotFound.class);
+        for (Runnable call :
+                List.<Runnable>of(() -> files.exists(id), () -> files.download(id), () -> files.delete(id))) {
+            assertThatThrownBy(call::run)
+                    .isInstanceOf(FastDfsException.Unavailable.class)
+                    .hasMessageContaining("knows no group nowhere");
+        }
     }
 
     @Test

@@ -1,19 +1,23 @@
 package dev.connpool.fastdfs;
 
 import static dev.connpool.fastdfs.Support.random;
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolSettings;
+import dev.connpool.fastdfs.Replica.State;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -42,6 +46,42 @@ class ManualExamplesTest extends WithEmbedded {
             assertThat(progress).endsWith(5000L);
             assertThat(copy).hasBinaryContent(Arrays.copyOf(bytes, 1024));
         }
+    }
+
+    @Test
+    void storesDamagedFilesAgain(@TempDir Path folder) throws IOException {
+        start(3);
+        FastDfsClient files = client();
+        FileId sound = files.upload(random(10), "bin");
+        FileId cut = files.upload(random(5000), "jpg");
+        files.setMetadata(cut, Map.of("owner", "x"));
+        server.storages().stream()
+                .filter(storage -> storage != server.sourceOf(cut.toString()))
+                .forEach(storage -> storage.fileOf(cut.toString()).toFile().delete());
+        Files.write(server.storage().fileOf(cut.toString()), random(100));
+        List<FileId> ids = List.of(sound, cut);
+        Map<FileId, FileId> replacements = new HashMap<>();
+        Path temporary = folder.resolve("copy");
+
+        for (FileId id : ids) {
+            Set<State> states =
+                    files.checkReplicas(id).stream().map(Replica::state).collect(toSet());
+            boolean harmed = states.contains(State.DAMAGED) || states.contains(State.MISSING);
+            if (harmed && states.contains(State.WHOLE) && id.kind() == FileId.Kind.ORDINARY) {
+                files.download(id, temporary);
+                UploadOptions same = UploadOptions.defaults()
+                        .withGroup(id.group())
+                        .withExtension(id.extension())
+                        .withMetadata(files.metadata(id));
+                replacements.put(id, files.upload(Content.of(temporary), same));
+            }
+        }
+
+        assertThat(replacements).containsOnlyKeys(cut);
+        FileId stored = replacements.get(cut);
+        assertThat(files.checkReplicas(stored)).map(Replica::state).containsOnly(State.WHOLE);
+        assertThat(files.download(stored)).isEqualTo(random(5000));
+        assertThat(files.metadata(stored)).isEqualTo(Map.of("owner", "x"));
     }
 
     @Test

@@ -53,6 +53,25 @@ class RoutingTest extends WithEmbedded {
     }
 
     @Test
+    void uploadsInBurstsAreSpreadEvenly() throws InterruptedException {
+        start(3);
+        FastDfsClient files = client();
+        List<EmbeddedStorage> sources = new ArrayList<>();
+        for (int burst : new int[] {2, 2, 2, 2, 2, 2, 11, 1}) {
+            for (int i = 0; i < burst; i++) {
+                sources.add(server.sourceOf(files.upload(random(10), "").toString()));
+            }
+            // The pause is the input: it lets the unused decisions go stale.
+            Thread.sleep(220);
+        }
+
+        assertThat(sources.stream()
+                        .collect(Collectors.groupingBy(storage -> storage, Collectors.counting()))
+                        .values())
+                .containsExactly(8L, 8L, 8L);
+    }
+
+    @Test
     void aMissOnAReplicaAsksTheSource() {
         start(3).pauseReplication();
         FastDfsClient files = client();
@@ -64,9 +83,6 @@ class RoutingTest extends WithEmbedded {
             assertThat(client().download(id)).isEqualTo(random(10));
         }
         assertThat(files.exists(id)).isTrue();
-        assertThatThrownBy(() -> files.delete(id))
-                .isInstanceOf(Unavailable.class)
-                .hasMessageContaining("has not reached");
     }
 
     @Test

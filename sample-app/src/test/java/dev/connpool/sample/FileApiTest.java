@@ -166,8 +166,8 @@ class FileApiTest {
     }
 
     @Test
-    void aFileOfAnUnknownGroupIs404() {
-        problem(sample.get("/files/" + sample.upload("a", DIGITS).replace("group1", "group9")), 404);
+    void aFileOfAnUnknownGroupIs503() {
+        problem(sample.get("/files/" + sample.upload("a", DIGITS).replace("group1", "group9")), 503);
     }
 
     @Test

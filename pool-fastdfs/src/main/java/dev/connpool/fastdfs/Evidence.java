@@ -1,0 +1,90 @@
+package dev.connpool.fastdfs;
+
+import java.io.IOException;
+
+/** How to tell from a storage's copy of a file that a change has reached it. */
+sealed interface Evidence {
+    /** Looks at the copy. A missing file is a {@link Refusal}. */
+    boolean isOn(Wire wire, FileId id) throws IOException;
+
+    /** False if a copy from before the change could pass too, which is too weak to read a replica on. */
+    default boolean isConclusive() {
+        return true;
+    }
+
+    /** Nothing is known of the change. */
+    record None() implements Evidence {
+        @Override
+        public boolean isOn(Wire wire, FileId id) throws IOException {
+            wire.storage().info(id);
+            return true;
+        }
+
+        @Override
+        public boolean isConclusive() {
+            return false;
+        }
+    }
+
+    /** The file was deleted. */
+    record Absence() implements Evidence {
+        @Override
+        public boolean isOn(Wire wire, FileId id) throws IOException {
+            wire.storage().info(id);
+            return false;
+        }
+    }
+
+    /** The whole metadata, by {@link Copies#digest}. */
+    record MetadataDigest(int digest) implements Evidence {
+        @Override
+        public boolean isOn(Wire wire, FileId id) throws IOException {
+            return Copies.digest(wire.storage().metadata(id)) == digest;
+        }
+    }
+
+    /**
+     * The file's size and the range that was written last. Changes arrive in order, so the last stands for all.
+     *
+     * @param size the size, or with {@code isExact} false the least that it can be
+     * @param offset where the range starts, or {@link #AT_END}
+     */
+    record Bytes(long size, boolean isExact, boolean isConclusive, long offset, long length, int crc)
+            implements Evidence {
+        private static final long AT_END = -1;
+
+        static Bytes ofSize(long size) {
+            return new Bytes(size, true, true, AT_END, 0, 0);
+        }
+
+        static Bytes ofContent(long size, int crc) {
+            return new Bytes(size, true, true, AT_END, size, crc);
+        }
+
+        static Bytes appended(Evidence before, long length, int crc) {
+            Bytes old = orUnknown(before);
+            return new Bytes(old.size + length, old.isExact, old.isConclusive, AT_END, length, crc);
+        }
+
+        /** The range may have held these bytes already, and then says nothing of the changes before it. */
+        static Bytes modified(Evidence before, long offset, long length, int crc) {
+            Bytes old = orUnknown(before);
+            return new Bytes(Math.max(old.size, offset + length), old.isExact, false, offset, length, crc);
+        }
+
+        private static Bytes orUnknown(Evidence evidence) {
+            return evidence instanceof Bytes bytes ? bytes : new Bytes(0, false, false, AT_END, 0, 0);
+        }
+
+        @Override
+        public boolean isOn(Wire wire, FileId id) throws IOException {
+            long actual = wire.storage().info(id).size();
+            if (isExact ? actual != size : actual < size) {
+                return false;
+            }
+            Checksum checksum = Checksum.create(false);
+            Copies.read(wire, id, offset == AT_END ? actual - length : offset, length, checksum);
+            return checksum.standard() == crc;
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package dev.connpool.fastdfs;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+
+/**
+ * Lets this client make one change at a time to a file. Some changes take several requests, and the evidence of each is
+ * recorded in the order that the storage applied them. A lock exists only while a call holds or awaits it.
+ */
+final class FileLocks {
+    private final Map<FileId, Shared> locks = new ConcurrentHashMap<>();
+
+    private record Shared(ReentrantLock lock, int users) {}
+
+    <T> T holding(Call call, FileId id, Supplier<T> change) {
+        ReentrantLock lock = locks.compute(
+                        id,
+                        (key, old) -> old == null
+                                ? new Shared(new ReentrantLock(true), 1)
+                                : new Shared(old.lock(), old.users() + 1))
+                .lock();
+        try {
+            lock.lockInterruptibly();
+            try {
+                return change.get();
+            } finally {
+                lock.unlock();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw call.interrupted(e);
+        } finally {
+            locks.computeIfPresent(id, (key, old) -> old.users() == 1 ? null : new Shared(lock, old.users() - 1));
+        }
+    }
+}

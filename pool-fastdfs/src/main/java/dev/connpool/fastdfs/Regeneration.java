@@ -1,0 +1,134 @@
+package dev.connpool.fastdfs;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.connpool.fastdfs.UpdatePlan.Change;
+import java.io.IOException;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
+
+/**
+ * Turns an appender file into an ordinary one.
+ *
+ * <p>A storage can rename the file, but from then on it skips the changes that it has not passed on yet, and each
+ * replica renames whatever it has. So where there are replicas, the content is stored as a new file instead, which is
+ * safe however far behind they are.
+ */
+final class Regeneration {
+    private final Cluster cluster;
+    private final Call call;
+    private final FileId id;
+    private final Updates updates;
+    private final Ownership ownership;
+    private final StorageInfo owner;
+    private final Copies copies;
+    private final byte[] metadata;
+
+    /** Checks that the file can be regenerated, and reads its metadata. */
+    Regeneration(Cluster cluster, Call call, FileId id) {
+        this.cluster = cluster;
+        this.call = call;
+        this.id = id;
+        this.updates = new Updates(cluster);
+        UpdatePlan.requireAppender(call, id);
+        this.ownership = cluster.ownership(call, id);
+        this.owner = ownership.ownerForChange(call, false);
+        this.copies = new Copies(cluster, call, ownership, id);
+        if (!cluster.canRegenerate(call, id.group())) {
+            throw call.badRequest("it needs FastDFS 6.02 or newer on every storage of the group");
+        }
+        this.metadata = ReadPlan.forMetadata(cluster, call, id)
+                .run(wire -> wire.storage().metadata(id));
+        if (metadata.length > Metadata.MAX_REQUEST) {
+            throw call.badRequest("its metadata is over the limit of 255 KiB, and could not follow it");
+        }
+    }
+
+    FileId run() {
+        return ownership.members().size() == 1 ? rename() : copy();
+    }
+
+    /** Renames the file in place, once every replica has all of it. */
+    FileId rename() {
+        boolean hasReplicas = ownership.members().size() > 1;
+        if (hasReplicas) {
+            copies.awaitSameContent("a replica that is behind would rename an old copy");
+        }
+        FileId renamed = new UpdatePlan(cluster, call, id, Change.REGENERATE, () -> true)
+                .apply(wire -> wire.storage().regenerate(id));
+        cluster.ownChanges.record(id, OwnChanges.Part.CONTENT, ownership.identity(owner), new Evidence.Absence());
+        try {
+            // A storage renames the file but not its metadata.
+            if (metadata.length > 0) {
+                updates.setMetadata(call, renamed, metadata, false);
+            }
+        } catch (RuntimeException e) {
+            throw call.outcomeUnknown("the file is now " + renamed + ", but its metadata may not have followed", e);
+        }
+        if (hasReplicas) {
+            awaitRenaming(renamed);
+        }
+        return renamed;
+    }
+
+    /** If the new name were deleted before it is passed on, the replicas would keep the appender file for good. */
+    private void awaitRenaming(FileId renamed) {
+        try {
+            new Copies(cluster, call, ownership, renamed).awaitSamePresence();
+        } catch (FastDfsException e) {
+            // The file is renamed and whole, so the caller must get its id.
+        }
+    }
+
+    private FileId copy() {
+        if (!ownership.isOriginal()) {
+            copies.awaitOwnerIsNewest(UpdatePlan.SOURCE_IS_GONE);
+        }
+        CRC32 crc = new CRC32();
+        FileId copy = store(crc);
+        try {
+            if (!copies.ask(owner, wire -> isUnchanged(wire, crc)).orElseThrow(call::notFound)) {
+                throw call.unavailable("it was changed while it was being copied", null);
+            }
+            updates.delete(call, id);
+            return copy;
+        } catch (FastDfsException.OutcomeUnknown e) {
+            throw call.outcomeUnknown("the file is now " + copy + ", but the appender file may still exist", e);
+        } catch (RuntimeException e) {
+            discard(copy, e);
+            throw e;
+        }
+    }
+
+    /** A stream of unknown length is read to its end first, so the download and the upload never hold two connections. */
+    private FileId store(CRC32 crc) {
+        UploadOptions options = UploadOptions.defaults()
+                .withGroup(id.group())
+                .withExtension(id.extension())
+                .withMetadata(Metadata.decode(metadata, ISO_8859_1));
+        try (Download download = new Download(cluster, call, id, DownloadOptions.defaults(), false)) {
+            download.start();
+            Content content = Content.of(new CheckedInputStream(new DownloadStream(download, () -> {}), crc));
+            return updates.upload(call, content, options, ISO_8859_1, false);
+        } catch (FastDfsException e) {
+            // The upload reports a failed download as a stream that could not be read.
+            if (e.getCause() instanceof IOException read && read.getCause() instanceof FastDfsException cause) {
+                throw cause;
+            }
+            throw e;
+        }
+    }
+
+    private boolean isUnchanged(Wire wire, CRC32 copied) throws IOException {
+        return Copies.digest(wire.storage().metadata(id)) == Copies.digest(metadata)
+                && copies.fingerprint(wire).crc() == (int) copied.getValue();
+    }
+
+    private void discard(FileId copy, RuntimeException failure) {
+        try {
+            updates.delete(call, copy);
+        } catch (RuntimeException e) {
+            failure.addSuppressed(new FastDfsException("the unused copy " + copy + " could not be deleted", e));
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package dev.connpool.fastdfs;
+
+import dev.connpool.fastdfs.Replica.State;
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * Reads every copy of a file and judges it. An ordinary file's content is judged by its name. Whatever a name does not
+ * tell is judged by the source's copy, and without that, copies are whole only if they all agree.
+ */
+final class ReplicaCheck {
+    private final Cluster cluster;
+    private final Call call;
+    private final FileId id;
+    private final Ownership ownership;
+    private final Map<StorageInfo, Reading> readings = new LinkedHashMap<>();
+    private final Map<StorageInfo, Replica> findings = new LinkedHashMap<>();
+
+    ReplicaCheck(Cluster cluster, Call call, FileId id) {
+        this.cluster = cluster;
+        this.call = call;
+        this.id = id;
+        this.ownership = cluster.currentOwnership(call, id);
+    }
+
+    private record Reading(long size, int crc, int metadataDigest) {}
+
+    List<Replica> run() {
+        if (ownership.owner() == null) {
+            throw call.unavailable(ownership.whyOwnerIsUnknown(), null);
+        }
+        Copies copies = new Copies(cluster, call, ownership, id);
+        for (StorageInfo storage : ownership.members()) {
+            try {
+                copies.tryAsk(storage, this::read)
+                        .ifPresentOrElse(
+                                reading -> readings.put(storage, reading),
+                                () -> report(storage, State.MISSING, "no such file"));
+            } catch (IOException e) {
+                report(storage, e instanceof Verifier.Mismatch ? State.DAMAGED : State.UNREACHABLE, Call.describe(e));
+            }
+        }
+        readings.forEach(this::compare);
+        return ownership.members().stream()
+                .map(storage -> Objects.requireNonNull(findings.get(storage)))
+                .toList();
+    }
+
+    private Reading read(Wire wire) throws IOException {
+        boolean isOrdinary = id.kind() == FileId.Kind.ORDINARY;
+        boolean isVerified = isOrdinary && cluster.verifier.isEnabled();
+        Checksum checksum = isVerified ? cluster.verifier.start() : Checksum.create(false);
+        long received = Copies.read(wire, id, 0, wire.storage().info(id).size(), checksum);
+        try {
+            if (isVerified) {
+                cluster.verifier.confirm(wire, id, received, checksum);
+            } else if (isOrdinary && received != id.size()) {
+                throw Verifier.Mismatch.ofSize(received, id.size());
+            }
+        } catch (Verifier.Mismatch mismatch) {
+            if (!cluster.verifier.isMisnamed(wire, id)) {
+                throw mismatch;
+            }
+        }
+        return new Reading(
+                received, checksum.standard(), Copies.digest(wire.storage().metadata(id)));
+    }
+
+    private void compare(StorageInfo storage, Reading reading) {
+        Reading sources = ownership.isOriginal() ? readings.get(ownership.owner()) : null;
+        String fault = (sources == null ? readings.values() : List.of(sources))
+                .stream()
+                        .filter(other -> !other.equals(reading))
+                        .map(other -> difference(reading, other)
+                                + (sources == null
+                                        ? " another copy, and no source tells which is right"
+                                        : " the source"))
+                        .findFirst()
+                        .orElse("");
+        report(storage, fault.isEmpty() ? State.WHOLE : State.DAMAGED, fault);
+    }
+
+    private static String difference(Reading reading, Reading other) {
+        if (reading.size() != other.size()) {
+            return "it has " + reading.size() + " bytes, against " + other.size() + " on";
+        }
+        return reading.crc() != other.crc() ? "its content differs from that on" : "its metadata differs from that on";
+    }
+
+    private void report(StorageInfo storage, State state, String detail) {
+        findings.put(storage, new Replica(storage.id(), storage.address(), state, detail));
+    }
+}

@@ -1,0 +1,159 @@
+package dev.connpool.fastdfs;
+
+import static dev.connpool.fastdfs.Support.utf8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.connpool.fastdfs.FastDfsException.NotFound;
+import dev.connpool.fastdfs.FastDfsException.Unavailable;
+import dev.connpool.test.EmbeddedStorage;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A client reads its own changes or is refused, and "not found" is said only with proof. */
+class ConsistentReadsTest extends WithReplicas {
+    enum Loss {
+        DOWN,
+        REMOVED,
+        REBUILT
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void changesThatNoReplicaHasAreNotReadAsTheyWereBefore(Loss loss) {
+        FileId appended = appender("x");
+        FileId modified = onSourceOf(appended, "abc");
+        FileId tagged = onSourceOf(appended, "x");
+        FileId deleted = onSourceOf(appended, "x");
+        FileId slave = files.uploadSlave(tagged, "_s", utf8("s"), "bin");
+        files.setMetadata(tagged, Map.of("k", "old"));
+        server.pauseReplication();
+        files.append(appended, utf8("x"));
+        files.modify(modified, 1, Content.of(utf8("B")));
+        files.mergeMetadata(tagged, Map.of("k", "new"));
+        files.delete(deleted);
+        files.delete(slave);
+        lose(sourceOf(appended), loss);
+
+        assertThatThrownBy(() -> files.download(appended)).isInstanceOf(Unavailable.class);
+        assertThatThrownBy(() -> files.info(appended)).isInstanceOf(Unavailable.class);
+        assertThatThrownBy(() -> files.open(modified, 1, 1)).isInstanceOf(Unavailable.class);
+        assertThatThrownBy(() -> files.metadata(tagged)).isInstanceOf(Unavailable.class);
+        assertThatThrownBy(() -> files.exists(slave)).isInstanceOf(Unavailable.class);
+        assertThatThrownBy(() -> files.execute(storage -> storage.download_file1(appended.toString())))
+                .isInstanceOf(IOException.class);
+        assertThat(files.exists(deleted)).isFalse();
+        assertThatThrownBy(() -> files.metadata(deleted)).isInstanceOf(NotFound.class);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void changesThatHaveArrivedAreReadWithoutTheSource(Loss loss) {
+        FileId id = files.uploadAppender(
+                Content.of(utf8("a")), UploadOptions.defaults().withMetadata(Map.of("k", "1")));
+        files.append(id, utf8("bc"));
+        files.truncate(id, 2);
+        files.append(id, utf8("d"));
+        files.mergeMetadata(id, Map.of("a", "2"));
+        FileId slave = files.uploadSlave(id, "_s", utf8("s"), "bin");
+        lose(sourceOf(id), loss);
+
+        assertThat(files.download(id)).asString().isEqualTo("abd");
+        assertThat(files.metadata(id)).isEqualTo(Map.of("k", "1", "a", "2"));
+        assertThat(files.download(slave)).asString().isEqualTo("s");
+    }
+
+    @Test
+    void aDeleteThatHasNotSpreadHidesTheFileFromEveryRead() {
+        FileId id = ordinary("x");
+        server.pauseReplication();
+        files.delete(id);
+        sourceOf(id).stop();
+
+        assertThatThrownBy(() -> files.download(id)).isInstanceOf(NotFound.class);
+        assertThatThrownBy(() -> files.open(id)).isInstanceOf(NotFound.class);
+        assertThat(files.exists(id)).isFalse();
+    }
+
+    @Test
+    void aNewSlaveOfAnOldFileIsNotMissingWhileItsSourceIsDown() {
+        FileId master = ordinary("x");
+        clock.advance(Duration.ofDays(7));
+        server.pauseReplication();
+        FileId slave = files.uploadSlave(master, "_s", utf8("s"), "bin");
+        sourceOf(master).stop();
+
+        assertThatThrownBy(() -> client().exists(slave))
+                .isInstanceOf(Unavailable.class)
+                .hasMessageContaining("fdfs_monitor");
+    }
+
+    @Test
+    void aRebuiltSourceIsNotBelieved() {
+        FileId id = ordinary("x");
+        FileId log = onSourceOf(id, "log");
+        clock.advance(Duration.ofMinutes(1));
+        sourceOf(id).rebuild();
+
+        assertThat(files.exists(id)).isTrue();
+        assertThat(files.download(log)).asString().isEqualTo("log");
+        assertThatThrownBy(() -> files.delete(id)).isInstanceOf(Unavailable.class);
+
+        sourceOf(id).finishRebuild();
+        files.delete(id);
+        assertThat(client().exists(id)).isFalse();
+    }
+
+    @Test
+    void aTrackerThatHasForgottenTheClusterIsNotBelieved() {
+        server.pauseReplication();
+        FileId id = ordinary("x");
+        server.tracker().wipe();
+        assertIsUnavailable(id, "knows no group group1");
+
+        server.tracker().rejoin(replicaOf(id));
+        assertIsUnavailable(id, "may not have registered");
+
+        server.tracker().rejoin();
+        assertThat(files.exists(id)).isTrue();
+    }
+
+    private void assertIsUnavailable(FileId id, String reason) {
+        for (Runnable call : new Runnable[] {
+            () -> files.exists(id),
+            () -> files.download(id),
+            () -> files.metadata(id),
+            () -> files.delete(id),
+            () -> files.checkReplicas(id)
+        }) {
+            assertThatThrownBy(call::run).isInstanceOf(Unavailable.class).hasMessageContaining(reason);
+        }
+    }
+
+    private FileId onSourceOf(FileId other, String content) {
+        while (true) {
+            FileId id = appender(content);
+            if (sourceOf(id) == sourceOf(other)) {
+                return id;
+            }
+        }
+    }
+
+    private void lose(EmbeddedStorage source, Loss loss) {
+        clock.advance(Duration.ofMinutes(1));
+        switch (loss) {
+            case DOWN -> source.stop();
+            case REMOVED -> source.remove();
+            case REBUILT -> {
+                source.rebuild();
+                source.finishRebuild();
+                // A real rebuild outlasts the second for which a client trusts its list of the group.
+                files.storages("group1");
+            }
+        }
+    }
+}

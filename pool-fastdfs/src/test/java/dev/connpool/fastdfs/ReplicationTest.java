@@ -1,0 +1,214 @@
+package dev.connpool.fastdfs;
+
+import static dev.connpool.fastdfs.Support.inParallel;
+import static dev.connpool.fastdfs.Support.utf8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.connpool.fastdfs.FastDfsException.NotFound;
+import dev.connpool.fastdfs.FastDfsException.Unavailable;
+import dev.connpool.test.EmbeddedStorage;
+import dev.connpool.test.FastDfsCommand;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** Acknowledged changes end up the same on every copy, however far replication lags and whatever the source does. */
+class ReplicationTest extends WithReplicas {
+    @Test
+    void regenerateIsWholeOnReplicasThatAreBehindOrDown() {
+        FileId appender = appender("one");
+        files.setMetadata(appender, Map.of("名字", "报告"));
+        server.pauseReplication();
+        replicaOf(appender).stop();
+        files.append(appender, utf8("two"));
+
+        FileId ordinary = files.regenerate(appender);
+
+        assertThat(ordinary.kind()).isEqualTo(FileId.Kind.ORDINARY);
+        assertThat(ordinary.extension()).isEqualTo("log");
+        assertEverywhere(ordinary, "onetwo");
+        assertThat(server.storages()).allSatisfy(storage -> {
+            assertThat(storage.fileIds()).containsExactly(ordinary.toString());
+            assertThat(storage.metadata(ordinary.toString())).isEqualTo(Map.of("名字", "报告"));
+        });
+    }
+
+    @Test
+    void aRegeneratedFileThatIsDeletedAtOnceLeavesNothing() {
+        FileId appender = appender("one");
+        server.pauseReplication();
+        files.delete(files.regenerate(appender));
+
+        server.resumeReplication();
+        assertThat(server.storages()).allMatch(storage -> storage.fileIds().isEmpty());
+    }
+
+    @Test
+    void aRegenerateThatCannotDeleteTheAppenderLeavesOnlyThat() {
+        FileId appender = appender("one");
+        sourceOf(appender).failNext(FastDfsCommand.DELETE, 16);
+
+        assertThatThrownBy(() -> files.regenerate(appender)).isInstanceOf(Unavailable.class);
+        assertThat(server.fileIds()).containsExactly(appender.toString());
+    }
+
+    @Test
+    void anAppendDuringRegenerateIsKeptOrRefused() throws Exception {
+        FileId appender = appender("");
+        StringBuilder acknowledged = new StringBuilder();
+        FileId[] ordinary = new FileId[1];
+        inParallel(2, thread -> {
+            if (thread == 0) {
+                ordinary[0] = files.regenerate(appender);
+                return;
+            }
+            assertThatThrownBy(() -> {
+                        while (true) {
+                            files.append(appender, utf8("x"));
+                            acknowledged.append('x');
+                        }
+                    })
+                    .isInstanceOf(NotFound.class);
+        });
+
+        assertEverywhere(ordinary[0], acknowledged.toString());
+    }
+
+    @Test
+    void truncateWaitsForTheReplicas() {
+        FileId id = appender("0123456789");
+        server.pauseReplication();
+        files.append(id, utf8("abcdefghij"));
+        assertThatThrownBy(() -> files.truncate(id, 5))
+                .isInstanceOf(Unavailable.class)
+                .hasMessageContaining("caught up");
+
+        server.resumeReplication();
+        files.truncate(id, 15);
+        assertEverywhere(id, "0123456789abcde");
+    }
+
+    @Test
+    void metadataThatIsClearedAndSetAgainReachesTheReplicas() {
+        FileId id = ordinary("x");
+        files.setMetadata(id, Map.of("k", "1"));
+        server.pauseReplication();
+        files.setMetadata(id, Map.of());
+        client().mergeMetadata(id, Map.of("k", "2"));
+
+        server.resumeReplication();
+        assertThat(server.storages()).map(s -> s.metadata(id.toString())).containsOnly(Map.of("k", "2"));
+    }
+
+    @Test
+    void aSlaveIsStoredAgainOnlyOnceTheOldOneIsGone() {
+        FileId master = ordinary("x");
+        FileId slave = files.uploadSlave(master, "_s", utf8("old"), "bin");
+        server.pauseReplication();
+        client().delete(slave);
+        assertThatThrownBy(() -> files.uploadSlave(master, "_s", utf8("new"), "bin"))
+                .isInstanceOf(Unavailable.class);
+
+        server.resumeReplication();
+        files.uploadSlave(master, "_s", utf8("new"), "bin");
+        assertEverywhere(slave, "new");
+    }
+
+    @Test
+    void afterTheSourceMovesEveryClientChangesTheSameCopy() {
+        FileId id = appender("0");
+        sourceOf(id).changeAddress();
+        server.pauseReplication();
+        for (int i = 1; i <= 9; i++) {
+            files.append(id, utf8("" + i));
+            files.mergeMetadata(id, Map.of("k" + i, "v"));
+        }
+        assertThat(files.download(id)).asString().isEqualTo("0123456789");
+        server.resumeReplication();
+        client().append(id, utf8("!"));
+
+        assertEverywhere(id, "0123456789!");
+        assertThat(server.storages()).allMatch(s -> s.metadata(id.toString()).size() == 9);
+    }
+
+    @Test
+    void aMovedSourceHandsOverOnlyOnceItsChangesHaveArrived() {
+        FileId id = appender("a");
+        server.pauseReplication();
+        files.append(id, utf8("b"));
+        files.setMetadata(id, Map.of("k", "1"));
+        sourceOf(id).changeAddress();
+
+        FastDfsClient other = client();
+        assertThatThrownBy(() -> other.append(id, utf8("c"))).isInstanceOf(Unavailable.class);
+        assertThatThrownBy(() -> other.mergeMetadata(id, Map.of("l", "2"))).isInstanceOf(Unavailable.class);
+        assertThat(files.download(id)).asString().isEqualTo("ab");
+
+        server.resumeReplication();
+        other.append(id, utf8("c"));
+        assertEverywhere(id, "abc");
+    }
+
+    @Test
+    void nothingChangesWhileTheSourceIsDownUntilItIsRemoved() {
+        FileId id = ordinary("x");
+        EmbeddedStorage source = sourceOf(id);
+        source.stop();
+
+        for (Runnable change : new Runnable[] {
+            () -> files.mergeMetadata(id, Map.of("k", "v")),
+            () -> files.uploadSlave(id, "_s", utf8("s"), "bin"),
+            () -> files.delete(id)
+        }) {
+            assertThatThrownBy(change::run)
+                    .isInstanceOf(Unavailable.class)
+                    .hasMessageContainingAll(source.address(), "fdfs_monitor client.conf delete group1 " + id.source());
+        }
+
+        source.remove();
+        files.mergeMetadata(id, Map.of("k", "v"));
+        assertThat(client().metadata(id)).isEqualTo(Map.of("k", "v"));
+        files.delete(id);
+        assertThat(client().exists(id)).isFalse();
+    }
+
+    @Test
+    void aFileThatALostSourceGaveToOneReplicaCanBeDeleted() {
+        for (int behind = 0; behind < 2; behind++) {
+            start(3);
+            files = client();
+            EmbeddedStorage lagging = server.storages().get(1 + behind);
+            lagging.pauseReplication();
+            FileId id = ordinary("x");
+            assertThat(sourceOf(id)).isSameAs(server.storage());
+            server.storage().remove();
+            lagging.resumeReplication();
+
+            assertThat(files.exists(id)).isTrue();
+            files.delete(id);
+            assertThat(client().exists(id)).isFalse();
+        }
+    }
+
+    @Test
+    void aReadOnlySourceTakesOnlyDeletes() {
+        FileId id = ordinary("x");
+        server.pauseReplication();
+        sourceOf(id).setReadOnly(true);
+
+        assertThatThrownBy(() -> files.mergeMetadata(id, Map.of("k", "v")))
+                .isInstanceOf(Unavailable.class)
+                .hasMessageContaining("read-only");
+        files.delete(id);
+        assertThat(client().exists(id)).isFalse();
+    }
+
+    private void assertEverywhere(FileId id, String content) {
+        server.storages().forEach(EmbeddedStorage::start);
+        server.resumeReplication();
+        assertThat(server.storages())
+                .allSatisfy(storage -> assertThat(storage.content(id.toString()).orElseThrow())
+                        .asString()
+                        .isEqualTo(content));
+    }
+}
