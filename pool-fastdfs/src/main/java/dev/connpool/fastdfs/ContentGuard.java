@@ -68,7 +68,7 @@ final class ContentGuard {
             }
             if (RequestSignature.matches(bytes, at, trunkFiles)) {
                 if (onMasked == null) {
-                    throw new LooksLikeRequest();
+                    throw new LooksLikeRequest(at);
                 }
                 flip(bytes, at);
                 onMasked.accept(next);
@@ -88,8 +88,12 @@ final class ContentGuard {
 
     /** The content has to be sent in shorter requests. The bytes in question have not left. */
     static final class LooksLikeRequest extends IOException {
-        LooksLikeRequest() {
+        /** How many of the checked bytes come before the request. */
+        final int harmless;
+
+        LooksLikeRequest(int harmless) {
             super("the content holds a FastDFS request where the storage's buffer ends");
+            this.harmless = harmless;
         }
     }
 }

@@ -4,10 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.connpool.core.ServerAddress;
 import java.io.IOException;
-import java.net.ProtocolException;
-import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
-import java.nio.channels.ClosedChannelException;
 import org.csource.fastdfs.ProtoCommon;
 
 /**
@@ -20,6 +17,7 @@ record StorageBuffer(int size, boolean exact) {
     static final StorageBuffer UNKNOWN = new StorageBuffer(64 * 1024 + 16, false);
 
     private static final int ALIGNMENT = 8;
+    private static final int STEP = 16 * 1024;
     private static final int STOCK = 256 * 1024;
     private static final int LARGEST_MEASURED = 4 * 1024 * 1024;
     /** An appender file from 1970, which no storage has. */
@@ -31,67 +29,66 @@ record StorageBuffer(int size, boolean exact) {
         return Math.max(size, (position + step - 1) / step * step);
     }
 
-    /**
-     * Finds the size by appending zeros to a missing file, on connections of its own. After the refusal, a storage
-     * hangs up on any zeros that did not fit its buffer.
-     */
+    /** Finds the size on connections of its own, from how much of an append to a missing file brings the refusal. */
     static StorageBuffer measure(ServerAddress storage, Watchdog watchdog) throws IOException {
         Probe probe = new Probe(storage, watchdog);
-        int fits = UNKNOWN.size;
-        int tooLong = LARGEST_MEASURED + 2 * ALIGNMENT;
-        while (tooLong - fits > ALIGNMENT) {
-            int middle = nextGuess(fits, tooLong);
-            if (probe.fits(middle)) {
-                fits = middle;
+        int tooFew = UNKNOWN.size - ALIGNMENT;
+        int enough = LARGEST_MEASURED + ALIGNMENT;
+        while (enough - tooFew > ALIGNMENT) {
+            int guess = nextGuess(tooFew, enough);
+            if (probe.isRefusedAfter(guess)) {
+                enough = guess;
             } else {
-                tooLong = middle;
+                tooFew = guess;
             }
         }
-        if (fits > LARGEST_MEASURED) {
-            return new StorageBuffer(fits, false);
-        }
-        // A connection that broke for another reason has misled the search.
-        if (!probe.endsAt(fits)) {
+        // A connection that breaks for another reason misleads the search, so its result needs proof.
+        boolean exact = enough <= LARGEST_MEASURED;
+        if (!probe.readsWhole(enough, exact)) {
             throw new IOException("the storage's buff_size could not be measured");
         }
-        return new StorageBuffer(fits, true);
+        return new StorageBuffer(enough, exact);
     }
 
     /** A binary search that tries the stock size first. */
-    private static int nextGuess(int fits, int tooLong) {
-        int stock = fits == STOCK ? STOCK + ALIGNMENT : STOCK;
-        return fits < stock && stock < tooLong ? stock : (fits + tooLong) / 2 / ALIGNMENT * ALIGNMENT;
+    private static int nextGuess(int tooFew, int enough) {
+        int stock = enough == STOCK ? STOCK - ALIGNMENT : STOCK;
+        return tooFew < stock && stock < enough ? stock : (tooFew + enough) / 2 / ALIGNMENT * ALIGNMENT;
     }
 
     private record Probe(ServerAddress storage, Watchdog watchdog) {
-        /** A ping after the request is answered only if nothing of the request was left unread. */
-        boolean fits(int length) throws IOException {
-            return answersPing(append(length));
-        }
-
-        /** Part of a longer request is refused only if it fills the buffer, and the ping then shows that it fits. */
-        boolean endsAt(int length) throws IOException {
-            return answersPing(append(length + ALIGNMENT).limit(length));
-        }
-
-        private boolean answersPing(ByteBuffer request) throws IOException {
+        /** Sends this much of a longer request. A storage whose buffer is not yet full hangs up without a reply. */
+        boolean isRefusedAfter(int length) throws IOException {
             try (TimedSocket socket = new TimedSocket(storage, watchdog)) {
                 socket.connect();
-                int refusal;
+                ByteBuffer request = append(length + ALIGNMENT);
                 try {
-                    socket.write(request);
-                    refusal = status(socket);
-                    if (refusal == Refusal.NOT_FOUND) {
-                        socket.write(ByteBuffer.wrap(
-                                ProtoCommon.packHeader(ProtoCommon.FDFS_PROTO_CMD_ACTIVE_TEST, 0, (byte) 0)));
-                        return status(socket) == 0;
+                    while (request.position() < length && !socket.hasInput()) {
+                        socket.write(request.limit(Math.min(length, request.position() + STEP)));
                     }
-                } catch (SocketTimeoutException | ClosedChannelException e) {
-                    throw e;
-                } catch (IOException hungUp) {
+                } catch (IOException stoppedReading) {
+                    // It may have refused and hung up. A wrong guess fails the proof.
+                    return true;
+                }
+                ByteBuffer reply = ByteBuffer.allocate(Wire.HEADER);
+                return !socket.awaitHangUp(reply) || reply.position() > 0;
+            }
+        }
+
+        /**
+         * A ping after this many bytes is answered only if none was left unread. With {@code andNoMore} they are part of
+         * a longer request, whose refusal shows that they also fill the buffer.
+         */
+        boolean readsWhole(int length, boolean andNoMore) throws IOException {
+            try (TimedSocket socket = new TimedSocket(storage, watchdog)) {
+                socket.connect();
+                socket.write(append(andNoMore ? length + ALIGNMENT : length).limit(length));
+                if (status(socket) != Refusal.NOT_FOUND) {
                     return false;
                 }
-                throw new ProtocolException("an append to a missing file was answered with status " + refusal);
+                socket.write(
+                        ByteBuffer.wrap(ProtoCommon.packHeader(ProtoCommon.FDFS_PROTO_CMD_ACTIVE_TEST, 0, (byte) 0)));
+                return status(socket) == 0;
             }
         }
 

@@ -105,7 +105,7 @@ final class Wire implements AutoCloseable {
         return undone;
     }
 
-    /** Drops an {@linkplain #abandon abandoned} request, if any, with a new connection if part of it was sent. */
+    /** Drops an {@linkplain #abandon abandoned} request, if any, and goes on with a new connection. */
     void startOver() throws IOException {
         if (!writing) {
             return;
@@ -116,12 +116,10 @@ final class Wire implements AutoCloseable {
         writing = false;
         awaitedReplies = 0;
         buffer.limit(0);
-        if (flushed > 0) {
-            socket.close();
-            socket = new TimedSocket(address(), watchdog);
-            guard = new ContentGuard(address(), watchdog);
-            socket.connect();
-        }
+        socket.close();
+        socket = new TimedSocket(address(), watchdog);
+        guard = new ContentGuard(address(), watchdog);
+        socket.connect();
     }
 
     /** Begins a request, whose body the caller adds. Several may be queued for a tracker before the first reply. */
@@ -281,16 +279,24 @@ final class Wire implements AutoCloseable {
         try {
             guard.check(buffer.flip(), end - kept, flushed);
         } catch (IOException e) {
+            if (e instanceof ContentGuard.LooksLikeRequest request) {
+                // The storage must judge the whole size: it does not check the pieces of a file against its reserve.
+                send(request.harmless);
+            }
             abandon();
             throw undone ? e : refusalOr(e);
         }
+        send(end - kept);
+        buffer.limit(end).compact();
+    }
+
+    private void send(int count) throws IOException {
         try {
             if (flushed > 0 && socket.hasInput()) {
                 throw garbled("the server answered before the request was complete");
             }
-            flushed += end - kept;
-            socket.write(buffer.limit(end - kept));
-            buffer.limit(end).compact();
+            flushed += count;
+            socket.write(buffer.limit(count));
         } catch (IOException e) {
             throw earlyRefusalOr(e);
         }

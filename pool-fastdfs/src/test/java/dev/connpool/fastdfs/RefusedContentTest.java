@@ -97,6 +97,15 @@ class RefusedContentTest extends WithEmbedded {
     }
 
     @Test
+    void theStorageJudgesTheWholeSizeBeforeAnyPieceIsSent() {
+        connect(100_008);
+        server.storage().failNext(FastDfsCommand.UPLOAD, 28);
+
+        assertThatThrownBy(() -> files.upload(withRequests(UPLOAD), "bin")).isInstanceOf(NoSpace.class);
+        assertThat(server.storage().requests(FastDfsCommand.UPLOAD_APPENDER)).isZero();
+    }
+
+    @Test
     void requestsElsewhereInTheContentCostNoSecondUpload() {
         connect(STOCK);
         byte[] capture = withRequests(UPLOAD - 8);
