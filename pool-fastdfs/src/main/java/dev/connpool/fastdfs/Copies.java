@@ -2,6 +2,7 @@ package dev.connpool.fastdfs;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.connpool.core.PoolException;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -112,6 +113,19 @@ final class Copies {
     /** Waits until every member has the file or none has, and tells whether that came about. */
     boolean awaitSamePresence() {
         return await(() -> agree(wire -> wire.storage().info(id) != null));
+    }
+
+    /**
+     * Waits until a change that was applied shows on every member, and tells whether it does. It never throws, since the
+     * change stands either way.
+     */
+    boolean awaitSpread(Evidence evidence) {
+        try {
+            return await(() ->
+                    askAll(wire -> evidence.isOn(wire, id)).values().stream().allMatch(shows -> shows.orElse(false)));
+        } catch (FastDfsException | PoolException e) {
+            return false;
+        }
     }
 
     boolean isOn(StorageInfo storage) {

@@ -1,11 +1,17 @@
 package dev.connpool.fastdfs;
 
 import java.io.IOException;
+import java.time.Instant;
 
 /** How to tell from a storage's copy of a file that a change has reached it. */
 sealed interface Evidence {
     /** Looks at the copy. A missing file is a {@link Refusal}. */
     boolean isOn(Wire wire, FileId id) throws IOException;
+
+    /** When the copy's content or metadata last changed, which tells whether a later change has replaced the evidence. */
+    default Instant lastChanged(Wire wire, FileId id) throws IOException {
+        return wire.storage().info(id).modified();
+    }
 
     /** False if a copy from before the change could pass too, which is too weak to read a replica on. */
     default boolean isConclusive() {
@@ -35,11 +41,29 @@ sealed interface Evidence {
         }
     }
 
+    /** A truncation that has not been seen on every replica yet. */
+    record Truncation(long size) implements Evidence {
+        @Override
+        public boolean isOn(Wire wire, FileId id) throws IOException {
+            return wire.storage().info(id).size() == size;
+        }
+    }
+
     /** The whole metadata, by {@link Copies#digest}. */
     record MetadataDigest(int digest) implements Evidence {
         @Override
         public boolean isOn(Wire wire, FileId id) throws IOException {
             return Copies.digest(wire.storage().metadata(id)) == digest;
+        }
+
+        /** A storage keeps metadata in a file beside the content, and removes that file when it is cleared. */
+        @Override
+        public Instant lastChanged(Wire wire, FileId id) throws IOException {
+            try {
+                return wire.storage().info(FileId.parse(id + "-m")).modified();
+            } catch (Refusal cleared) {
+                return Instant.MIN;
+            }
         }
     }
 

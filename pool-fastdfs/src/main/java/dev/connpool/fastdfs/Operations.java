@@ -60,7 +60,8 @@ final class Operations {
     boolean exists(FileId id) {
         return call("exists", id, call -> {
             try {
-                state(call, id, wire -> wire.storage().info(id));
+                ReadPlan.forExistence(cluster, call, id)
+                        .run(wire -> wire.storage().info(id));
                 return true;
             } catch (FastDfsException.NotFound e) {
                 return false;
@@ -124,11 +125,7 @@ final class Operations {
 
     /** Runs an exchange on a storage that has the file as it now is. */
     <T> T read(String operation, FileId id, Connections.Exchange<T> exchange) {
-        return call(operation, id, call -> state(call, id, exchange));
-    }
-
-    private <T> T state(Call call, FileId id, Connections.Exchange<T> exchange) {
-        return ReadPlan.forState(cluster, call, id).run(exchange);
+        return call(operation, id, call -> ReadPlan.forState(cluster, call, id).run(exchange));
     }
 
     private void run(String operation, FileId file, Consumer<Call> work) {

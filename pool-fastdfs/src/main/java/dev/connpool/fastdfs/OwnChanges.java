@@ -1,6 +1,7 @@
 package dev.connpool.fastdfs;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
@@ -29,6 +30,10 @@ final class OwnChanges {
     record Change(@Nullable String storage, Evidence evidence, long at) {
         boolean isDelete() {
             return evidence instanceof Evidence.Absence;
+        }
+
+        boolean mayBeDelete() {
+            return isDelete() || storage == null;
         }
     }
 
@@ -67,11 +72,12 @@ final class OwnChanges {
     @Nullable
     Change find(FileId id, Part part) {
         Change content = find(key(id, Part.CONTENT));
-        if (part == Part.CONTENT || (content != null && content.isDelete())) {
-            return content;
-        }
-        boolean mayBeDelete = content != null && content.storage() == null;
-        return mayBeDelete ? content : find(key(id, Part.METADATA));
+        boolean decides = part == Part.CONTENT || (content != null && content.mayBeDelete());
+        return decides ? content : find(key(id, Part.METADATA));
+    }
+
+    Instant timeOf(Change change) {
+        return Instant.now().minusNanos(nanoClock.getAsLong() - change.at());
     }
 
     boolean isRecent(Change change) {

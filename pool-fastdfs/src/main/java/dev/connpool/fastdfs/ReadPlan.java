@@ -26,10 +26,10 @@ final class ReadPlan extends Plan {
     private long askedAt;
     private @Nullable Ownership ownership;
 
-    private ReadPlan(Cluster cluster, Call call, FileId id, Part part, boolean isImmutable) {
+    private ReadPlan(Cluster cluster, Call call, FileId id, @Nullable Change ownChange, boolean isImmutable) {
         super(cluster, call);
         this.id = id;
-        this.ownChange = cluster.ownChanges.find(id, part);
+        this.ownChange = ownChange;
         this.takesAnyCopy = isImmutable && ownChange == null;
         // Only a slave's name can come back after a delete.
         if (ownChange != null && ownChange.isDelete() && id.kind() != FileId.Kind.SLAVE) {
@@ -38,16 +38,23 @@ final class ReadPlan extends Plan {
     }
 
     static ReadPlan forContent(Cluster cluster, Call call, FileId id) {
-        return new ReadPlan(cluster, call, id, Part.CONTENT, id.kind() == FileId.Kind.ORDINARY);
+        return new ReadPlan(
+                cluster, call, id, cluster.ownChanges.find(id, Part.CONTENT), id.kind() == FileId.Kind.ORDINARY);
     }
 
-    /** For whether a file exists, and its size. */
+    /** For whether a file exists, which of this client's changes only a delete bears on. */
+    static ReadPlan forExistence(Cluster cluster, Call call, FileId id) {
+        Change change = cluster.ownChanges.find(id, Part.CONTENT);
+        return new ReadPlan(cluster, call, id, change != null && change.mayBeDelete() ? change : null, false);
+    }
+
+    /** For a file's size and time. */
     static ReadPlan forState(Cluster cluster, Call call, FileId id) {
-        return new ReadPlan(cluster, call, id, Part.CONTENT, false);
+        return new ReadPlan(cluster, call, id, cluster.ownChanges.find(id, Part.CONTENT), false);
     }
 
     static ReadPlan forMetadata(Cluster cluster, Call call, FileId id) {
-        return new ReadPlan(cluster, call, id, Part.METADATA, false);
+        return new ReadPlan(cluster, call, id, cluster.ownChanges.find(id, Part.METADATA), false);
     }
 
     @Override
@@ -178,8 +185,11 @@ final class ReadPlan extends Plan {
         }
         Evidence evidence = change.evidence();
         if (group.isOwner(storage)) {
-            // The storage that took the change is gone. Others may have changed the file since, so refusing has an end.
-            return change.storage() == null || !cluster.ownChanges.isRecent(change) || evidence.isOn(wire, id);
+            // The storage that took the change is gone, and the change may have been lost with it.
+            return change.storage() == null
+                    || !cluster.ownChanges.isRecent(change)
+                    || evidence.isOn(wire, id)
+                    || evidence.lastChanged(wire, id).isAfter(cluster.ownChanges.timeOf(change));
         }
         // Even weak evidence is looked for, since a miss counts towards "not found".
         return evidence.isOn(wire, id) && evidence.isConclusive();

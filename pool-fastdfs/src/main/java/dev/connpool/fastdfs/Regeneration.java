@@ -66,18 +66,10 @@ final class Regeneration {
             throw call.outcomeUnknown("the file is now " + renamed + ", but its metadata may not have followed", e);
         }
         if (hasReplicas) {
-            awaitRenaming(renamed);
+            // If the new name were deleted before it is passed on, the replicas would keep the appender file for good.
+            new Copies(cluster, call, ownership, renamed).awaitSpread(new Evidence.None());
         }
         return renamed;
-    }
-
-    /** If the new name were deleted before it is passed on, the replicas would keep the appender file for good. */
-    private void awaitRenaming(FileId renamed) {
-        try {
-            new Copies(cluster, call, ownership, renamed).awaitSamePresence();
-        } catch (FastDfsException e) {
-            // The file is renamed and whole, so the caller must get its id.
-        }
     }
 
     private FileId copy() {

@@ -85,6 +85,10 @@ final class UpdatePlan extends Plan {
         return ownership().members().size() > 1;
     }
 
+    Copies copies() {
+        return new Copies(cluster, call, ownership(), id);
+    }
+
     /** The {@link Ownership#identity} of the current storage. */
     String storage() {
         return ownership().identity(Objects.requireNonNull(target));
@@ -116,7 +120,7 @@ final class UpdatePlan extends Plan {
         // A storage that was offered already is not tried again, so its checks still stand.
         if (target == null || !target.address().equals(owner.address())) {
             ownership = group;
-            target = hasReplicas() ? prepare(new Copies(cluster, call, group, id), owner) : owner;
+            target = hasReplicas() ? prepare(copies(), owner) : owner;
             offer(cluster.route(group, target));
         }
         return true;
@@ -127,6 +131,8 @@ final class UpdatePlan extends Plan {
         if (change == Change.TRUNCATE) {
             // A source skips a write that ends past its file's present end, and a replica then skips the truncation.
             copies.awaitSameContent("a replica that is behind would never follow a truncation");
+        } else if (change.needsAppender && followsUnconfirmedTruncation()) {
+            copies.awaitSameContent("a write could overtake the truncation before it on a replica");
         } else if (ownership().isOriginal() || change == Change.SLAVE) {
             return owner;
         } else if (change == Change.DELETE) {
@@ -147,6 +153,11 @@ final class UpdatePlan extends Plan {
         return ownership().members().stream().filter(copies::isOn).findFirst().orElse(owner);
     }
 
+    private boolean followsUnconfirmedTruncation() {
+        OwnChanges.Change previous = cluster.ownChanges.find(id, Part.CONTENT);
+        return previous != null && previous.evidence() instanceof Evidence.Truncation;
+    }
+
     private boolean tookLastChange(StorageInfo owner, Part part) {
         OwnChanges.Change previous = cluster.ownChanges.find(id, part);
         return previous != null && ownership().identity(owner).equals(previous.storage());
@@ -160,7 +171,7 @@ final class UpdatePlan extends Plan {
         boolean doubtful = change == Change.SLAVE || !ownership().isOriginal();
         if (Refusal.is(failure, Refusal.NOT_FOUND) && doubtful) {
             // This throws if the file really is missing.
-            ReadPlan.forState(cluster, call, id).run(wire -> wire.storage().info(id));
+            ReadPlan.forExistence(cluster, call, id).run(wire -> wire.storage().info(id));
             throw call.unavailable(
                     "the file exists, but has not reached " + current().address() + " or cannot be used there yet",
                     null);

@@ -106,9 +106,17 @@ final class Updates {
 
     void truncate(Call call, FileId id, long size) {
         checkPosition(call, "size", size);
-        apply(call, id, Change.TRUNCATE, (plan, wire) -> {
-            wire.storage().truncate(id, size);
-            ownChanges.record(id, Part.CONTENT, plan.storage(), Bytes.ofSize(size));
+        Evidence truncation = new Evidence.Truncation(size);
+        cluster.locks.holding(call, id, () -> {
+            UpdatePlan done = apply(call, id, Change.TRUNCATE, (plan, wire) -> {
+                wire.storage().truncate(id, size);
+                ownChanges.record(id, Part.CONTENT, plan.storage(), truncation);
+            });
+            // From 6.15 on, a source passes on several changes at once. A write that overtakes a truncation is skipped.
+            if (!done.hasReplicas() || done.copies().awaitSpread(truncation)) {
+                ownChanges.record(id, Part.CONTENT, done.storage(), Bytes.ofSize(size));
+            }
+            return true;
         });
     }
 
@@ -142,14 +150,14 @@ final class Updates {
         ownChanges.record(id, Part.METADATA, storage, new Evidence.MetadataDigest(Copies.digest(encoded)));
     }
 
-    private void apply(Call call, FileId id, Change change, Command command) {
+    private UpdatePlan apply(Call call, FileId id, Change change, Command command) {
         UpdatePlan plan = new UpdatePlan(cluster, call, id, change, () -> true);
-        cluster.locks.holding(
+        return cluster.locks.holding(
                 call,
                 id,
                 () -> plan.apply(wire -> {
                     command.run(plan, wire);
-                    return true;
+                    return plan;
                 }));
     }
 

@@ -8,7 +8,10 @@ import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
 import dev.connpool.test.EmbeddedStorage;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,6 +49,7 @@ class ConsistentReadsTest extends WithReplicas {
         assertThatThrownBy(() -> files.exists(slave)).isInstanceOf(Unavailable.class);
         assertThatThrownBy(() -> files.execute(storage -> storage.download_file1(appended.toString())))
                 .isInstanceOf(IOException.class);
+        assertThat(files.exists(appended)).isTrue();
         assertThat(files.exists(deleted)).isFalse();
         assertThatThrownBy(() -> files.metadata(deleted)).isInstanceOf(NotFound.class);
     }
@@ -65,6 +69,24 @@ class ConsistentReadsTest extends WithReplicas {
         assertThat(files.download(id)).asString().isEqualTo("abd");
         assertThat(files.metadata(id)).isEqualTo(Map.of("k", "1", "a", "2"));
         assertThat(files.download(slave)).asString().isEqualTo("s");
+    }
+
+    @Test
+    void laterChangesOfOthersAreReadAfterTheSourceIsRemoved() throws IOException {
+        FileId id = appender("a");
+        files.setMetadata(id, Map.of("k", "mine"));
+        FastDfsClient other = client();
+        other.append(id, utf8("b"));
+        other.setMetadata(id, Map.of("k", "theirs"));
+        FileTime later = FileTime.from(Instant.now().plusSeconds(5));
+        for (EmbeddedStorage storage : server.storages()) {
+            Files.setLastModifiedTime(storage.fileOf(id.toString()), later);
+            Files.setLastModifiedTime(storage.fileOf(id + "-m"), later);
+        }
+        sourceOf(id).remove();
+
+        assertThat(files.download(id)).asString().isEqualTo("ab");
+        assertThat(files.metadata(id)).isEqualTo(Map.of("k", "theirs"));
     }
 
     @Test

@@ -89,6 +89,20 @@ class ReplicationTest extends WithReplicas {
     }
 
     @Test
+    void noWriteFollowsATruncationThatIsStillOnItsWay() {
+        FileId id = appender("0123456789");
+        server.pauseReplication();
+        files.truncate(id, 2);
+        assertThatThrownBy(() -> files.append(id, utf8("x")))
+                .isInstanceOf(Unavailable.class)
+                .hasMessageContaining("overtake");
+
+        server.resumeReplication();
+        files.append(id, utf8("x"));
+        assertEverywhere(id, "01x");
+    }
+
+    @Test
     void metadataThatIsClearedAndSetAgainReachesTheReplicas() {
         FileId id = ordinary("x");
         files.setMetadata(id, Map.of("k", "1"));
