@@ -77,7 +77,7 @@ final class Cluster {
                     .filter(storage -> storage.status() == Status.ACTIVE && storage.writable())
                     .filter(storage -> wasThereFor(storage, id) && takesUpdates(call, storage, id));
             if (source.isPresent()) {
-                return call.remember(id, new Ownership(recent, source.get(), true));
+                return call.remember(id, new Ownership(recent, source.get(), true, true));
             }
         }
         return currentOwnership(call, id);
@@ -122,7 +122,7 @@ final class Cluster {
     private Ownership askForOwnership(Call call, FileId id) {
         Optional<Listing> listed = list(call, id.group());
         if (listed.isEmpty()) {
-            return new Ownership(trackers.emptyListing(id.group()), null, false);
+            return new Ownership(trackers.emptyListing(id.group()), null, false, false);
         }
         if (isCompleteFor(listed.get(), id)) {
             return ownershipIn(listed.get(), id);
@@ -134,7 +134,7 @@ final class Cluster {
             }
             return ownershipIn(complete, id);
         } catch (Refusal justStarted) {
-            return new Ownership(listed.get(), null, false);
+            return new Ownership(listed.get(), source(listed.get(), id).orElse(null), false, false);
         }
     }
 
@@ -173,10 +173,10 @@ final class Cluster {
     }
 
     private static Ownership ownershipIn(Listing listing, FileId id) {
-        return source(listing, id)
-                .map(source -> new Ownership(listing, source, wasThereFor(source, id)))
-                .orElseGet(() -> new Ownership(
-                        listing, listing.members().stream().min(SENIORITY).orElse(null), false));
+        Optional<StorageInfo> source = source(listing, id);
+        StorageInfo owner =
+                source.or(() -> listing.members().stream().min(SENIORITY)).orElse(null);
+        return new Ownership(listing, owner, source.isPresent() && wasThereFor(source.get(), id), owner != null);
     }
 
     private boolean takesUpdates(Call call, StorageInfo storage, FileId id) {

@@ -15,8 +15,9 @@ import org.jspecify.annotations.Nullable;
  * @param listing the group, with no storages if the tracker does not know it
  * @param owner null if the tracker has just started and the source may yet register
  * @param isOriginal whether the owner is the source, with the disk that took the upload, and so has every change
+ * @param isComplete false if storages that hold the file may be missing from the listing, as they are without an owner
  */
-record Ownership(Listing listing, @Nullable StorageInfo owner, boolean isOriginal) {
+record Ownership(Listing listing, @Nullable StorageInfo owner, boolean isOriginal, boolean isComplete) {
     /** Stands for the original owner in {@link #identity}, which an upload knows without a listing. */
     static final String ORIGINAL = "source";
 
@@ -41,7 +42,7 @@ record Ownership(Listing listing, @Nullable StorageInfo owner, boolean isOrigina
     /** The owner, if it can take a change. A delete may go to a read-only one, where replication would bring it anyway. */
     StorageInfo ownerForChange(Call call, boolean isDelete) {
         if (owner == null) {
-            throw call.unavailable(whyOwnerIsUnknown(), null);
+            throw call.unavailable(whyIncomplete(), null);
         }
         String subject = (isOriginal ? "its source " : "the storage that now takes its changes, ") + owner.address();
         String danger = ", and a change on a replica could make the copies differ for good";
@@ -55,7 +56,7 @@ record Ownership(Listing listing, @Nullable StorageInfo owner, boolean isOrigina
         return owner;
     }
 
-    String whyOwnerIsUnknown() {
+    String whyIncomplete() {
         return listing.storages().isEmpty()
                 ? "the tracker knows no group " + listing.group() + ": its storages have not registered, or the id is "
                         + "from another cluster"

@@ -114,7 +114,7 @@ final class ReadPlan extends Plan {
                 .filter(failure -> !Refusal.is(failure, Refusal.NOT_FOUND))
                 .max(Comparator.comparing(failure -> failure instanceof Verifier.Mismatch));
         if (decisive.isEmpty()) {
-            return call.unavailable(group.whyOwnerIsUnknown(), null);
+            return call.unavailable(group.whyIncomplete(), null);
         }
         String advice = group.members().stream()
                 .filter(storage -> storage.status() != Status.ACTIVE && !misses(storage))
@@ -201,7 +201,7 @@ final class ReadPlan extends Plan {
 
     private void throwIfProvenAbsent() {
         Ownership group = ownership;
-        if (group == null || group.owner() == null) {
+        if (group == null || !group.isComplete()) {
             return;
         }
         if (group.members().stream().allMatch(this::misses)

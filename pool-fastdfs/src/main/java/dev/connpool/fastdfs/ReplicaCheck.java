@@ -29,8 +29,8 @@ final class ReplicaCheck {
     private record Reading(long size, int crc, int metadataDigest) {}
 
     List<Replica> run() {
-        if (ownership.owner() == null) {
-            throw call.unavailable(ownership.whyOwnerIsUnknown(), null);
+        if (!ownership.isComplete()) {
+            throw call.unavailable(ownership.whyIncomplete(), null);
         }
         Copies copies = new Copies(cluster, call, ownership, id);
         for (StorageInfo storage : ownership.members()) {

@@ -144,6 +144,17 @@ class ConsistentReadsTest extends WithReplicas {
         assertThat(files.exists(id)).isTrue();
     }
 
+    @Test
+    void aSourceAndTrackerThatWereRebuiltTogetherAreNotBelieved() {
+        FileId id = ordinary("x");
+        clock.advance(Duration.ofMinutes(1));
+        sourceOf(id).rebuild();
+        server.tracker().wipe();
+        server.tracker().rejoin(sourceOf(id));
+
+        assertThatThrownBy(() -> client().exists(id)).isInstanceOf(Unavailable.class);
+    }
+
     private void assertIsUnavailable(FileId id, String reason) {
         for (Runnable call : new Runnable[] {
             () -> files.exists(id),
