@@ -51,6 +51,17 @@
     </dependency>
     <dependency>
       <groupId>dev.connpool</groupId>
+      <artifactId>pool-jdbc</artifactId>
+      <version>${project.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jdbc</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>dev.connpool</groupId>
       <artifactId>pool-redis</artifactId>
       <version>${project.version}</version>
       <optional>true</optional>
@@ -81,10 +92,23 @@
       <artifactId>jackson-annotations</artifactId>
       <scope>provided</scope>
     </dependency>
-    <!-- Boot 4 moved the Redis connection details, and health. -->
+    <!-- Boot 4 moved the JDBC and Redis connection details, and health. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-data-redis</artifactId>
+      <version>${boot4.version}</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-jdbc</artifactId>
       <version>${boot4.version}</version>
       <scope>provided</scope>
       <optional>true</optional>
@@ -141,6 +165,21 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-jdbc</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.mockito</groupId>
       <artifactId>mockito-core</artifactId>
       <scope>test</scope>
@@ -175,7 +214,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <classpathDependencyExcludes>org.springframework.boot:spring-boot-health,org.springframework.boot:spring-boot-data-redis</classpathDependencyExcludes>
+          <classpathDependencyExcludes>org.springframework.boot:spring-boot-health,org.springframework.boot:spring-boot-data-redis,org.springframework.boot:spring-boot-jdbc</classpathDependencyExcludes>
           <systemPropertyVariables>
             <expected.boot.version>${boot3.version}</expected.boot.version>
           </systemPropertyVariables>

@@ -88,6 +88,27 @@
         </dependency>
         <dependency>
           <groupId>dev.connpool</groupId>
+          <artifactId>pool-jdbc</artifactId>
+          <version>${project.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-jdbc</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.h2database</groupId>
+          <artifactId>h2</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.postgresql</groupId>
+          <artifactId>postgresql</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>dev.connpool</groupId>
           <artifactId>pool-redis</artifactId>
           <version>${project.version}</version>
           <scope>test</scope>

@@ -55,6 +55,19 @@
     <dependency>
       <!-- Only to be built first: the tests read the modules' class folders. -->
       <groupId>dev.connpool</groupId>
+      <artifactId>pool-jdbc</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <!-- Only to be built first: the tests read the modules' class folders. -->
+      <groupId>dev.connpool</groupId>
       <artifactId>pool-redis</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

@@ -16,6 +16,7 @@ class ArchitectureTest {
                             "pool-core",
                             "pool-fastdfs",
                             "pool-ssdb",
+                            "pool-jdbc",
                             "pool-redis",
                             "pool-test",
                             "pool-spring-boot-autoconfigure",
@@ -33,6 +34,8 @@ class ArchitectureTest {
                 .definedBy("dev.connpool.fastdfs..")
                 .layer("ssdb")
                 .definedBy("dev.connpool.ssdb..")
+                .layer("jdbc")
+                .definedBy("dev.connpool.jdbc..")
                 .layer("redis")
                 .definedBy("dev.connpool.redis..")
                 .layer("test")
@@ -49,10 +52,12 @@ class ArchitectureTest {
                 .mayOnlyAccessLayers("core")
                 .whereLayer("ssdb")
                 .mayOnlyAccessLayers("core")
+                .whereLayer("jdbc")
+                .mayOnlyAccessLayers("core")
                 .whereLayer("redis")
                 .mayOnlyAccessLayers("core")
                 .whereLayer("autoconfigure")
-                .mayOnlyAccessLayers("core", "fastdfs", "ssdb", "redis")
+                .mayOnlyAccessLayers("core", "fastdfs", "ssdb", "jdbc", "redis")
                 .check(MAIN);
     }
 

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.connpool.core.CloseReason;
 import dev.connpool.core.ClosingProxy;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolSettings;
@@ -15,7 +14,6 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLSyntaxErrorException;
-import java.sql.SQLTimeoutException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.UUID;
@@ -25,7 +23,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-class JdbcTest {
+/** The manual's closing proxy and thread-bound leases, on a real driver's interfaces. */
+class DecoratorsTest {
     private ConnectionPool<Connection> pool;
 
     @BeforeEach
@@ -34,7 +33,7 @@ class JdbcTest {
         driver.setURL("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1");
         pool = ConnectionPool.create(
                 "orders",
-                new JdbcConnections(driver),
+                driver::getConnection,
                 PoolSettings.builder().maxActive(1).build());
         try (Connection connection = ClosingProxy.of(Connection.class, pool.acquire());
                 Statement statement = connection.createStatement()) {
@@ -48,17 +47,14 @@ class JdbcTest {
     }
 
     @Test
-    void closingReturnsTheConnectionAndRollsBackWhatWasNotCommitted() throws SQLException {
+    void closingReturnsTheConnection() throws SQLException {
         Connection connection = ClosingProxy.of(Connection.class, pool.acquire());
-        insert(connection);
-        connection.setAutoCommit(false);
         insert(connection);
         connection.close();
         connection.close();
         assertThat(connection.isClosed()).isTrue();
         assertThatIllegalStateException().isThrownBy(connection::createStatement);
-        assertThat(pool.execute(JdbcTest::count)).isOne();
-        assertThat(pool.execute(Connection::getAutoCommit)).isTrue();
+        assertThat(pool.execute(DecoratorsTest::count)).isOne();
         assertThat(pool.stats().opened()).isOne();
     }
 
@@ -89,7 +85,7 @@ class JdbcTest {
         assertThatIllegalStateException().isThrownBy(rows::next);
         assertThatIllegalStateException().isThrownBy(metadata::getConnection);
         statement.close();
-        assertThat(pool.execute(JdbcTest::count)).isZero();
+        assertThat(pool.execute(DecoratorsTest::count)).isZero();
         assertThat(pool.stats().opened()).isOne();
     }
 
@@ -105,22 +101,6 @@ class JdbcTest {
     }
 
     @Test
-    void aRefusedStatementKeepsTheConnectionAndATimeoutDoesNot() throws SQLException {
-        try (Connection connection = ClosingProxy.of(Connection.class, pool.acquire());
-                Statement statement = connection.createStatement()) {
-            assertThatThrownBy(() -> statement.execute("nonsense")).isInstanceOf(SQLSyntaxErrorException.class);
-        }
-        assertThat(pool.stats().closed(CloseReason.BROKEN)).isZero();
-        try (Connection connection = ClosingProxy.of(Connection.class, pool.acquire());
-                Statement statement = connection.createStatement()) {
-            statement.execute("set query_timeout 1");
-            assertThatThrownBy(() -> statement.execute("select sum(x * rand()) from system_range(1, 1000000000)"))
-                    .isInstanceOf(SQLTimeoutException.class);
-        }
-        assertThat(pool.stats().closed(CloseReason.BROKEN)).isOne();
-    }
-
-    @Test
     void aNestedCallJoinsTheTransactionOfItsThread() throws SQLException {
         ConnectionPool<Connection> bound = ThreadBoundPool.of(pool);
         try (Connection outer = ClosingProxy.of(Connection.class, bound.acquire())) {
@@ -130,7 +110,7 @@ class JdbcTest {
             }
             outer.commit();
         }
-        assertThat(pool.execute(JdbcTest::count)).isOne();
+        assertThat(pool.execute(DecoratorsTest::count)).isOne();
     }
 
     private static void insert(Connection connection) throws SQLException {

@@ -1,0 +1,128 @@
+package dev.connpool.autoconfigure.jdbc;
+
+import dev.connpool.autoconfigure.ClientProperties;
+import dev.connpool.autoconfigure.MistakenNames;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+
+/** Settings of the data source and its pool. The URL and the login are Boot's {@code spring.datasource.*}. */
+@ConfigurationProperties(JdbcPoolProperties.PREFIX)
+public class JdbcPoolProperties extends ClientProperties {
+
+    static final String PREFIX = "pool.jdbc";
+
+    /** Mirrors the module's own type, which may be missing from the class path. */
+    public enum Isolation {
+        READ_UNCOMMITTED,
+        READ_COMMITTED,
+        REPEATABLE_READ,
+        SERIALIZABLE
+    }
+
+    /** Auto-commit mode that connections are lent in. Defaults to the driver's. */
+    private @Nullable Boolean autoCommit;
+
+    /** Whether connections are lent read-only. Defaults to the driver's choice. */
+    private @Nullable Boolean readOnly;
+
+    /** Isolation level that connections are lent with, such as read-committed. Defaults to the database's. */
+    private @Nullable Isolation isolation;
+
+    /** Catalog that connections are lent with. Defaults to the URL's. */
+    private @Nullable String catalog;
+
+    /** Schema that connections are lent with. Defaults to the database's. */
+    private @Nullable String schema;
+
+    /** Statement that is run and committed once on each new connection. By default there is none. */
+    private @Nullable String initSql;
+
+    /** Query that validates a connection. By default the driver's isValid does. */
+    private @Nullable String validationQuery;
+
+    /** SQL states that discard their connection, beside those of a lost one. Empty by default. */
+    private List<String> fatalSqlStates = new ArrayList<>();
+
+    /** Properties for the driver, such as socketTimeout. Empty by default. */
+    private Map<String, String> properties = new LinkedHashMap<>();
+
+    public @Nullable Boolean getAutoCommit() {
+        return autoCommit;
+    }
+
+    public void setAutoCommit(@Nullable Boolean autoCommit) {
+        this.autoCommit = autoCommit;
+    }
+
+    public @Nullable Boolean getReadOnly() {
+        return readOnly;
+    }
+
+    public void setReadOnly(@Nullable Boolean readOnly) {
+        this.readOnly = readOnly;
+    }
+
+    public @Nullable Isolation getIsolation() {
+        return isolation;
+    }
+
+    @MistakenNames(PREFIX + ".transaction-isolation")
+    public void setIsolation(@Nullable Isolation isolation) {
+        this.isolation = isolation;
+    }
+
+    public @Nullable String getCatalog() {
+        return catalog;
+    }
+
+    public void setCatalog(@Nullable String catalog) {
+        this.catalog = catalog;
+    }
+
+    public @Nullable String getSchema() {
+        return schema;
+    }
+
+    public void setSchema(@Nullable String schema) {
+        this.schema = schema;
+    }
+
+    public @Nullable String getInitSql() {
+        return initSql;
+    }
+
+    @MistakenNames(PREFIX + ".connection-init-sql")
+    public void setInitSql(@Nullable String initSql) {
+        this.initSql = initSql;
+    }
+
+    public @Nullable String getValidationQuery() {
+        return validationQuery;
+    }
+
+    @MistakenNames(PREFIX + ".connection-test-query")
+    public void setValidationQuery(@Nullable String validationQuery) {
+        this.validationQuery = validationQuery;
+    }
+
+    public List<String> getFatalSqlStates() {
+        return fatalSqlStates;
+    }
+
+    public void setFatalSqlStates(List<String> fatalSqlStates) {
+        this.fatalSqlStates = fatalSqlStates;
+    }
+
+    public Map<String, String> getProperties() {
+        return properties;
+    }
+
+    @MistakenNames(PREFIX + ".data-source-properties")
+    public void setProperties(Map<String, String> properties) {
+        this.properties = properties;
+    }
+}
