@@ -27,7 +27,7 @@ final class Cluster {
     final Placements placements;
     final ReadRoutes readRoutes = new ReadRoutes();
     final OwnChanges ownChanges = new OwnChanges(System::nanoTime);
-    final FileLocks locks = new FileLocks();
+    final FileLocks locks;
 
     private final Map<String, Listing> lastListed = new ConcurrentHashMap<>();
     /** The sources that are known to have left their groups. A tracker stops listing them when it restarts. */
@@ -38,6 +38,7 @@ final class Cluster {
         this.trackers = trackers;
         this.verifier = verifier;
         this.spool = spool;
+        this.locks = new FileLocks(connections.networkTimeout());
         this.placements = new Placements(trackers);
     }
 

@@ -1,7 +1,9 @@
 package dev.connpool.fastdfs;
 
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 
@@ -11,6 +13,11 @@ import java.util.function.Supplier;
  */
 final class FileLocks {
     private final Map<FileId, Shared> locks = new ConcurrentHashMap<>();
+    private final Duration longestWait;
+
+    FileLocks(Duration longestWait) {
+        this.longestWait = longestWait;
+    }
 
     private record Shared(ReentrantLock lock, int users) {}
 
@@ -22,7 +29,9 @@ final class FileLocks {
                                 : new Shared(old.lock(), old.users() + 1))
                 .lock();
         try {
-            lock.lockInterruptibly();
+            if (!lock.tryLock(longestWait.toNanos(), TimeUnit.NANOSECONDS)) {
+                throw call.unavailable("this client's other changes to the file outlasted network-timeout", null);
+            }
             try {
                 return change.get();
             } finally {

@@ -9,6 +9,7 @@ import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
 import dev.connpool.test.EmbeddedStorage;
 import dev.connpool.test.FastDfsCommand;
+import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -54,6 +55,7 @@ class ReplicationTest extends WithReplicas {
 
     @Test
     void anAppendDuringRegenerateIsKeptOrRefused() throws Exception {
+        files = closing(builder().networkTimeout(Duration.ofSeconds(30)).build());
         FileId appender = appender("");
         StringBuilder acknowledged = new StringBuilder();
         FileId[] ordinary = new FileId[1];
