@@ -6,7 +6,9 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -52,6 +54,13 @@ record Disk(String group, Path root) {
         Path path = path(name);
         Files.createDirectories(path.getParent());
         return path;
+    }
+
+    /** Sets the time of a file, if it is here, to a number of seconds. */
+    void setTime(String name, long time) throws IOException {
+        if (has(name)) {
+            Files.setLastModifiedTime(path(name), FileTime.from(time, TimeUnit.SECONDS));
+        }
     }
 
     /** The names of all files, metadata files included, sorted. */

@@ -57,6 +57,7 @@ final class Group {
     /** Records a change that the source has made on its own disk. */
     synchronized void log(EmbeddedStorage source, Change change) throws IOException {
         long now = now();
+        source.disk().setTime(change.name(), now);
         source.replica.lastSourceUpdate = now;
         for (EmbeddedStorage storage : storages) {
             if (!storage.equals(source) && !storage.isRebuilding()) {

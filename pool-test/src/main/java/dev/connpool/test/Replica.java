@@ -26,12 +26,29 @@ final class Replica {
     }
 
     void replayBacklog(DataFolder folder, long now) throws IOException {
-        for (Entry entry = backlog.peek(); entry != null; entry = backlog.peek()) {
-            if (entry.change.replay(new Change.Transfer(entry.source.disk(), disk, folder))) {
-                syncedUntil.merge(entry.source, entry.time, Math::max);
-                lastSyncUpdate = now;
+        while (!backlog.isEmpty()) {
+            Entry entry = backlog.remove();
+            Entry next = backlog.peek();
+            if (next != null && overtakes(next, entry)) {
+                replay(backlog.remove(), folder, now);
             }
-            backlog.remove();
+            replay(entry, folder, now);
+        }
+    }
+
+    /** From 6.15 on a source replays two entries at once, even of one file. This is the order that does harm. */
+    private static boolean overtakes(Entry next, Entry entry) {
+        return entry.change instanceof Change.Truncate
+                && next.change instanceof Change.Write
+                && next.change.name().equals(entry.change.name());
+    }
+
+    private void replay(Entry entry, DataFolder folder, long now) throws IOException {
+        if (entry.change.replay(new Change.Transfer(entry.source.disk(), disk, folder))) {
+            // A copy is dated by the change, not by its arrival.
+            disk.setTime(entry.change.name(), entry.time);
+            syncedUntil.merge(entry.source, entry.time, Math::max);
+            lastSyncUpdate = now;
         }
     }
 

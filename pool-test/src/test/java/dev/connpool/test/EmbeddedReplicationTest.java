@@ -48,13 +48,12 @@ class EmbeddedReplicationTest {
     }
 
     @Test
-    void aPausedReplicaGetsEveryKindOfChangeOnceResumed() throws IOException {
+    void aPausedReplicaGetsItsChangesOnceResumed() throws IOException {
         String kept = wire.uploadAppender("abc");
         String deleted = wire.upload("x", "");
         lagging.pauseReplication();
-        wire.ok(36, number(44) + number(2) + kept);
-        append(kept, "CD");
-        wire.ok(34, number(44) + number(0) + number(1) + kept + "A");
+        append(kept, "D");
+        wire.ok(34, number(44) + number(0) + number(3) + kept + "AbC");
         wire.setMetadata(kept, 'O', "k\2v");
         wire.ok(12, GROUP + deleted);
 
@@ -92,7 +91,7 @@ class EmbeddedReplicationTest {
     }
 
     @Test
-    void aTruncateThatOvertakesAnAppendLeavesTheReplicaAsItWas() throws IOException {
+    void aTruncateBelowAPendingAppendLeavesTheReplicaAsItWas() throws IOException {
         String name = wire.uploadAppender("abc");
         lagging.pauseReplication();
         append(name, "def");
@@ -100,6 +99,17 @@ class EmbeddedReplicationTest {
         lagging.resumeReplication();
 
         assertThat(copies(name)).containsExactly("a", "abc", "a");
+    }
+
+    @Test
+    void anAppendThatOvertakesATruncateIsLost() throws IOException {
+        String name = wire.uploadAppender("abcdef");
+        lagging.pauseReplication();
+        wire.ok(36, number(44) + number(1) + name);
+        append(name, "B");
+        lagging.resumeReplication();
+
+        assertThat(copies(name)).containsExactly("aB", "a", "aB");
     }
 
     @Test
