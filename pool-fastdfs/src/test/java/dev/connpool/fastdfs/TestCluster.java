@@ -1,5 +1,6 @@
 package dev.connpool.fastdfs;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -20,6 +21,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -149,6 +155,44 @@ final class TestCluster implements AutoCloseable {
     void lag() {
         if (embedded != null) {
             embedded.pauseReplication();
+        }
+    }
+
+    /** Lets the changes so far through, or gives real storages the time that they usually take, and lags again. */
+    void replicateOnce() {
+        if (embedded == null) {
+            LockSupport.parkNanos(Duration.ofMillis(1100).toNanos());
+        } else {
+            awaitReplicated();
+            lag();
+        }
+    }
+
+    /** Makes a call. If it waits for embedded replicas that lag or are being rebuilt, they catch up, as real ones would. */
+    void whileReplicating(Runnable call) {
+        if (embedded == null) {
+            call.run();
+            return;
+        }
+        var timer = new ScheduledThreadPoolExecutor(1);
+        timer.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+        List<Future<?>> tasks = List.of(
+                timer.scheduleWithFixedDelay(this::replicateOnce, 10, 10, TimeUnit.MILLISECONDS),
+                timer.schedule(this::awaitActive, 100, TimeUnit.MILLISECONDS));
+        try {
+            call.run();
+        } finally {
+            timer.shutdown();
+        }
+        try {
+            assertThat(timer.awaitTermination(1, TimeUnit.MINUTES)).isTrue();
+            for (Future<?> task : tasks) {
+                if (task.isDone() && !task.isCancelled()) {
+                    task.get();
+                }
+            }
+        } catch (InterruptedException | ExecutionException e) {
+            throw new IllegalStateException("The embedded replicas could not catch up", e);
         }
     }
 

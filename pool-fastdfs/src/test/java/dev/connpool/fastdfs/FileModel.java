@@ -1,0 +1,138 @@
+package dev.connpool.fastdfs;
+
+import dev.connpool.fastdfs.TestCluster.Node;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** What a cluster must hold, going by what its client has answered. */
+final class FileModel {
+    /** A file's content and metadata. The content of a file that does not exist is null. */
+    record State(ByteBuffer content, Map<String, String> metadata) {
+        static final State ABSENT = new State(null, Map.of());
+
+        static State of(byte[] content, Map<String, String> metadata) {
+            return new State(ByteBuffer.wrap(content), metadata);
+        }
+
+        boolean exists() {
+            return content != null;
+        }
+
+        @SuppressWarnings("ByteBufferBackingArray") // always a wrapped array
+        byte[] bytes() {
+            return content.array();
+        }
+
+        @Override
+        public String toString() {
+            return exists()
+                    ? "%d bytes #%08x %s".formatted(bytes().length, content.hashCode(), metadata)
+                    : "absent " + metadata;
+        }
+    }
+
+    /** One id. It has one possible state, or several after changes whose outcome is unknown. */
+    static final class File {
+        final FileId id;
+        final List<String> history = new ArrayList<>();
+        private List<State> states = List.of(State.ABSENT);
+
+        private File(FileId id) {
+            this.id = id;
+        }
+
+        List<State> states() {
+            return states;
+        }
+
+        /** Adds an event of the cluster to the history, unless it is the latest entry already. */
+        void note(String event) {
+            String entry = "(" + event + ")";
+            if (!history.isEmpty() && !history.get(history.size() - 1).equals(entry)) {
+                history.add(entry);
+            }
+        }
+
+        boolean may(Predicate<State> condition) {
+            return states.stream().anyMatch(condition);
+        }
+
+        /** The client has answered as only a file in such a state would. */
+        void narrow(Predicate<State> condition, String answer) {
+            if (!may(condition)) {
+                throw new AssertionError(answer + ", but " + this);
+            }
+            states = states.stream().filter(condition).toList();
+        }
+
+        void change(UnaryOperator<State> change) {
+            states = distinct(states.stream().map(change));
+        }
+
+        void maybeChange(UnaryOperator<State> change) {
+            states = distinct(Stream.concat(states.stream(), states.stream().map(change)));
+        }
+
+        /** Comparing is much faster than hashing the content. */
+        private static List<State> distinct(Stream<State> all) {
+            List<State> distinct = new ArrayList<>();
+            all.filter(state -> !distinct.contains(state)).forEachOrdered(distinct::add);
+            return distinct;
+        }
+
+        @Override
+        public String toString() {
+            return id + " must be one of " + states + ", after: " + String.join("; ", history);
+        }
+    }
+
+    private final Map<FileId, File> files = new LinkedHashMap<>();
+
+    /** Uploads whose outcome is unknown. Each may have left one file under an id that nobody was told. */
+    private final List<ByteBuffer> possibleOrphans = new ArrayList<>();
+
+    File file(FileId id) {
+        return files.computeIfAbsent(id, File::new);
+    }
+
+    List<File> files() {
+        return List.copyOf(files.values());
+    }
+
+    void allowOrphan(byte[] content) {
+        possibleOrphans.add(ByteBuffer.wrap(content));
+    }
+
+    /** Each way in which the storages' disks differ from the model or from each other. */
+    List<String> differences(List<Node> storages) {
+        List<String> differences = new ArrayList<>();
+        Set<String> ids = new TreeSet<>();
+        storages.forEach(storage -> ids.addAll(storage.fileIds()));
+        files.keySet().forEach(id -> ids.add(id.toString()));
+        List<ByteBuffer> orphans = new ArrayList<>(possibleOrphans);
+        for (String text : ids) {
+            FileId id = FileId.parse(text);
+            List<State> copies =
+                    storages.stream().map(storage -> copy(storage, id)).toList();
+            State first = copies.get(0);
+            File file = files.get(id);
+            boolean allowed = file != null ? file.states.contains(first) : orphans.remove(first.content);
+            if (!allowed || !copies.stream().allMatch(first::equals)) {
+                differences.add("the copies are " + copies + ", but " + (file != null ? file : "nobody has " + id));
+            }
+        }
+        return differences;
+    }
+
+    private static State copy(Node storage, FileId id) {
+        return new State(storage.content(id).map(ByteBuffer::wrap).orElse(null), storage.metadata(id));
+    }
+}
