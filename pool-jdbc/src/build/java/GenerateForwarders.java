@@ -34,10 +34,10 @@ import javax.tools.ToolProvider;
  * build runs it with the Java release and the output directory. Each method comes out like this:
  *
  * <pre>{@code
- * public ResultSet executeQuery(String arg0) throws SQLException {
+ * public ResultSet getResultSet() throws SQLException {
  *     beforeCall();
  *     try {
- *         return guard(delegate.executeQuery(arg0));
+ *         return guard(delegate.getResultSet());
  *     } catch (Throwable failure) {
  *         failed(failure);
  *         throw failure;
@@ -141,17 +141,23 @@ public final class GenerateForwarders {
 
     private static MethodSpec forwarder(ExecutableElement method) {
         MethodSpec.Builder forwarder = MethodSpec.overriding(method);
+        boolean executes = method.getSimpleName().toString().startsWith("execute");
         if (method.getThrownTypes().stream().anyMatch(type -> type.toString().equals(SQLException.class.getName()))) {
             forwarder.addStatement("beforeCall()");
         }
-        return forwarder
+        if (executes) {
+            forwarder.addStatement("connection.executing = true");
+        }
+        forwarder
                 .beginControlFlow("try")
                 .addStatement(call(method))
                 .nextControlFlow("catch ($T failure)", Throwable.class)
                 .addStatement("failed(failure)")
-                .addStatement("throw failure")
-                .endControlFlow()
-                .build();
+                .addStatement("throw failure");
+        if (executes) {
+            forwarder.nextControlFlow("finally").addStatement("connection.executing = false");
+        }
+        return forwarder.endControlFlow().build();
     }
 
     private static CodeBlock call(ExecutableElement method) {

@@ -103,6 +103,10 @@ class RealDatabaseTest extends DatabaseFixture {
             execute(connection, "begin");
             execute(connection, "insert into items values (2)");
         }
+        try (Connection connection = pool.getConnection()) {
+            connection.setReadOnly(true);
+            execute(connection, "begin");
+        }
         assertThat(query(pool, COUNT)).isEqualTo("0");
         assertThat(pool.stats().opened()).isOne();
     }
@@ -163,8 +167,8 @@ class RealDatabaseTest extends DatabaseFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void aRunningStatementIsEndedByAbortOrByClosingThePool(boolean abort) throws Exception {
+    @ValueSource(strings = {"abort", "close", "close the pool"})
+    void anotherThreadCanEndARunningStatement(String how) throws Exception {
         PoolDataSource pool = start(builder());
         Connection connection = pool.getConnection();
         String session = query(connection, sessionQuery());
@@ -177,11 +181,13 @@ class RealDatabaseTest extends DatabaseFixture {
             soon().until(() -> query(watcher, sleeping + session).equals("1"));
         }
 
-        if (abort) {
-            connection.abort(Runnable::run);
+        switch (how) {
+            case "abort" -> connection.abort(Runnable::run);
+            case "close" -> connection.close();
+            default -> pool.close(Duration.ZERO);
+        }
+        if (!how.equals("close the pool")) {
             assertThat(query(pool, sessionQuery())).isNotEqualTo(session);
-        } else {
-            pool.close(Duration.ZERO);
         }
         assertThat(running.get(1, TimeUnit.MINUTES)).isInstanceOf(SQLException.class);
     }

@@ -14,13 +14,17 @@ import org.jspecify.annotations.Nullable;
  * The state of one borrow, which a connection shares with its statements and result sets.
  *
  * <p>The flags are plain fields, so that reading a row costs no memory barrier. As with any JDBC connection, threads that
- * share one must order their calls. Closing from two threads at once, {@code abort} and {@code Statement.cancel} are safe.
+ * share one must order their calls. Closing from another thread, {@code abort} and {@code Statement.cancel} are safe.
  */
 abstract class BorrowGuard extends Guard<Connection> implements Connection {
     final PhysicalConnection physical;
 
     boolean returned;
     boolean used;
+    boolean broken;
+
+    /** A statement is running. Another thread may close the connection meanwhile, to enforce a timeout. */
+    volatile boolean executing;
 
     /** Whether there has been a call since the last commit or rollback that could have begun a transaction. */
     boolean mayHaveTransaction;
@@ -73,7 +77,11 @@ abstract class BorrowGuard extends Guard<Connection> implements Connection {
             return false;
         }
         returned = true;
-        physical.markReturned(mayHaveTransaction || unwrapped, newestChild == null ? List.of() : openChildren());
+        // In the middle of a statement, a driver does not know yet whether there is a transaction to roll back.
+        broken |= executing;
+        if (!broken) {
+            physical.markReturned(mayHaveTransaction || unwrapped, newestChild == null ? List.of() : openChildren());
+        }
         return true;
     }
 

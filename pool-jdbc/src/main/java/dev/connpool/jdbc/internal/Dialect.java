@@ -35,8 +35,8 @@ enum Dialect {
         }
 
         @Override
-        void rollBackInAutoCommit(Connection connection) throws SQLException {
-            if (!connection.isReadOnly()) { // With readOnlyMode=always, each switch would be a round trip.
+        void rollBackInAutoCommit(Connection connection, boolean readOnlyPool) throws SQLException {
+            if (!readOnlyPool) { // With readOnlyMode=always, each switch would be a round trip.
                 connection.setAutoCommit(false);
                 connection.rollback();
                 connection.setAutoCommit(true);
@@ -53,7 +53,7 @@ enum Dialect {
         }
 
         @Override
-        void rollBackInAutoCommit(Connection connection) throws SQLException {
+        void rollBackInAutoCommit(Connection connection, boolean readOnlyPool) throws SQLException {
             connection.rollback();
         }
     };
@@ -84,5 +84,5 @@ enum Dialect {
      * Ends a transaction that was begun with SQL, such as {@code BEGIN}, in auto-commit mode. JDBC has no way to ask for
      * one, so this is done only for drivers that know, and send nothing if there is none.
      */
-    void rollBackInAutoCommit(Connection connection) throws SQLException {}
+    void rollBackInAutoCommit(Connection connection, boolean readOnlyPool) throws SQLException {}
 }

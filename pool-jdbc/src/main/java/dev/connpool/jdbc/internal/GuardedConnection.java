@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 /** The connection of one borrow. It notes the settings that the reset must restore, and its close ends the lease. */
 public final class GuardedConnection extends ForwardingConnection {
     private final Lease<PhysicalConnection> lease;
-    private boolean broken;
 
     private GuardedConnection(Lease<PhysicalConnection> lease, PhysicalConnection physical) {
         super(physical);

@@ -34,10 +34,10 @@ final class LoginFailures {
         }
         Throwable cause = failure.getCause();
         Throwable maskedCause = cause == null || depth == MAX_DEPTH ? null : mask(cause, depth + 1);
-        String message = mask(failure.toString());
         Exception copy = failure instanceof SQLException sql
-                ? new SQLException(message, sql.getSQLState(), sql.getErrorCode(), maskedCause)
-                : new SQLException(message, maskedCause);
+                ? new SQLException(
+                        mask(String.valueOf(sql.getMessage())), sql.getSQLState(), sql.getErrorCode(), maskedCause)
+                : new SQLException(mask(failure.toString()), maskedCause);
         copy.setStackTrace(failure.getStackTrace());
         return copy;
     }

@@ -19,7 +19,7 @@ public final class PhysicalConnection {
     private enum Phase {
         /** As it opened: idle, or lent but not used yet. */
         CLEAN,
-        /** A borrower or the reset may be in the middle of a call. */
+        /** A borrower or the reset may be in the middle of a call, or has left it broken. */
         BUSY,
         /** The borrower has finished, and the reset has not begun. */
         RETURNED
@@ -150,7 +150,7 @@ public final class PhysicalConnection {
         boolean present = connection.getAutoCommit();
         if (mayHaveTransaction) {
             if (present) {
-                dialect.rollBackInAutoCommit(connection);
+                dialect.rollBackInAutoCommit(connection, isOriginal(Setting.READ_ONLY, true));
             } else {
                 connection.rollback();
             }
