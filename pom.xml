@@ -53,6 +53,7 @@
     <boot3.version>3.5.16</boot3.version>
     <boot4.version>4.2.0</boot4.version>
     <fastdfs-client.version>1.30-20230328</fastdfs-client.version>
+    <thumbnailator.version>0.4.21</thumbnailator.version>
     <!-- The JUnit that jqwik is built on. A module on a Boot BOM sets this to the BOM's version. -->
     <junit.version>5.13.1</junit.version>
     <assertj.version>3.27.7</assertj.version>

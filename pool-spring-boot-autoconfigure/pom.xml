@@ -86,11 +86,39 @@
       <artifactId>micrometer-core</artifactId>
       <optional>true</optional>
     </dependency>
-    <!-- The compiler reads the annotations on Boot's Health. -->
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webmvc</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webflux</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.tomcat.embed</groupId>
+      <artifactId>tomcat-embed-core</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>net.coobird</groupId>
+      <artifactId>thumbnailator</artifactId>
+      <version>${thumbnailator.version}</version>
+      <optional>true</optional>
+    </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-annotations</artifactId>
+      <artifactId>jackson-databind</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <!-- Jackson 3, as in Boot 4. -->
+    <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>3.1.8</version>
       <scope>provided</scope>
+      <optional>true</optional>
     </dependency>
     <!-- Boot 4 moved the JDBC and Redis connection details, and health. -->
     <dependency>
@@ -160,6 +188,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webflux</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
       <scope>test</scope>
@@ -214,7 +247,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <classpathDependencyExcludes>org.springframework.boot:spring-boot-health,org.springframework.boot:spring-boot-data-redis,org.springframework.boot:spring-boot-jdbc</classpathDependencyExcludes>
+          <classpathDependencyExcludes>org.springframework.boot:spring-boot-health,org.springframework.boot:spring-boot-data-redis,org.springframework.boot:spring-boot-jdbc,tools.jackson.core:*</classpathDependencyExcludes>
           <systemPropertyVariables>
             <expected.boot.version>${boot3.version}</expected.boot.version>
           </systemPropertyVariables>

@@ -140,6 +140,17 @@
           <scope>test</scope>
         </dependency>
         <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-webflux</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>net.coobird</groupId>
+          <artifactId>thumbnailator</artifactId>
+          <version>${thumbnailator.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
           <groupId>io.micrometer</groupId>
           <artifactId>micrometer-registry-prometheus</artifactId>
           <scope>test</scope>

@@ -77,6 +77,8 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .resideInAPackage("dev.connpool.fastdfs..")
+                .and()
+                .resideOutsideOfPackage("dev.connpool.fastdfs.spring")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("org.springframework..", "io.micrometer..")

@@ -1,0 +1,98 @@
+package dev.connpool.autoconfigure.web;
+
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
+import org.springframework.context.annotation.Bean;
+import org.springframework.core.Ordered;
+import org.springframework.web.server.ResponseStatusException;
+import org.springframework.web.servlet.HandlerExceptionResolver;
+import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+import org.springframework.web.servlet.handler.HandlerExceptionResolverComposite;
+import org.springframework.web.servlet.mvc.annotation.ResponseStatusExceptionResolver;
+import org.springframework.web.servlet.mvc.support.DefaultHandlerExceptionResolver;
+
+/** Lets Spring MVC serve a {@code FastDfsResource}, and answer the failures that the application leaves unhandled. */
+@AutoConfiguration
+@ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+@ConditionalOnClass(name = {"dev.connpool.fastdfs.FastDfsClient", "org.springframework.web.servlet.DispatcherServlet"})
+public final class FastDfsWebMvcAutoConfiguration {
+
+    @Bean
+    ServletFileWriter fastDfsFileWriter() {
+        return new ServletFileWriter();
+    }
+
+    @Bean
+    HandlerExceptionResolver fastDfsBrokenDownloadResolver() {
+        return new BrokenDownloadResolver();
+    }
+
+    @Bean
+    HandlerExceptionResolver fastDfsFailureResolver(ObjectProvider<HandlerExceptionResolverComposite> mvcResolvers) {
+        return new FailureResolver(mvcResolvers);
+    }
+
+    /**
+     * MVC's default resolver takes any failure whose root cause is a reset connection for a caller that has hung up,
+     * and leaves the status at 200. So it is not shown ours, where it is a server that has hung up.
+     */
+    @Bean
+    WebMvcConfigurer fastDfsDefaultResolverBypass() {
+        return new WebMvcConfigurer() {
+            @Override
+            public void extendHandlerExceptionResolvers(List<HandlerExceptionResolver> resolvers) {
+                resolvers.replaceAll(resolver -> resolver instanceof DefaultHandlerExceptionResolver
+                        ? (request, response, handler, thrown) -> HttpFailure.isOurs(thrown)
+                                ? null
+                                : resolver.resolveException(request, response, handler, thrown)
+                        : resolver);
+            }
+        };
+    }
+
+    /** Keeps a broken download from every handler. Once handled, it would leave its caller waiting for the rest. */
+    private static final class BrokenDownloadResolver implements HandlerExceptionResolver, Ordered {
+        @Override
+        public @Nullable ModelAndView resolveException(
+                HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception thrown) {
+            if (thrown instanceof ServletFileWriter.BrokenOff brokenOff) {
+                throw brokenOff;
+            }
+            return null;
+        }
+
+        @Override
+        public int getOrder() {
+            return HIGHEST_PRECEDENCE;
+        }
+    }
+
+    /**
+     * Has no order, so it comes after the application's resolvers. It hands its verdict back to MVC, so that the reply
+     * has the form of the application's other errors, such as problem details.
+     */
+    private record FailureResolver(ObjectProvider<HandlerExceptionResolverComposite> mvcResolvers)
+            implements HandlerExceptionResolver {
+        @Override
+        public @Nullable ModelAndView resolveException(
+                HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception thrown) {
+            ResponseStatusException verdict =
+                    response.isCommitted() ? null : HttpFailure.translate(thrown, response::setHeader);
+            if (verdict == null) {
+                return null;
+            }
+            HandlerExceptionResolver mvc = mvcResolvers.getIfUnique();
+            ModelAndView reply = mvc == null ? null : mvc.resolveException(request, response, handler, verdict);
+            return reply != null
+                    ? reply
+                    : new ResponseStatusExceptionResolver().resolveException(request, response, handler, verdict);
+        }
+    }
+}

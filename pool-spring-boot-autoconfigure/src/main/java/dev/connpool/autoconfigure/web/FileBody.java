@@ -1,0 +1,105 @@
+package dev.connpool.autoconfigure.web;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.connpool.fastdfs.FastDfsException;
+import dev.connpool.fastdfs.spring.FastDfsResource;
+import java.io.ByteArrayInputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A response body made of ranges of a file and the text between them. It holds one connection at a time. */
+final class FileBody implements Closeable {
+    private static final int CHUNK_BYTES = 64 * 1024;
+
+    private record Piece(Supplier<InputStream> opener, long length) {}
+
+    private final FastDfsResource file;
+    private final Queue<Piece> pieces = new ArrayDeque<>();
+
+    /** In WebFlux, a response that is cancelled is closed while another thread may be reading it. */
+    private final ReentrantLock lock = new ReentrantLock();
+
+    private InputStream current = InputStream.nullInputStream();
+    private long leftOfCurrent;
+    private byte @Nullable [] ahead;
+    private boolean closed;
+
+    FileBody(FastDfsResource file) {
+        this.file = file;
+    }
+
+    void addRange(long offset, long length) {
+        if (length > 0) {
+            pieces.add(new Piece(() -> file.getInputStream(offset, length), length));
+        }
+    }
+
+    void addText(String text) {
+        byte[] bytes = text.getBytes(US_ASCII);
+        pieces.add(new Piece(() -> new ByteArrayInputStream(bytes), bytes.length));
+    }
+
+    /** The length of what has not been begun. */
+    long length() {
+        return pieces.stream().mapToLong(Piece::length).sum();
+    }
+
+    /** Fetches the chunk that {@link #nextChunk} will give next. */
+    void fetchAhead() throws IOException {
+        ahead = nextChunk();
+    }
+
+    /** The next bytes, or null at the end and once closed. */
+    byte @Nullable [] nextChunk() throws IOException {
+        lock.lock();
+        try {
+            byte[] chunk = ahead != null || closed ? ahead : read();
+            ahead = null;
+            return chunk;
+        } catch (IOException e) {
+            // Exception handlers are written for the client's exceptions, which its streams have to wrap.
+            if (e.getCause() instanceof RuntimeException failure) {
+                throw failure;
+            }
+            throw e;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        lock.lock();
+        try {
+            closed = true;
+            current.close();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private byte @Nullable [] read() throws IOException {
+        if (leftOfCurrent == 0) {
+            current.close();
+            Piece next = pieces.poll();
+            if (next == null) {
+                return null;
+            }
+            current = next.opener().get();
+            leftOfCurrent = next.length();
+        }
+        byte[] chunk = new byte[(int) Math.min(CHUNK_BYTES, leftOfCurrent)];
+        if (current.readNBytes(chunk, 0, chunk.length) < chunk.length) {
+            throw new FastDfsException.Unavailable(file.getId() + " became shorter while it was being read", null);
+        }
+        leftOfCurrent -= chunk.length;
+        return chunk;
+    }
+}

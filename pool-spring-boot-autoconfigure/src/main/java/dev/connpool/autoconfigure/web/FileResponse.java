@@ -1,0 +1,200 @@
+package dev.connpool.autoconfigure.web;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.connpool.fastdfs.FileId;
+import dev.connpool.fastdfs.spring.FastDfsResource;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.io.support.ResourceRegion;
+import org.springframework.http.ContentDisposition;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpRange;
+import org.springframework.http.HttpRequest;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.MediaType;
+import org.springframework.http.MediaTypeFactory;
+import org.springframework.util.MimeType;
+import org.springframework.util.MimeTypeUtils;
+
+/**
+ * The HTTP response for a {@link FastDfsResource}, the same in MVC and WebFlux. Spring's own writers do not suit a
+ * remote file: they read it from its start for a range, all of it for HEAD, and label it with whatever type the
+ * browser accepts first, which is HTML.
+ *
+ * <p>Call {@link #prepare}, then {@link #writeHeaders}, then {@link #nextChunk} until it gives null. The response is
+ * left alone until the first bytes are here, so that an early failure can still get its own status.
+ */
+final class FileResponse implements Closeable {
+    /** Types that a browser shows without running a script of the file's on this site. */
+    private static final Set<String> PASSIVE_TYPES = Set.of("application/pdf", "text/plain");
+
+    private static final Set<String> PASSIVE_FAMILIES = Set.of("image", "audio", "video");
+
+    private final FastDfsResource file;
+    private final HttpRequest request;
+    private final HttpHeaders response;
+    private final @Nullable MediaType chosenType;
+    private final HttpHeaders added = new HttpHeaders();
+    private final FileBody body;
+    private HttpStatusCode status;
+
+    /**
+     * @param response the headers so far, which hold those that the controller has set
+     * @param producedType the type from the mapping's {@code produces}, if it has one
+     */
+    FileResponse(
+            FastDfsResource file,
+            HttpRequest request,
+            HttpStatusCode status,
+            HttpHeaders response,
+            @Nullable MediaType producedType) {
+        this.file = file;
+        this.request = request;
+        this.status = status;
+        this.response = response;
+        MediaType type = response.getContentType() != null ? response.getContentType() : producedType;
+        this.chosenType = type != null && type.isConcrete() ? type : null;
+        this.body = new FileBody(file);
+    }
+
+    /** Decides the response and fetches its first bytes. It blocks. */
+    void prepare() throws IOException {
+        long size = file.contentLength();
+        HttpMethod method = request.getMethod();
+        boolean plainRead =
+                status.isSameCodeAs(HttpStatus.OK) && (method.equals(HttpMethod.GET) || method.equals(HttpMethod.HEAD));
+        Validators validators = plainRead ? validators() : Validators.NONE;
+        if (validators.saysNotModified(request.getHeaders())) {
+            status = HttpStatus.NOT_MODIFIED;
+            return;
+        }
+        boolean partial = plainRead && method.equals(HttpMethod.GET) && validators.allowsRange(request.getHeaders());
+        List<HttpRange> ranges = partial ? ranges() : List.of();
+        List<HttpRange> inside = ranges.stream()
+                .filter(range -> range.getRangeStart(size) <= range.getRangeEnd(size))
+                .toList();
+        if (inside.isEmpty() && !ranges.isEmpty()) {
+            status = HttpStatus.REQUESTED_RANGE_NOT_SATISFIABLE;
+            added.set(HttpHeaders.CONTENT_RANGE, "bytes */" + size);
+            added.setContentLength(0);
+            return;
+        }
+        addContent(inside.stream().map(range -> range.toResourceRegion(file)).toList(), describe());
+        added.setContentLength(body.length());
+        if (method.equals(HttpMethod.HEAD)) {
+            body.close();
+        }
+        body.fetchAhead();
+    }
+
+    HttpStatusCode status() {
+        return status;
+    }
+
+    void writeHeaders() {
+        response.set(HttpHeaders.ACCEPT_RANGES, "bytes");
+        added.forEach((name, values) -> response.set(name, values.get(0)));
+    }
+
+    /** The next bytes of the body, or null at its end. It blocks. */
+    byte @Nullable [] nextChunk() throws IOException {
+        return body.nextChunk();
+    }
+
+    @Override
+    public void close() throws IOException {
+        body.close();
+    }
+
+    /** The controller's validators if it has set any, and otherwise the file's own. */
+    private Validators validators() {
+        Validators given = Validators.of(response);
+        if (!given.equals(Validators.NONE)) {
+            return given;
+        }
+        FileId id = file.getId();
+        if (id.kind() == FileId.Kind.ORDINARY) {
+            // It never changes. A slave can be stored anew under its id.
+            added.setETag("\"" + id + "\"");
+        }
+        if (id.kind() != FileId.Kind.APPENDER) {
+            // An appender file can change many times within the second that the header counts in.
+            added.setLastModified(file.lastModified());
+        }
+        return Validators.of(added);
+    }
+
+    /** HTTP has a server ignore a range that it does not understand. */
+    private List<HttpRange> ranges() {
+        try {
+            return request.getHeaders().getRange();
+        } catch (IllegalArgumentException malformed) {
+            return List.of();
+        }
+    }
+
+    /** Adds the file's name unless the controller has, and returns its type. */
+    private MediaType describe() {
+        MediaType type = chosenType != null ? chosenType : storedType();
+        if (response.getFirst(HttpHeaders.CONTENT_DISPOSITION) == null) {
+            // Whoever uploaded the file chose its type, so only the controller can have it shown as a page.
+            var disposition = chosenType != null || isPassive(type)
+                    ? ContentDisposition.inline()
+                    : ContentDisposition.attachment();
+            added.setContentDisposition(
+                    disposition.filename(file.getFilename(), UTF_8).build());
+        }
+        added.set("X-Content-Type-Options", "nosniff");
+        return type;
+    }
+
+    private MediaType storedType() {
+        MimeType stored = file.getContentType();
+        return stored != null && !stored.equalsTypeAndSubtype(MediaType.APPLICATION_OCTET_STREAM)
+                ? MediaType.asMediaType(stored)
+                : MediaTypeFactory.getMediaType(file.getFilename()).orElse(MediaType.APPLICATION_OCTET_STREAM);
+    }
+
+    private static boolean isPassive(MediaType type) {
+        // XML, such as SVG, can hold scripts.
+        return PASSIVE_TYPES.contains(type.getType() + "/" + type.getSubtype())
+                || (PASSIVE_FAMILIES.contains(type.getType())
+                        && !type.getSubtype().endsWith("xml"));
+    }
+
+    private void addContent(List<ResourceRegion> regions, MediaType type) {
+        long size = file.contentLength();
+        added.setContentType(type);
+        // Overlapping ranges could make a short request fetch the file a hundred times.
+        if (regions.isEmpty()
+                || regions.stream().mapToLong(ResourceRegion::getCount).sum() > size) {
+            body.addRange(0, size);
+            return;
+        }
+        status = HttpStatus.PARTIAL_CONTENT;
+        if (regions.size() == 1) {
+            added.set(HttpHeaders.CONTENT_RANGE, contentRange(regions.get(0)));
+            body.addRange(regions.get(0).getPosition(), regions.get(0).getCount());
+            return;
+        }
+        String boundary = MimeTypeUtils.generateMultipartBoundaryString();
+        added.set(HttpHeaders.CONTENT_TYPE, "multipart/byteranges; boundary=" + boundary);
+        for (ResourceRegion region : regions) {
+            body.addText("\r\n--" + boundary + "\r\nContent-Type: " + type + "\r\nContent-Range: "
+                    + contentRange(region) + "\r\n\r\n");
+            body.addRange(region.getPosition(), region.getCount());
+        }
+        body.addText("\r\n--" + boundary + "--\r\n");
+    }
+
+    private String contentRange(ResourceRegion region) {
+        long last = region.getPosition() + region.getCount() - 1;
+        return "bytes " + region.getPosition() + "-" + last + "/" + file.contentLength();
+    }
+}

@@ -1,0 +1,150 @@
+package dev.connpool.fastdfs.spring;
+
+import dev.connpool.fastdfs.FastDfsClient;
+import dev.connpool.fastdfs.FileId;
+import dev.connpool.fastdfs.FileInfo;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.io.AbstractResource;
+import org.springframework.util.MimeType;
+import org.springframework.util.function.SingletonSupplier;
+
+/**
+ * A stored file as a Spring {@code Resource}, which a controller can return. Creating one asks no server. Its length,
+ * time, name and type are fetched when first needed and then kept, so create one for each request.
+ *
+ * <p>A missing file or an outage is the client's own unchecked exception. Spring would take a
+ * {@code FileNotFoundException} for an empty file, and answer 200.
+ */
+public final class FastDfsResource extends AbstractResource {
+    private final FastDfsClient files;
+    private final FileId id;
+    private final Supplier<FileInfo> info;
+    private final Supplier<Map<String, String>> metadata;
+
+    /** Names a file, whether or not it exists. */
+    public FastDfsResource(FastDfsClient files, FileId id) {
+        this.files = Objects.requireNonNull(files, "files");
+        this.id = Objects.requireNonNull(id, "id");
+        this.info = SingletonSupplier.of(() -> files.info(id));
+        this.metadata = SingletonSupplier.of(() -> files.metadata(id));
+    }
+
+    /** The file's id. */
+    public FileId getId() {
+        return id;
+    }
+
+    /** Asks the cluster each time. */
+    @Override
+    public boolean exists() {
+        return files.exists(id);
+    }
+
+    @Override
+    public long contentLength() {
+        return info.get().size();
+    }
+
+    @Override
+    public long lastModified() {
+        return info.get().modified().toEpochMilli();
+    }
+
+    /** The name that {@link FastDfsTemplate} stored with the file, or else the last part of its id. */
+    @Override
+    public String getFilename() {
+        String name = FileMetadata.name(metadata.get());
+        return name != null ? name : id.path().substring(id.path().lastIndexOf('/') + 1);
+    }
+
+    /** The content type that {@link FastDfsTemplate} stored with the file, if any. It is its sender's claim. */
+    public @Nullable MimeType getContentType() {
+        return FileMetadata.contentType(metadata.get());
+    }
+
+    /** A stream that takes a connection at its first read. What is skipped before that is never fetched. */
+    @Override
+    public InputStream getInputStream() {
+        return new LazyStream();
+    }
+
+    /** Opens just this range, as {@link FastDfsClient#open(FileId, long, long)} does. */
+    public InputStream getInputStream(long offset, long length) {
+        return files.open(id, offset, length);
+    }
+
+    @Override
+    public String getDescription() {
+        return "FastDFS file [" + id + "]";
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof FastDfsResource resource && id.equals(resource.id) && files.equals(resource.files);
+    }
+
+    @Override
+    public int hashCode() {
+        return id.hashCode();
+    }
+
+    private final class LazyStream extends InputStream {
+        private long offset;
+        private volatile @Nullable InputStream opened;
+        private volatile boolean closed;
+
+        @Override
+        public int read() throws IOException {
+            return opened().read();
+        }
+
+        @Override
+        public int read(byte[] bytes, int start, int length) throws IOException {
+            return opened().read(bytes, start, length);
+        }
+
+        @Override
+        public long skip(long count) throws IOException {
+            if (opened != null || closed) {
+                return opened().skip(count);
+            }
+            long skipped = count <= 0 ? 0 : Math.min(count, contentLength() - offset);
+            offset += skipped;
+            return skipped;
+        }
+
+        @Override
+        public int available() throws IOException {
+            InputStream stream = opened;
+            return stream == null ? 0 : stream.available();
+        }
+
+        @Override
+        public void close() throws IOException {
+            closed = true;
+            InputStream stream = opened;
+            if (stream != null) {
+                stream.close();
+            }
+        }
+
+        private InputStream opened() throws IOException {
+            InputStream stream = opened;
+            if (stream == null && !closed) {
+                stream = getInputStream(offset, Long.MAX_VALUE);
+                opened = stream;
+            }
+            if (stream == null || closed) {
+                // Another thread may have closed this one while the file was being opened.
+                close();
+                throw new IOException("the stream is closed");
+            }
+            return stream;
+        }
+    }
+}

@@ -1,0 +1,12 @@
+package dev.connpool.fastdfs.spring;
+
+import dev.connpool.fastdfs.FastDfsException;
+import org.jspecify.annotations.Nullable;
+
+/** An upload was refused for its name or its image, and nothing was stored. The message is fit to show its sender. */
+public final class InvalidFileException extends FastDfsException {
+    /** Creates the exception. */
+    public InvalidFileException(String message, @Nullable Throwable cause) {
+        super(message, cause);
+    }
+}

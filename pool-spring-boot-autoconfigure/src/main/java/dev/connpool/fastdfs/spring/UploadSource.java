@@ -1,0 +1,94 @@
+package dev.connpool.fastdfs.spring;
+
+import dev.connpool.fastdfs.Content;
+import dev.connpool.fastdfs.FastDfsClient;
+import dev.connpool.fastdfs.FileId;
+import dev.connpool.fastdfs.UploadOptions;
+import java.io.IOException;
+import java.io.InputStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.io.ByteArrayResource;
+import org.springframework.core.io.InputStreamSource;
+import org.springframework.core.io.Resource;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.MimeType;
+import org.springframework.web.multipart.MultipartFile;
+
+/**
+ * What is known of a file that is about to be stored, whichever Spring type it came as.
+ *
+ * @param size in bytes, or negative if the content can be read only once and its length is unknown
+ */
+record UploadSource(
+        InputStreamSource content,
+        long size,
+        @Nullable String name,
+        @Nullable MimeType type) {
+    private static final int MAX_NAME_CHARACTERS = 255;
+    private static final int MAX_IMAGE_BYTES = 64 << 20;
+    private static final long UNKNOWN = -1;
+
+    private static final boolean WEB_PRESENT = ClassUtils.isPresent(
+            "org.springframework.web.multipart.MultipartFile", UploadSource.class.getClassLoader());
+
+    static UploadSource of(InputStreamSource source) throws IOException {
+        String name = nameOf(source);
+        if (source instanceof Resource resource) {
+            // Asking an open resource for its length would use its content up.
+            long size = resource.isOpen() ? UNKNOWN : resource.contentLength();
+            MimeType type = resource instanceof FastDfsResource stored ? stored.getContentType() : null;
+            return new UploadSource(source, size, name, type);
+        }
+        if (WEB_PRESENT && source instanceof MultipartFile part) {
+            return new UploadSource(source, part.getSize(), name, FileMetadata.cleanType(part.getContentType()));
+        }
+        return new UploadSource(source, UNKNOWN, name, null);
+    }
+
+    static @Nullable String nameOf(InputStreamSource source) {
+        String given = null;
+        if (source instanceof Resource resource) {
+            given = resource.getFilename();
+        } else if (WEB_PRESENT && source instanceof MultipartFile part && part.getOriginalFilename() != null) {
+            // Browsers and curl write a quote as %22.
+            given = part.getOriginalFilename().replace("%22", "\"");
+        }
+        String name = given == null ? null : FileMetadata.cleanName(given);
+        if (name != null && name.codePointCount(0, name.length()) > MAX_NAME_CHARACTERS) {
+            throw new InvalidFileException(
+                    "A file name may have at most " + MAX_NAME_CHARACTERS + " characters.", null);
+        }
+        return name;
+    }
+
+    /** The name's extension if a storage can keep it whole, and otherwise none. */
+    String extension() {
+        int dot = name == null ? -1 : name.lastIndexOf('.');
+        String extension = name == null || dot <= 0 ? "" : name.substring(dot + 1);
+        return FastDfsClient.isValidExtension(extension) ? extension : "";
+    }
+
+    /** The same file in a form that can be read again and again, if it is not too large for an image. */
+    UploadSource asImage() throws IOException {
+        UploadSource image = this;
+        if (size < 0) {
+            try (InputStream stream = content.getInputStream()) {
+                byte[] bytes = stream.readNBytes(MAX_IMAGE_BYTES + 1);
+                image = new UploadSource(new ByteArrayResource(bytes), bytes.length, name, type);
+            }
+        }
+        if (image.size > MAX_IMAGE_BYTES) {
+            throw new InvalidFileException("An image may have at most " + (MAX_IMAGE_BYTES >> 20) + " MB.", null);
+        }
+        return image;
+    }
+
+    FileId storeIn(FastDfsClient files, UploadOptions options) throws IOException {
+        if (size >= 0) {
+            return files.upload(Content.of(content::getInputStream, size), options);
+        }
+        try (InputStream stream = content.getInputStream()) {
+            return files.upload(Content.of(stream), options);
+        }
+    }
+}

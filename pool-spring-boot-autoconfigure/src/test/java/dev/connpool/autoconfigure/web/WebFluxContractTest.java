@@ -1,0 +1,65 @@
+package dev.connpool.autoconfigure.web;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.connpool.core.PoolStats;
+import dev.connpool.fastdfs.FileId;
+import java.net.http.HttpResponse;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.util.ClassUtils;
+import reactor.core.scheduler.Schedulers;
+import reactor.netty.resources.LoopResources;
+
+class WebFluxContractTest extends WebContract {
+    private static final String NETTY_OF_BOOT_3 =
+            "org.springframework.boot.web.embedded.netty.NettyReactiveWebServerFactory";
+    private static final String NETTY_OF_BOOT_4 =
+            "org.springframework.boot.reactor.netty.NettyReactiveWebServerFactory";
+
+    @Override
+    SpringApplicationBuilder configure(SpringApplicationBuilder application) {
+        // Boot would prefer the Tomcat that the MVC tests bring.
+        String netty = ClassUtils.isPresent(NETTY_OF_BOOT_3, null) ? NETTY_OF_BOOT_3 : NETTY_OF_BOOT_4;
+        return application.web(WebApplicationType.REACTIVE).sources(ClassUtils.resolveClassName(netty, null));
+    }
+
+    private List<CompletableFuture<HttpResponse<byte[]>>> beginMany(int count, FileId id) {
+        return IntStream.range(0, count)
+                .mapToObj(i -> begin(request("/files/" + id, "Range", "bytes=0-")))
+                .toList();
+    }
+
+    @Test
+    void aFrozenStorageBlocksNoEventLoop() {
+        FileId id = files.upload(new byte[] {7}, "bin");
+        int count = Math.min(2 * LoopResources.DEFAULT_IO_WORKER_COUNT, Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE);
+        List<CompletableFuture<HttpResponse<byte[]>>> stuck;
+        cluster.storage().freeze();
+        try {
+            stuck = beginMany(count, id);
+            // More calls are waiting than there are event loops to have made them.
+            await().until(() -> sum(stats -> stats.busy() + stats.waiters()) > LoopResources.DEFAULT_IO_WORKER_COUNT);
+            assertThat(get("/plain").statusCode()).isEqualTo(200);
+        } finally {
+            cluster.storage().thaw();
+        }
+        assertThat(stuck)
+                .allSatisfy(response -> assertThat(response.join().body()).containsExactly(7));
+    }
+
+    @Test
+    void downloadsThatWaitForAConnectionDoNotHoldUpThoseThatHaveOne() {
+        byte[] content = randomBytes(300_000);
+        FileId id = files.upload(content, "bin");
+
+        assertThat(beginMany(3 * Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE, id))
+                .allSatisfy(response -> assertThat(response.join().body()).isEqualTo(content));
+        assertThat(sum(PoolStats::timeouts)).isZero();
+    }
+}
