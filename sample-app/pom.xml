@@ -59,7 +59,7 @@
     <dependency>
       <groupId>net.coobird</groupId>
       <artifactId>thumbnailator</artifactId>
-      <version>0.4.21</version>
+      <version>${thumbnailator.version}</version>
     </dependency>
     <dependency>
       <groupId>org.webjars.npm</groupId>

@@ -14,6 +14,7 @@ server:
     max-swallow-size: 2000MB
     # The default of 512 bytes refuses a long Chinese file name.
     max-part-header-size: 4KB
+    max-part-count: 4
 
 spring:
   application:
@@ -21,7 +22,8 @@ spring:
   servlet:
     multipart:
       max-file-size: 1GB
-      max-request-size: 1025MB
+      # The size of a file and the number of parts already bound a request.
+      max-request-size: -1
       # A larger upload waits on disk, so a slow sender holds neither heap nor a pooled connection.
       file-size-threshold: 64KB
 

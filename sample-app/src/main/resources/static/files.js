@@ -1,75 +1,110 @@
-import { reporting, send } from './http.js';
+// The list of files. It changes in place, so that paging and searching do not end the uploads.
+import { connection, send } from './http.js';
+import { reporting } from './notices.js';
 
-const picker = document.getElementById('picker');
-const uploads = document.getElementById('uploads');
+const SEARCH_DELAY_MILLIS = 150;
+const NOT_FOUND = 404;
+const EMPTY_FILE = 416;
+
 const list = document.getElementById('files');
-const listProblem = document.getElementById('files-problem');
+const search = document.getElementById('search');
 
-// One upload at a time leaves the browser's few connections free for the chart.
-let queue = Promise.resolve();
 let latestRefresh = 0;
+let shown;
 
-async function refresh() {
+/** Shows the list that the address names, as it is now. */
+export function refresh() {
   const mine = ++latestRefresh;
-  const html = await send('GET', `parts/files${location.search}`);
-  if (mine === latestRefresh) {
-    list.innerHTML = html;
-  }
-}
-
-async function upload(file, row) {
-  const progress = row.querySelector('progress');
-  try {
-    if (file.size > Number(picker.dataset.maxBytes)) {
-      throw new Error(`A file may have at most ${picker.dataset.maxSize}.`);
+  return reporting('list', 'Could not load the list', async () => {
+    const html = await send('GET', `parts/files${location.search}`);
+    if (mine === latestRefresh && html !== shown) {
+      shown = html;
+      keepingFocus(() => (list.innerHTML = html));
     }
-    const body = new FormData();
-    body.append('file', file);
-    await send('POST', 'files', { body, onProgress: (share) => (progress.value = share) });
-  } finally {
-    progress.remove();
-  }
-  // The new file is on the first page.
+  });
+}
+
+/** Goes to where a new file will appear. */
+export function showNewest() {
+  search.value = '';
   history.replaceState(null, '', location.pathname);
-  await reporting(listProblem, refresh);
-  row.remove();
 }
 
-function enqueue(files) {
-  for (const failed of uploads.querySelectorAll('li:not(:has(progress))')) failed.remove();
-  for (const file of files) {
-    const row = document.getElementById('upload').content.firstElementChild.cloneNode(true);
-    row.querySelector('.name').textContent = file.name;
-    uploads.append(row);
-    queue = queue.then(() => reporting(row.querySelector('.problem'), () => upload(file, row)));
+/** Gives the focus back to the same control, or else to the one that has taken its place. */
+function keepingFocus(replace) {
+  const focused = list.contains(document.activeElement) ? document.activeElement : null;
+  const controls = () => [...list.querySelectorAll(`[data-control="${focused?.dataset.control}"]`)];
+  const fileOf = (control) => control.closest('li')?.dataset.id;
+  const index = controls().indexOf(focused);
+  replace();
+  if (focused) {
+    const now = controls();
+    const same = now.find((control) => fileOf(control) === fileOf(focused));
+    const pager = fileOf(focused) ? null : list.querySelector('.pages a');
+    (same ?? now[index] ?? now.at(-1) ?? pager ?? search).focus({ preventScroll: true });
   }
 }
 
-picker.addEventListener('change', () => {
-  enqueue(picker.files);
-  picker.value = '';
-});
+/** Waits for a request, whose failure with this status is as good as success. */
+const allowing = (status, request) =>
+  request.catch((failure) => {
+    if (failure.status !== status) throw failure;
+  });
 
-// The whole window takes drops, so that a near miss does not open the file in place of the page.
-addEventListener('dragover', (event) => {
-  event.preventDefault();
-  document.body.classList.add('dragging');
-});
-addEventListener('dragleave', () => document.body.classList.remove('dragging'));
-addEventListener('drop', (event) => {
-  event.preventDefault();
-  document.body.classList.remove('dragging');
-  const folders = [...event.dataTransfer.items]
-    .map((item) => item.webkitGetAsEntry())
-    .filter((entry) => entry?.isDirectory)
-    .map((entry) => entry.name);
-  listProblem.textContent = folders.length ? `Drop files, not folders. Left out: ${folders.join(', ')}` : '';
-  enqueue([...event.dataTransfer.files].filter((file) => !folders.includes(file.name)));
-});
+async function download(url) {
+  // A browser shows a failed download away from the page, if at all, so one byte is asked for first.
+  await allowing(EMPTY_FILE, send('GET', url, { headers: { Range: 'bytes=0-0' } }));
+  Object.assign(document.createElement('a'), { href: url, download: '' }).click();
+}
+
+async function remove(row) {
+  row.ariaBusy = 'true';
+  try {
+    await allowing(NOT_FOUND, send('DELETE', `files/${row.dataset.id}`));
+  } finally {
+    row.ariaBusy = null;
+  }
+  await refresh();
+}
+
+async function turnPage(link) {
+  history.pushState(null, '', link.href);
+  await refresh();
+  search.scrollIntoView();
+}
 
 list.addEventListener('click', (event) => {
-  const button = event.target.closest('.delete');
-  if (button && confirm(`Delete ${button.dataset.name}?`)) {
-    reporting(listProblem, () => send('DELETE', `files/${button.dataset.id}`).finally(refresh));
+  const control = event.target.closest('[data-control]');
+  // With a key held, a link opens as the browser's user asks.
+  if (!control || (control.href && (event.ctrlKey || event.metaKey || event.shiftKey))) return;
+  event.preventDefault();
+  const row = control.closest('li');
+  if (!row) {
+    turnPage(control);
+  } else if (control.href) {
+    reporting(row.dataset.id, `Could not download ${row.dataset.name}`, () => download(control.href));
+  } else if (row.ariaBusy !== 'true' && confirm(`Delete ${row.dataset.name}?`)) {
+    reporting(row.dataset.id, `Could not delete ${row.dataset.name}`, () => remove(row));
   }
+});
+
+let searchTimer;
+search.addEventListener('input', () => {
+  const query = search.value ? `?${new URLSearchParams({ search: search.value })}` : location.pathname;
+  history.replaceState(null, '', query);
+  clearTimeout(searchTimer);
+  searchTimer = setTimeout(refresh, SEARCH_DELAY_MILLIS);
+});
+
+function followAddress() {
+  search.value = new URLSearchParams(location.search).get('search') ?? '';
+  refresh();
+}
+addEventListener('popstate', followAddress);
+addEventListener('pageshow', (event) => event.persisted && followAddress());
+document.addEventListener('visibilitychange', () => document.hidden || refresh());
+connection.addEventListener('back', () => {
+  // The same list is drawn anew, so that thumbnails that failed meanwhile load.
+  shown = undefined;
+  refresh();
 });

@@ -1,30 +1,48 @@
-const UNREACHABLE = 'The application does not answer.';
+/** Fires "back" when the application answers again after a request that it did not answer. */
+export const connection = new EventTarget();
+let lost = false;
+
+/** A request failed. The status is 0 if the application did not answer. */
+class RequestFailure extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
 
 /** Sends a request and resolves to the reply's text. A refusal rejects with the detail of its problem. */
-export function send(method, url, { body, onProgress, timeout = 0 } = {}) {
+export function send(method, url, { body, headers = {}, onProgress, signal, timeout = 0 } = {}) {
   // Unlike fetch, XMLHttpRequest reports the progress of an upload.
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open(method, url);
     request.timeout = timeout;
+    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
     request.upload.onprogress = (event) => onProgress?.(event.loaded / event.total);
-    request.onerror = request.ontimeout = () => reject(new Error(UNREACHABLE));
-    request.onload = () => (request.status < 300 ? resolve(request.responseText) : reject(problem(request)));
+
+    // A body that has been sent whole will be acted on, so from then on its reply is awaited.
+    const abort = () => request.abort();
+    signal?.addEventListener('abort', abort);
+    request.upload.onloadend = () => signal?.removeEventListener('abort', abort);
+    request.onabort = () => reject(signal?.reason);
+
+    request.onerror = request.ontimeout = () => {
+      lost = true;
+      reject(new RequestFailure(0, 'The application does not answer.'));
+    };
+    request.onload = () => {
+      if (lost) {
+        lost = false;
+        connection.dispatchEvent(new Event('back'));
+      }
+      if (request.status < 300) resolve(request.responseText);
+      else reject(new RequestFailure(request.status, detail(request)));
+    };
     request.send(body);
   });
 }
 
-function problem(request) {
+function detail(request) {
   const detailed = request.getResponseHeader('Content-Type')?.startsWith('application/problem+json');
-  return new Error(detailed ? JSON.parse(request.responseText).detail : `The server answered ${request.status}.`);
-}
-
-/** Runs an action, and shows its failure as text in the element. */
-export async function reporting(element, action) {
-  element.textContent = '';
-  try {
-    await action();
-  } catch (failure) {
-    element.textContent = failure.message;
-  }
+  return detailed ? JSON.parse(request.responseText).detail : `The server answered ${request.status}.`;
 }

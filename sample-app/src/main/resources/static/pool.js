@@ -1,7 +1,9 @@
-import { reporting, send } from './http.js';
+import { send } from './http.js';
+import { reporting } from './notices.js';
 
 const POLL_MILLIS = 250;
 const WINDOW_SECONDS = 30;
+const ALREADY_RUNNING = 409;
 const SERIES = ['idle', 'busy', 'waiters'];
 
 const part = document.getElementById('pool');
@@ -55,6 +57,25 @@ function plot(counts) {
 }
 
 let shown;
+let starting = false;
+
+/** Unlike a disabled button, one that only says so keeps the keyboard's focus. */
+function showRunning() {
+  button.ariaDisabled = String(starting || part.querySelector('.totals').dataset.running === 'true');
+}
+
+async function startLoad() {
+  starting = true;
+  showRunning();
+  try {
+    await send('POST', 'load');
+  } catch (failure) {
+    // Then there is the run that was asked for, and the chart shows it.
+    if (failure.status !== ALREADY_RUNNING) throw failure;
+  } finally {
+    starting = false;
+  }
+}
 
 async function poll() {
   const html = await send('GET', 'parts/pool', { timeout: 5000 }).catch(() => null);
@@ -62,11 +83,13 @@ async function poll() {
   // Leaving an unchanged part alone lets its addresses be selected and copied.
   if (html !== null && html !== shown) {
     part.innerHTML = shown = html;
-    button.disabled = part.querySelector('.totals').dataset.running === 'true';
   }
+  showRunning();
   plot(SERIES.map((name) => (html === null ? null : Number(document.getElementById(name).textContent))));
   setTimeout(poll, POLL_MILLIS);
 }
 
-button.addEventListener('click', () => reporting(document.getElementById('load-problem'), () => send('POST', 'load')));
+button.addEventListener('click', () => {
+  if (button.ariaDisabled !== 'true') reporting('load', 'Could not start the load run', startLoad);
+});
 poll();

@@ -2,7 +2,9 @@ package dev.connpool.sample;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.connpool.fastdfs.FileId;
 import dev.connpool.test.EmbeddedFastDfs;
+import java.io.BufferedOutputStream;
 import java.io.BufferedReader;
 import java.io.Closeable;
 import java.io.FileOutputStream;
@@ -11,6 +13,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -26,7 +29,8 @@ import tools.jackson.databind.json.JsonMapper;
 
 /**
  * The files that were uploaded here, since FastDFS cannot list its own. It is a log with one JSON object a line,
- * {@code {"added":{...}}} or {@code {"removed":"id"}}, which is replayed at start.
+ * {@code {"added":{...}}} or {@code {"removed":"id"}}, which is replayed at start. It is rewritten without its deleted
+ * files then, and whenever they outnumber the rest.
  */
 @Component
 final class Catalog implements Closeable {
@@ -35,36 +39,49 @@ final class Catalog implements Closeable {
     /** Not the application's mapper, whose settings must not change what is on disk. */
     private static final JsonMapper JSON = JsonMapper.shared();
 
+    /** A rewrite waits for the disk, so a short list is not rewritten at every delete. */
+    private static final int MIN_DELETES_BEFORE_REWRITE = 100;
+
+    private final Path path;
     private final Map<String, StoredFile> files = new LinkedHashMap<>();
-    private final OutputStream log;
+
+    /** A rewrite keeps these, since someone may yet repair one by hand. */
+    private final List<String> unreadableLines = new ArrayList<>();
+
+    private OutputStream log;
+    private int deletes;
 
     private record Change(
             @Nullable StoredFile added, @Nullable String removed) {}
 
     Catalog(SampleProperties properties, Optional<EmbeddedFastDfs> embedded) throws IOException {
         // The embedded server's ids mean nothing to a real cluster, so each has its own list.
-        Path path = Files.createDirectories(properties.data().toPath())
+        path = Files.createDirectories(properties.data().toPath())
                 .resolve(embedded.isPresent() ? "embedded-catalog.jsonl" : "catalog.jsonl");
-        if (Files.exists(path)) {
-            replay(path);
-        }
         log = new FileOutputStream(path.toFile(), true);
+        replay();
+        if (deletes > 0) {
+            rewrite();
+        }
     }
 
     synchronized void add(StoredFile file) throws IOException {
-        append(Map.of("added", file));
+        write(log, JSON.writeValueAsString(Map.of("added", file)));
         files.put(file.id(), file);
     }
 
-    synchronized void remove(String id) throws IOException {
-        if (files.containsKey(id)) {
-            append(Map.of("removed", id));
-            files.remove(id);
+    synchronized void remove(FileId id) throws IOException {
+        if (files.containsKey(id.toString())) {
+            write(log, JSON.writeValueAsString(Map.of("removed", id.toString())));
+            files.remove(id.toString());
+            if (++deletes > Math.max(MIN_DELETES_BEFORE_REWRITE, files.size())) {
+                rewrite();
+            }
         }
     }
 
-    synchronized Optional<StoredFile> find(String id) {
-        return Optional.ofNullable(files.get(id));
+    synchronized Optional<StoredFile> find(FileId id) {
+        return Optional.ofNullable(files.get(id.toString()));
     }
 
     synchronized List<StoredFile> newestFirst() {
@@ -74,16 +91,16 @@ final class Catalog implements Closeable {
     }
 
     @Override
-    public void close() throws IOException {
+    public synchronized void close() throws IOException {
         log.close();
     }
 
-    private void append(Map<String, Object> change) throws IOException {
+    private static void write(OutputStream out, String line) throws IOException {
         // The line break comes first, to end a line that a crash or a full disk has left unfinished.
-        log.write(("\n" + JSON.writeValueAsString(change)).getBytes(UTF_8));
+        out.write(("\n" + line).getBytes(UTF_8));
     }
 
-    private void replay(Path path) throws IOException {
+    private void replay() throws IOException {
         try (BufferedReader lines = new BufferedReader(new FileReader(path.toFile(), UTF_8))) {
             int number = 1;
             for (String line = lines.readLine(); line != null; line = lines.readLine(), number++) {
@@ -93,6 +110,7 @@ final class Catalog implements Closeable {
                     }
                 } catch (JacksonException e) {
                     LOG.warn("Skipped line {} of {}, which is incomplete or not JSON", number, path);
+                    unreadableLines.add(line);
                 }
             }
         }
@@ -102,6 +120,32 @@ final class Catalog implements Closeable {
         if (change.added() != null) {
             files.put(change.added().id(), change.added());
         }
-        files.remove(change.removed());
+        if (files.remove(change.removed()) != null) {
+            deletes++;
+        }
+    }
+
+    /** Replaces the log in one step, so that a crash or a full disk leaves the old one whole. */
+    private void rewrite() throws IOException {
+        deletes = 0;
+        Path target = path.toRealPath();
+        Path next = target.resolveSibling(target.getFileName() + ".new");
+        log.close();
+        try (FileOutputStream file = new FileOutputStream(next.toFile());
+                OutputStream out = new BufferedOutputStream(file)) {
+            for (String line : unreadableLines) {
+                write(out, line);
+            }
+            for (StoredFile stored : files.values()) {
+                write(out, JSON.writeValueAsString(Map.of("added", stored)));
+            }
+            out.flush();
+            file.getFD().sync();
+            out.close();
+            Files.move(next, target, StandardCopyOption.ATOMIC_MOVE);
+        } catch (IOException e) {
+            LOG.warn("{} keeps its deleted files for now: {}", path, e.toString());
+        }
+        log = new FileOutputStream(path.toFile(), true);
     }
 }

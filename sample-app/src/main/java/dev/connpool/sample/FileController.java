@@ -1,13 +1,15 @@
 package dev.connpool.sample;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.connpool.fastdfs.FileId;
-import jakarta.servlet.http.HttpServletRequest;
-import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.URI;
+import java.time.Duration;
 import java.util.List;
-import org.springframework.http.HttpHeaders;
+import org.springframework.core.io.Resource;
+import org.springframework.http.CacheControl;
+import org.springframework.http.ContentDisposition;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
@@ -15,15 +17,13 @@ import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
-import org.springframework.web.bind.annotation.RequestMapping;
-import org.springframework.web.bind.annotation.RequestMethod;
 import org.springframework.web.bind.annotation.RequestPart;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.multipart.MultipartFile;
 import org.springframework.web.server.ResponseStatusException;
 
-/** The HTTP API for files. */
+/** The HTTP API for files. Ranges, HEAD, 304 and the status of each failure come with the starter. */
 @RestController
 final class FileController {
     private final FileStore store;
@@ -45,45 +45,28 @@ final class FileController {
     }
 
     @GetMapping("/files/{*id}")
-    void download(@PathVariable String id, HttpServletRequest request, HttpServletResponse response)
-            throws IOException {
-        FileId fileId = parse(id);
-        Download download = new Download(fileId, store.describe(fileId), request);
-        try (InputStream content = download.open(store)) {
-            Transfer.copy(content, response, () -> download.writeHeaders(response));
-        }
-    }
-
-    @RequestMapping(path = "/files/{*id}", method = RequestMethod.HEAD)
-    void head(@PathVariable String id, HttpServletRequest request, HttpServletResponse response) {
-        FileId fileId = parse(id);
-        new Download(fileId, store.askCluster(fileId), request).writeHeaders(response);
+    ResponseEntity<Resource> download(@PathVariable FileId id) {
+        // Always an attachment of no particular type, so that no upload can run as a page or a script of this site.
+        ContentDisposition attachment =
+                ContentDisposition.attachment().filename(store.name(id), UTF_8).build();
+        return ResponseEntity.ok()
+                .contentType(MediaType.APPLICATION_OCTET_STREAM)
+                .cacheControl(CacheControl.noCache())
+                .headers(headers -> headers.setContentDisposition(attachment))
+                .body(store.content(id));
     }
 
     @GetMapping("/thumbnails/{*id}")
-    void thumbnail(@PathVariable String id, HttpServletResponse response) throws IOException {
-        try (InputStream content = store.openThumbnail(parse(id))) {
-            Transfer.copy(content, response, () -> {
-                response.setContentType(MediaType.IMAGE_PNG_VALUE);
-                response.setHeader(HttpHeaders.CACHE_CONTROL, "private, max-age=86400");
-            });
-        }
+    ResponseEntity<Resource> thumbnail(@PathVariable FileId id) {
+        return ResponseEntity.ok()
+                .contentType(MediaType.IMAGE_PNG)
+                .cacheControl(CacheControl.maxAge(Duration.ofDays(1)).cachePrivate())
+                .body(store.thumbnail(id));
     }
 
     @DeleteMapping("/files/{*id}")
     @ResponseStatus(HttpStatus.NO_CONTENT)
-    void delete(@PathVariable String id) throws IOException {
-        FileId fileId = parse(id);
-        if (!store.delete(fileId)) {
-            throw new ResponseStatusException(HttpStatus.NOT_FOUND, "There is no file " + fileId + ".");
-        }
-    }
-
-    private static FileId parse(String id) {
-        try {
-            return FileId.parse(id);
-        } catch (IllegalArgumentException e) {
-            throw new ResponseStatusException(HttpStatus.BAD_REQUEST, e.getMessage(), e);
-        }
+    void delete(@PathVariable FileId id) throws IOException {
+        store.delete(id);
     }
 }

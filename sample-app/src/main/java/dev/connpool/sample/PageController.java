@@ -2,12 +2,14 @@ package dev.connpool.sample;
 
 import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.test.EmbeddedFastDfs;
+import jakarta.servlet.http.HttpServletResponse;
 import java.util.Optional;
-import org.springframework.boot.servlet.autoconfigure.MultipartProperties;
+import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Controller;
 import org.springframework.ui.Model;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.ModelAttribute;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
@@ -19,35 +21,43 @@ final class PageController {
     private final FastDfsClient fastDfs;
     private final Catalog catalog;
     private final LoadRun load;
-    private final long maxFileBytes;
+    private final UploadLimit limit;
     private final boolean embedded;
 
     PageController(
             FastDfsClient fastDfs,
             Catalog catalog,
             LoadRun load,
-            MultipartProperties multipart,
+            UploadLimit limit,
             Optional<EmbeddedFastDfs> embedded) {
         this.fastDfs = fastDfs;
         this.catalog = catalog;
         this.load = load;
-        this.maxFileBytes = multipart.getMaxFileSize().toBytes();
+        this.limit = limit;
         this.embedded = embedded.isPresent();
     }
 
+    /** A browser would otherwise show its old copy on Back. */
+    @ModelAttribute
+    void forbidCaching(HttpServletResponse response) {
+        response.setHeader(HttpHeaders.CACHE_CONTROL, "no-store");
+    }
+
     @GetMapping("/")
-    String page(@RequestParam(defaultValue = "1") int page, Model model) {
-        files(page, model);
+    String page(
+            @RequestParam(defaultValue = "") String search, @RequestParam(defaultValue = "1") int page, Model model) {
+        files(search, page, model);
         pool(model);
         model.addAttribute("embedded", embedded)
-                .addAttribute("maxBytes", maxFileBytes)
-                .addAttribute("maxSize", Sizes.format(maxFileBytes));
+                .addAttribute("maxBytes", limit.bytes())
+                .addAttribute("maxSize", limit.isSet() ? limit.text() : null);
         return "index";
     }
 
     @GetMapping("/parts/files")
-    String files(@RequestParam(defaultValue = "1") int page, Model model) {
-        model.addAttribute("files", FilePage.of(catalog.newestFirst(), page));
+    String files(
+            @RequestParam(defaultValue = "") String search, @RequestParam(defaultValue = "1") int page, Model model) {
+        model.addAttribute("files", FilePage.of(catalog.newestFirst(), search, page));
         return "files";
     }
 

@@ -9,6 +9,6 @@ import org.springframework.stereotype.Component;
 final class SocketBuffers implements TomcatConnectorCustomizer {
     @Override
     public void customize(Connector connector) {
-        connector.setProperty("socket.appWriteBufSize", Integer.toString(Transfer.BUFFER_BYTES));
+        connector.setProperty("socket.appWriteBufSize", Integer.toString(64 * 1024));
     }
 }

@@ -94,7 +94,7 @@ class FailureTest {
     @Test
     void aSmallCorruptFileIs502() throws IOException {
         String id = sample.upload("a", randomBytes(100));
-        Files.write(server.folder().resolve(id), new byte[100]);
+        Files.write(server.storage().fileOf(id), new byte[100]);
         HttpResponse<byte[]> response = sample.get("/files/" + id);
 
         assertThat(problem(response, 502)).contains("CRC");
@@ -108,7 +108,7 @@ class FailureTest {
         byte[] content = randomBytes((2 << 20) + 20);
         String id = sample.upload("a", content);
         content[content.length - 1]++;
-        Files.write(server.folder().resolve(id), content);
+        Files.write(server.storage().fileOf(id), content);
 
         var received = new ByteArrayOutputStream();
         var request = sample.request("GET", "/files/" + id).build();

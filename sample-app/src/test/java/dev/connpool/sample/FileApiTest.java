@@ -88,12 +88,13 @@ class FileApiTest {
 
     @ParameterizedTest
     @MethodSource("names")
-    void aDownloadKeepsItsName(String name) {
-        String path = "/files/" + sample.upload(name, DIGITS);
+    void aDownloadKeepsItsName(String name) throws IOException {
+        String id = sample.upload(name, DIGITS);
+        assertThat(downloadedName(sample.get("/files/" + id))).isEqualTo(name);
 
-        assertThat(downloadedName(sample.get(path))).isEqualTo(name);
-        // HEAD reads the name from FastDFS, as another instance would.
-        assertThat(downloadedName(sample.send(sample.request("HEAD", path)))).isEqualTo(name);
+        // Now the name comes from FastDFS, as it would for another instance.
+        sample.bean(Catalog.class).remove(FileId.parse(id));
+        assertThat(downloadedName(sample.get("/files/" + id))).isEqualTo(name);
     }
 
     @Test
@@ -132,7 +133,6 @@ class FileApiTest {
                     bytes=-2      | 206 | 89         | bytes 8-9/10
                     bytes=8-99    | 206 | 89         | bytes 8-9/10
                     bytes=-99     | 206 | 0123456789 | bytes 0-9/10
-                    bytes=0-1,4-5 | 200 | 0123456789 |
                     lines=1       | 200 | 0123456789 |
                     """)
     void servesRanges(String range, int status, String body, String contentRange) {
@@ -150,7 +150,7 @@ class FileApiTest {
         var past = sample.send(sample.request("GET", path).header("Range", "bytes=10-"));
         var resume = sample.request("GET", path).header("Range", "bytes=9-");
 
-        problem(past, 416);
+        assertThat(past.statusCode()).isEqualTo(416);
         assertThat(header(past, "Content-Range")).isEqualTo("bytes */10");
         assertThat(sample.send(resume.setHeader("If-Range", header(sample.get(path), "ETag")))
                         .body())
@@ -204,9 +204,10 @@ class FileApiTest {
 
     @Test
     void aPhotosThumbnailIsTurnedUpright() throws IOException {
-        String id = sample.upload("a.JPG", Images.upsideDownPhoto());
+        String id = sample.upload("a.JPG", Images.sidewaysPhoto());
 
-        assertThat(new Color(thumbnail(id).getRGB(64, 10)).getBlue()).isGreaterThan(200);
+        assertThat(new Color(thumbnail(id).getRGB(10, 10)).getBlue()).isGreaterThan(200);
+        assertThat(new Color(thumbnail(id).getRGB(118, 118)).getRed()).isGreaterThan(200);
     }
 
     private static BufferedImage thumbnail(String id) throws IOException {

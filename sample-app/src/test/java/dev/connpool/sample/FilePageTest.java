@@ -13,7 +13,20 @@ class FilePageTest {
                 .mapToObj(i -> new StoredFile("id" + i, "name", 1536, false))
                 .toList();
 
-        assertThat(FilePage.of(files, -1).rows()).hasSize(20);
-        assertThat(FilePage.of(files, 99).rows()).containsExactly(new FilePage.Row(files.get(40), "1.5 KB", ""));
+        assertThat(FilePage.of(files, "", -1).rows()).hasSize(20);
+        assertThat(FilePage.of(files, "", 99).rows())
+                .containsExactly(new FilePage.Row(files.get(40), "1.5 KB", "file"));
+    }
+
+    @Test
+    void aSearchIgnoresCaseSpacesAroundItAndHowAnAccentIsWritten() {
+        StoredFile fromAMac = new StoredFile("id1", "Cafe\u0301 (1).jpg", 1, false);
+        List<StoredFile> files = List.of(fromAMac, new StoredFile("id2", "tea", 1, false));
+
+        for (String search : List.of(" CAFÉ ", "(1", "id1")) {
+            assertThat(FilePage.of(files, search, 1).rows())
+                    .extracting(FilePage.Row::file)
+                    .containsExactly(fromAMac);
+        }
     }
 }

@@ -39,16 +39,16 @@ final class Images {
         return png.putInt(29, (int) crc.getValue()).array();
     }
 
-    /** A JPEG whose Exif data says that the camera was upside down. */
-    static byte[] upsideDownPhoto() throws IOException {
+    /** A JPEG whose Exif data lies before its JFIF header, and says to turn it right: blue left, red right. */
+    static byte[] sidewaysPhoto() throws IOException {
         byte[] jpeg = of("jpeg", 200, 200);
         byte[] exif = HexFormat.of()
-                .parseHex("ffe10022457869660000" + "4d4d002a000000080001011200030000000100030000" + "00000000");
-        int afterJfif = 20;
+                .parseHex("ffe10022457869660000" + "4d4d002a000000080001011200030000000100060000" + "00000000");
+        int beforeJfif = 2;
         return ByteBuffer.allocate(jpeg.length + exif.length)
-                .put(jpeg, 0, afterJfif)
+                .put(jpeg, 0, beforeJfif)
                 .put(exif)
-                .put(jpeg, afterJfif, jpeg.length - afterJfif)
+                .put(jpeg, beforeJfif, jpeg.length - beforeJfif)
                 .array();
     }
 

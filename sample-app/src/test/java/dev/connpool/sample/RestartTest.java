@@ -5,6 +5,7 @@ import static dev.connpool.sample.RunningSample.randomBytes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.connpool.fastdfs.FileId;
 import dev.connpool.test.EmbeddedFastDfs;
 import dev.connpool.test.EmbeddedStorage;
 import dev.connpool.test.FastDfsCommand;
@@ -19,6 +20,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.util.FileSystemUtils;
 
 class RestartTest {
     @TempDir
@@ -65,6 +67,51 @@ class RestartTest {
         }
         try (Catalog catalog = new Catalog(properties, Optional.empty())) {
             assertThat(catalog.newestFirst()).containsExactly(added);
+        }
+    }
+
+    @Test
+    void theListsFileDoesNotGrowWithDeletedFiles() throws IOException {
+        var properties = new SampleProperties(data.toFile(), List.of());
+        Path file = data.resolve("catalog.jsonl");
+        StoredFile first = new StoredFile("a", "first", 3, false);
+        StoredFile last = new StoredFile("b", "last", 3, true);
+        FileId passing = FileId.parse("group1/M00/00/00/fwAAAWVd7l2AcQd1AAAABTYQpoY123.jpg");
+        Files.writeString(file, "a line to be repaired");
+        try (Catalog catalog = new Catalog(properties, Optional.empty())) {
+            catalog.add(first);
+            for (int i = 0; i < 1000; i++) {
+                catalog.add(new StoredFile(passing.toString(), "passing", 1, false));
+                catalog.remove(passing);
+            }
+            catalog.add(last);
+            assertThat(Files.readAllLines(file)).hasSizeLessThan(210);
+        }
+        try (Catalog catalog = new Catalog(properties, Optional.empty())) {
+            assertThat(catalog.newestFirst()).containsExactly(last, first);
+            assertThat(file).content().contains("a line to be repaired").doesNotContain("passing");
+        }
+    }
+
+    /** The folder was written by release 0.1.0: two files were kept, and a third was deleted. */
+    @Test
+    void aDataFolderOfRelease010OpensWhole() throws IOException {
+        FileSystemUtils.copyRecursively(Path.of("src/test/resources/data-0.1.0"), data);
+        String longName = "季度报告".repeat(20) + ".txt";
+        try (RunningSample sample = new RunningSample(data)) {
+            List<StoredFile> files = sample.bean(Catalog.class).newestFirst();
+            assertThat(files).extracting(StoredFile::name).containsExactly("photo.png", longName);
+            String photo = files.get(0).id();
+            String report = files.get(1).id();
+
+            assertThat(sample.text("/files/" + report)).isEqualTo("written by 0.1.0");
+            assertThat(sample.bean(FileStore.class)
+                            .content(FileId.parse(report))
+                            .getFilename())
+                    .isEqualTo(longName);
+            assertThat(sample.get("/thumbnails/" + photo).statusCode()).isEqualTo(200);
+            sample.send(sample.request("DELETE", "/files/" + photo));
+            assertThat(sample.bean(EmbeddedFastDfs.class).fileIds()).containsExactly(report);
         }
     }
 

@@ -23,6 +23,9 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** The real application on a free port, and a client for it. */
 final class RunningSample implements AutoCloseable {
+    /** What a refusal says: no address, and no Java. */
+    static final String ONE_SENTENCE = "[A-Za-z ]{10,60}\\.";
+
     final HttpClient http =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     final String url;
@@ -30,8 +33,12 @@ final class RunningSample implements AutoCloseable {
     private final ConfigurableApplicationContext context;
 
     RunningSample(Path data, String... settings) {
+        this(0, data, settings);
+    }
+
+    RunningSample(int port, Path data, String... settings) {
         Stream<String> fixed = Stream.of(
-                "server.port=0", "sample.data=" + data, "spring.main.banner-mode=off", "logging.level.root=warn");
+                "server.port=" + port, "sample.data=" + data, "spring.main.banner-mode=off", "logging.level.root=warn");
         String[] arguments = Stream.concat(fixed, Stream.of(settings))
                 .map(setting -> "--" + setting)
                 .toArray(String[]::new);
@@ -59,6 +66,10 @@ final class RunningSample implements AutoCloseable {
         assertThat(header(response, "Content-Type")).startsWith("application/problem+json");
         assertThat(json(response).get("status").asInt()).isEqualTo(status);
         return json(response).get("detail").asString();
+    }
+
+    int port() {
+        return URI.create(url).getPort();
     }
 
     <T> T bean(Class<T> type) {
