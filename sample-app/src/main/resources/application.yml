@@ -12,9 +12,6 @@ server:
     max-connections: 1000
     # Reads on past a refused upload, so that its sender sees the 413 and not a reset.
     max-swallow-size: 2000MB
-    # The default of 512 bytes refuses a long Chinese file name.
-    max-part-header-size: 4KB
-    max-part-count: 4
 
 spring:
   application:

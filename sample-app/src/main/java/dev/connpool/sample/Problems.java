@@ -20,12 +20,6 @@ import org.springframework.web.servlet.mvc.method.annotation.ResponseEntityExcep
  */
 @RestControllerAdvice
 final class Problems extends ResponseEntityExceptionHandler {
-    private final UploadLimit limit;
-
-    Problems(UploadLimit limit) {
-        this.limit = limit;
-    }
-
     @ExceptionHandler
     ResponseEntity<Object> malformed(MultipartException failure) {
         return problem(HttpStatus.BAD_REQUEST, failure.getMessage());
@@ -37,12 +31,10 @@ final class Problems extends ResponseEntityExceptionHandler {
         return problem(status, failure.getMostSpecificCause().getMessage());
     }
 
-    /** Tomcat reports an over-long name and too many parts in this way too. */
     @Override
     protected ResponseEntity<Object> handleMaxUploadSizeExceededException(
             MaxUploadSizeExceededException failure, HttpHeaders headers, HttpStatusCode status, WebRequest request) {
-        String size = limit.isSet() ? " of at most " + limit.text() : "";
-        return problem(status, "Send one file" + size + ", with a name of at most 255 characters.");
+        return problem(status, "A file may have at most " + Sizes.format(failure.getMaxUploadSize()) + ".");
     }
 
     private static ResponseEntity<Object> problem(HttpStatusCode status, @Nullable String detail) {

@@ -6,6 +6,7 @@ import static dev.connpool.sample.RunningSample.problem;
 import static dev.connpool.sample.RunningSample.randomBytes;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.FileId;
@@ -20,6 +21,7 @@ import java.net.URI;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -38,12 +40,18 @@ import org.springframework.http.ContentDisposition;
 class FileApiTest {
     private static final byte[] DIGITS = "0123456789".getBytes(UTF_8);
 
+    @TempDir
+    static Path spool;
+
     private static RunningSample sample;
 
     @BeforeAll
     static void start(@TempDir Path data) {
-        sample =
-                new RunningSample(data, "spring.servlet.multipart.max-file-size=3MB", "sample.hosts=files.example.com");
+        sample = new RunningSample(
+                data,
+                "spring.servlet.multipart.location=" + spool,
+                "spring.servlet.multipart.max-file-size=3MB",
+                "sample.hosts=files.example.com");
     }
 
     @AfterAll
@@ -75,6 +83,41 @@ class FileApiTest {
         problem(sample.send(sample.request("DELETE", path)), 404);
     }
 
+    /** The form is read in blocks of 64 KB, whose ends these sizes put at each byte of the closing boundary. */
+    @Test
+    void contentThatLooksLikeTheFormsBoundaryIsKept() {
+        byte[] decoys = "\r\n--edg\r\r\n\n\r\n--\r".repeat(10_000).getBytes(UTF_8);
+        int opening = sample.uploadRequest("a", new byte[0])
+                        .build()
+                        .bodyPublisher()
+                        .map(body -> (int) body.contentLength())
+                        .orElseThrow()
+                - "\r\n--edge--\r\n".length();
+        for (int blocks = 1; blocks <= 2; blocks++) {
+            for (int shift = -16; shift <= 16; shift++) {
+                byte[] content = Arrays.copyOf(decoys, blocks * 65_536 - opening + shift);
+                assertThat(sample.get("/files/" + sample.upload("a", content)).body())
+                        .isEqualTo(content);
+            }
+        }
+    }
+
+    @Test
+    void noUploadLeavesItsCopyInTheTemporaryFolder() {
+        String part =
+                "--edge\r\nContent-Disposition: form-data; name=\"file\"%s\r\n\r\n" + "x".repeat(200_000) + "\r\n";
+        String file = part.formatted("; filename=\"a\"");
+
+        sample.upload("a", new byte[200_000]);
+        problem(sample.send(sample.uploadRequest("a", new byte[(3 << 20) + 1])), 413);
+        problem(post(file), 400);
+        problem(post(file + file), 400);
+        problem(post(file.repeat(5) + "--edge--\r\n"), 400);
+        problem(post(part.formatted("") + "--edge--\r\n"), 400);
+
+        await().untilAsserted(() -> assertThat(spool).isEmptyDirectory());
+    }
+
     static Stream<String> names() {
         return Stream.of(
                 "季度 报告 \"final\".pdf",
@@ -101,6 +144,9 @@ class FileApiTest {
     void aNameLosesItsFoldersAndHasALimit() {
         assertThat(downloadedName(sample.get("/files/" + sample.upload("../../etc/a.txt", DIGITS))))
                 .isEqualTo("a.txt");
+        assertThat(downloadedName(sample.get("/files/" + sample.upload("C:\\My Files\\new.txt", DIGITS))))
+                .isEqualTo("new.txt");
+        problem(sample.send(sample.uploadRequest("x".repeat(5000), DIGITS)), 400);
         assertThat(problem(sample.send(sample.uploadRequest("x".repeat(256), DIGITS)), 400))
                 .contains("255 characters");
     }
