@@ -8,6 +8,7 @@ import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.PushbackInputStream;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.locks.ReentrantLock;
@@ -36,8 +37,24 @@ final class FileBody implements Closeable {
     }
 
     void addRange(long offset, long length) {
-        if (length > 0) {
-            pieces.add(new Piece(() -> file.getInputStream(offset, length), length));
+        pieces.add(new Piece(() -> file.getInputStream(offset, length), length));
+    }
+
+    /** Opens the file at once, since its first bytes come with its length, which then needs no call of its own. */
+    void addWholeFile() throws IOException {
+        lock.lock();
+        try {
+            if (!closed) {
+                var content = new PushbackInputStream(file.getInputStream());
+                current = content;
+                int first = content.read();
+                if (first >= 0) {
+                    content.unread(first);
+                    leftOfCurrent = file.contentLength();
+                }
+            }
+        } finally {
+            lock.unlock();
         }
     }
 
@@ -46,9 +63,9 @@ final class FileBody implements Closeable {
         pieces.add(new Piece(() -> new ByteArrayInputStream(bytes), bytes.length));
     }
 
-    /** The length of what has not been begun. */
+    /** The length of what has not been fetched. */
     long length() {
-        return pieces.stream().mapToLong(Piece::length).sum();
+        return leftOfCurrent + pieces.stream().mapToLong(Piece::length).sum();
     }
 
     /** Fetches the chunk that {@link #nextChunk} will give next. */
@@ -63,12 +80,6 @@ final class FileBody implements Closeable {
             byte[] chunk = ahead != null || closed ? ahead : read();
             ahead = null;
             return chunk;
-        } catch (IOException e) {
-            // Exception handlers are written for the client's exceptions, which its streams have to wrap.
-            if (e.getCause() instanceof RuntimeException failure) {
-                throw failure;
-            }
-            throw e;
         } finally {
             lock.unlock();
         }

@@ -65,32 +65,15 @@ final class FileResponse implements Closeable {
 
     /** Decides the response and fetches its first bytes. It blocks. */
     void prepare() throws IOException {
-        long size = file.contentLength();
-        HttpMethod method = request.getMethod();
-        boolean plainRead =
-                status.isSameCodeAs(HttpStatus.OK) && (method.equals(HttpMethod.GET) || method.equals(HttpMethod.HEAD));
-        Validators validators = plainRead ? validators() : Validators.NONE;
-        if (validators.saysNotModified(request.getHeaders())) {
-            status = HttpStatus.NOT_MODIFIED;
-            return;
+        try {
+            decide();
+        } catch (IOException e) {
+            // Exception handlers are written for the client's exceptions, which its streams have to wrap.
+            if (e.getCause() instanceof RuntimeException failure) {
+                throw failure;
+            }
+            throw e;
         }
-        boolean partial = plainRead && method.equals(HttpMethod.GET) && validators.allowsRange(request.getHeaders());
-        List<HttpRange> ranges = partial ? ranges() : List.of();
-        List<HttpRange> inside = ranges.stream()
-                .filter(range -> range.getRangeStart(size) <= range.getRangeEnd(size))
-                .toList();
-        if (inside.isEmpty() && !ranges.isEmpty()) {
-            status = HttpStatus.REQUESTED_RANGE_NOT_SATISFIABLE;
-            added.set(HttpHeaders.CONTENT_RANGE, "bytes */" + size);
-            added.setContentLength(0);
-            return;
-        }
-        addContent(inside.stream().map(range -> range.toResourceRegion(file)).toList(), describe());
-        added.setContentLength(body.length());
-        if (method.equals(HttpMethod.HEAD)) {
-            body.close();
-        }
-        body.fetchAhead();
     }
 
     HttpStatusCode status() {
@@ -110,6 +93,44 @@ final class FileResponse implements Closeable {
     @Override
     public void close() throws IOException {
         body.close();
+    }
+
+    private void decide() throws IOException {
+        boolean head = request.getMethod().equals(HttpMethod.HEAD);
+        boolean plainRead = status.isSameCodeAs(HttpStatus.OK)
+                && (head || request.getMethod().equals(HttpMethod.GET));
+        Validators validators = plainRead ? validators() : Validators.NONE;
+        if (validators.saysNotModified(request.getHeaders()) && file.exists()) {
+            status = HttpStatus.NOT_MODIFIED;
+            return;
+        }
+        boolean partial = plainRead && !head && validators.allowsRange(request.getHeaders());
+        List<HttpRange> ranges = partial ? ranges() : List.of();
+        List<ResourceRegion> regions = ranges.stream()
+                .filter(range -> range.getRangeStart(file.contentLength()) <= range.getRangeEnd(file.contentLength()))
+                .map(range -> range.toResourceRegion(file))
+                .toList();
+        if (regions.isEmpty() && !ranges.isEmpty()) {
+            status = HttpStatus.REQUESTED_RANGE_NOT_SATISFIABLE;
+            added.set(HttpHeaders.CONTENT_RANGE, "bytes */" + file.contentLength());
+            added.setContentLength(0);
+            return;
+        }
+        // Before the body takes its connection, so that no response holds one while it waits for another.
+        MediaType type = describe();
+        if (head) {
+            added.setContentLength(file.contentLength());
+            return;
+        }
+        // Overlapping ranges could make a short request fetch the file a hundred times.
+        if (regions.isEmpty()
+                || regions.stream().mapToLong(ResourceRegion::getCount).sum() > file.contentLength()) {
+            body.addWholeFile();
+        } else {
+            addRegions(regions, type);
+        }
+        added.setContentLength(body.length());
+        body.fetchAhead();
     }
 
     /** The controller's validators if it has set any, and otherwise the file's own. */
@@ -139,7 +160,7 @@ final class FileResponse implements Closeable {
         }
     }
 
-    /** Adds the file's name unless the controller has, and returns its type. */
+    /** Adds the file's type and, unless the controller has, its name. Returns the type. */
     private MediaType describe() {
         MediaType type = chosenType != null ? chosenType : storedType();
         if (response.getFirst(HttpHeaders.CONTENT_DISPOSITION) == null) {
@@ -150,6 +171,7 @@ final class FileResponse implements Closeable {
             added.setContentDisposition(
                     disposition.filename(file.getFilename(), UTF_8).build());
         }
+        added.setContentType(type);
         added.set("X-Content-Type-Options", "nosniff");
         return type;
     }
@@ -168,15 +190,7 @@ final class FileResponse implements Closeable {
                         && !type.getSubtype().endsWith("xml"));
     }
 
-    private void addContent(List<ResourceRegion> regions, MediaType type) {
-        long size = file.contentLength();
-        added.setContentType(type);
-        // Overlapping ranges could make a short request fetch the file a hundred times.
-        if (regions.isEmpty()
-                || regions.stream().mapToLong(ResourceRegion::getCount).sum() > size) {
-            body.addRange(0, size);
-            return;
-        }
+    private void addRegions(List<ResourceRegion> regions, MediaType type) {
         status = HttpStatus.PARTIAL_CONTENT;
         if (regions.size() == 1) {
             added.set(HttpHeaders.CONTENT_RANGE, contentRange(regions.get(0)));

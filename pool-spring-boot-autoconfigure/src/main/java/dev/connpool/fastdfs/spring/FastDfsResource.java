@@ -1,5 +1,6 @@
 package dev.connpool.fastdfs.spring;
 
+import dev.connpool.fastdfs.DownloadOptions;
 import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.FileInfo;
@@ -26,6 +27,9 @@ public final class FastDfsResource extends AbstractResource {
     private final Supplier<FileInfo> info;
     private final Supplier<Map<String, String>> metadata;
 
+    /** The length as a download of the whole file has announced it, which saves asking. Negative until then. */
+    private volatile long announcedLength = -1;
+
     /** Names a file, whether or not it exists. */
     public FastDfsResource(FastDfsClient files, FileId id) {
         this.files = Objects.requireNonNull(files, "files");
@@ -47,12 +51,14 @@ public final class FastDfsResource extends AbstractResource {
 
     @Override
     public long contentLength() {
-        return info.get().size();
+        long announced = announcedLength;
+        return announced >= 0 ? announced : info.get().size();
     }
 
     @Override
     public long lastModified() {
-        return info.get().modified().toEpochMilli();
+        // An ordinary file never changes, and its id holds its time.
+        return (id.kind() == FileId.Kind.ORDINARY ? id.created() : info.get().modified()).toEpochMilli();
     }
 
     /** The name that {@link FastDfsTemplate} stored with the file, or else the last part of its id. */
@@ -136,7 +142,10 @@ public final class FastDfsResource extends AbstractResource {
         private InputStream opened() throws IOException {
             InputStream stream = opened;
             if (stream == null && !closed) {
-                stream = getInputStream(offset, Long.MAX_VALUE);
+                stream = offset > 0
+                        ? getInputStream(offset, Long.MAX_VALUE)
+                        : files.open(
+                                id, DownloadOptions.defaults().withProgress((read, total) -> announcedLength = total));
                 opened = stream;
             }
             if (stream == null || closed) {

@@ -96,7 +96,6 @@ abstract class WebContract {
                         "server.port=0",
                         "server.shutdown=immediate",
                         "server.error.include-message=always",
-                        "server.error.include-stacktrace=never",
                         "spring.web.error.include-message=always",
                         "spring.main.banner-mode=off",
                         "logging.level.root=off",
@@ -211,6 +210,18 @@ abstract class WebContract {
         assertThat(get("/entity/" + id, "Range", "bytes=8-", "If-Range", "\"mine\"")
                         .body())
                 .hasSize(2);
+    }
+
+    @Test
+    void aDownloadThatTheControllerHasDescribedIsOneCall() {
+        FileId id = files.upload(DIGITS, "csv");
+        long before = cluster.storage().requests(FastDfsCommand.FILE_INFO)
+                + cluster.storage().requests(FastDfsCommand.GET_METADATA);
+
+        assertThat(get("/entity/" + id).body()).isEqualTo(DIGITS);
+        assertThat(cluster.storage().requests(FastDfsCommand.FILE_INFO)
+                        + cluster.storage().requests(FastDfsCommand.GET_METADATA))
+                .isEqualTo(before);
     }
 
     @Test
