@@ -44,6 +44,7 @@ class ClusterModelTest {
     private TestCluster cluster;
     private Random random;
     private RandomCalls calls;
+    private boolean isTrackerWiped;
 
     static Stream<Arguments> runs() {
         return Stream.of(Variant.EMBEDDED, Variant.REAL, Variant.REAL_IDS)
@@ -104,6 +105,11 @@ class ClusterModelTest {
 
     /** On a healthy cluster {@code Unavailable} is no longer an answer, once the client has noticed. */
     private void assertReadable(FileModel.File file) {
+        // A wiped tracker has forgotten that a source is gone, so for 5 minutes it cannot prove that a file is absent.
+        if (isTrackerWiped && file.may(state -> !state.exists())) {
+            calls.readIfAvailable(file);
+            return;
+        }
         await().atMost(Duration.ofSeconds(30))
                 .pollInSameThread()
                 .pollDelay(Duration.ZERO)
@@ -131,7 +137,10 @@ class ClusterModelTest {
             case NEW_ADDRESS -> storage.changeAddress();
             case REBUILD -> storage.rebuild();
             case REMOVE -> storage.remove();
-            case WIPE_TRACKER -> cluster.trackers().get(0).wipe();
+            case WIPE_TRACKER -> {
+                cluster.trackers().get(0).wipe();
+                isTrackerWiped = true;
+            }
             case LOST_REPLIES -> loseReplies(storage);
         }
     }

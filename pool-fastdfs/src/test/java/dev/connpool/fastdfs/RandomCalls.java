@@ -104,7 +104,7 @@ final class RandomCalls {
                 () -> files.info(id).size());
     }
 
-    private void readIfAvailable(File file) {
+    void readIfAvailable(File file) {
         try {
             read(file);
         } catch (Unavailable e) {

@@ -47,9 +47,9 @@ public final class EmbeddedTracker extends FastDfsNode {
         start();
     }
 
-    /** Lets every storage register again after {@link #wipe()}. */
+    /** Lets every storage register again after {@link #wipe()}. One that was removed stays unknown. */
     public void rejoin() {
-        forgotten.clear();
+        forgotten.removeIf(storage -> storage.status() != StorageStatus.DELETED);
     }
 
     /** Lets one storage register again after {@link #wipe()}. */

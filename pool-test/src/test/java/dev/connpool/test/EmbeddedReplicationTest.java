@@ -192,8 +192,9 @@ class EmbeddedReplicationTest {
         server.tracker().rejoin(lagging);
         assertThat(statuses()).hasSize(1);
         assertThat(numberAt(tracker.ok(64, ""), 1)).isZero();
+        source.remove();
         server.tracker().rejoin();
-        assertThat(statuses()).hasSize(3);
+        assertThat(statuses()).containsExactly(7, 7);
     }
 
     private void append(String name, String content) throws IOException {
