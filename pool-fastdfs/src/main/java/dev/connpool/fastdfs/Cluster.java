@@ -33,6 +33,9 @@ final class Cluster {
     /** The sources that are known to have left their groups. A tracker stops listing them when it restarts. */
     private final Set<Source> departed = ConcurrentHashMap.newKeySet();
 
+    /** The ids of each group's members, as all listings so far had them. */
+    private final Map<String, Set<String>> seenMembers = new ConcurrentHashMap<>();
+
     Cluster(Connections connections, Trackers trackers, Verifier verifier, Spool spool) {
         this.connections = connections;
         this.trackers = trackers;
@@ -73,7 +76,7 @@ final class Cluster {
             return known;
         }
         Listing recent = lastListed.get(id.group());
-        if (recent != null && isFresh(recent)) {
+        if (recent != null && isFresh(recent) && !lacksSeenMember(recent)) {
             Optional<StorageInfo> source = source(recent, id)
                     .filter(storage -> storage.status() == Status.ACTIVE && storage.writable())
                     .filter(storage -> wasThereFor(storage, id) && takesUpdates(call, storage, id));
@@ -106,6 +109,15 @@ final class Cluster {
                 .anyMatch(StorageInfo::trunkServer);
     }
 
+    /** Whether the group has one storage, by the word of a tracker that has run long enough to know. */
+    boolean isSurelySingle(Call call, String group) {
+        try {
+            return trackers.storagesOnceSettled(call, group).members().size() == 1;
+        } catch (Refusal justStarted) {
+            return false;
+        }
+    }
+
     boolean hasReplicas(String group) {
         return lastMembers(group).size() > 1;
     }
@@ -125,11 +137,12 @@ final class Cluster {
         if (listed.isEmpty()) {
             return new Ownership(trackers.emptyListing(id.group()), null, false, false);
         }
-        if (isCompleteFor(listed.get(), id)) {
+        if (isCompleteFor(listed.get(), id) && !lacksSeenMember(listed.get())) {
             return ownershipIn(listed.get(), id);
         }
         try {
             Listing complete = remember(trackers.storagesOnceSettled(call, id.group()));
+            seenMembers(id.group()).retainAll(memberIds(complete));
             if (source(complete, id).isEmpty()) {
                 markDeparted(id.group(), id.source());
             }
@@ -147,14 +160,29 @@ final class Cluster {
         lastListed.put(listing.group(), listing);
         for (StorageInfo storage : listing.storages()) {
             if (storage.hasLeft()) {
+                seenMembers(listing.group()).remove(storage.id());
                 markDeparted(listing.group(), storage.id());
                 markDeparted(listing.group(), storage.address().host());
             } else {
+                seenMembers(listing.group()).add(storage.id());
                 departed.remove(new Source(listing.group(), storage.id()));
                 departed.remove(new Source(listing.group(), storage.address().host()));
             }
         }
         return listing;
+    }
+
+    /** A member that is neither listed nor marked as gone has not registered with a tracker that lost its data. */
+    private boolean lacksSeenMember(Listing listing) {
+        return !memberIds(listing).containsAll(seenMembers(listing.group()));
+    }
+
+    private Set<String> seenMembers(String group) {
+        return seenMembers.computeIfAbsent(group, key -> ConcurrentHashMap.newKeySet());
+    }
+
+    private static List<String> memberIds(Listing listing) {
+        return listing.members().stream().map(StorageInfo::id).toList();
     }
 
     private void markDeparted(String group, String name) {

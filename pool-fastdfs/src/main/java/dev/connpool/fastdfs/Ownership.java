@@ -25,6 +25,13 @@ record Ownership(Listing listing, @Nullable StorageInfo owner, boolean isOrigina
         return listing.members();
     }
 
+    /** For the changes that must first look at every copy. */
+    void requireComplete(Call call) {
+        if (!isComplete) {
+            throw call.unavailable(whyIncomplete(), null);
+        }
+    }
+
     boolean isOwner(StorageInfo storage) {
         return storage.equals(owner);
     }

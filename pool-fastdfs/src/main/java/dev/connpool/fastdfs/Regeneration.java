@@ -45,11 +45,12 @@ final class Regeneration {
     }
 
     FileId run() {
-        return ownership.members().size() == 1 ? rename() : copy();
+        return (ownership.members().size() == 1 && cluster.isSurelySingle(call, id.group())) ? rename() : copy();
     }
 
     /** Renames the file in place, once every replica has all of it. */
     FileId rename() {
+        ownership.requireComplete(call);
         boolean hasReplicas = ownership.members().size() > 1;
         if (hasReplicas) {
             copies.awaitSameContent("a replica that is behind would rename an old copy");

@@ -29,9 +29,7 @@ final class ReplicaCheck {
     private record Reading(long size, int crc, int metadataDigest) {}
 
     List<Replica> run() {
-        if (!ownership.isComplete()) {
-            throw call.unavailable(ownership.whyIncomplete(), null);
-        }
+        ownership.requireComplete(call);
         Copies copies = new Copies(cluster, call, ownership, id);
         for (StorageInfo storage : ownership.members()) {
             try {

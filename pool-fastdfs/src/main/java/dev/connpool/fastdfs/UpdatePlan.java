@@ -82,7 +82,7 @@ final class UpdatePlan extends Plan {
     }
 
     boolean hasReplicas() {
-        return ownership().members().size() > 1;
+        return ownership().members().size() > 1 || !ownership().isComplete();
     }
 
     Copies copies() {
@@ -129,6 +129,7 @@ final class UpdatePlan extends Plan {
     /** Waits until the change cannot split the copies, and returns the storage to send it to. */
     private StorageInfo prepare(Copies copies, StorageInfo owner) {
         if (change == Change.TRUNCATE) {
+            ownership().requireComplete(call);
             // A source skips a write that ends past its file's present end, and a replica then skips the truncation.
             copies.awaitSameContent("a replica that is behind would never follow a truncation");
         } else if (change.needsAppender && followsUnconfirmedTruncation()) {

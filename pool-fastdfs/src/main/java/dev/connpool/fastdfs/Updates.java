@@ -35,7 +35,7 @@ final class Updates {
         return cluster.locks.holding(call, slave, () -> {
             Ownership ownership = cluster.ownership(call, master);
             StorageInfo owner = ownership.ownerForChange(call, false);
-            if (ownership.members().size() > 1) {
+            if (ownership.members().size() > 1 || !ownership.isComplete()) {
                 awaitNameIsFree(call, ownership, owner, slave);
             }
             file.uploadSlave(master, prefix);
@@ -136,6 +136,9 @@ final class Updates {
     private void awaitNameIsFree(Call call, Ownership ownership, StorageInfo owner, FileId slave) {
         OwnChanges.Change last = ownChanges.find(slave, Part.CONTENT);
         boolean needsAll = !ownership.isOriginal() || (last != null && last.isDelete() && ownChanges.isRecent(last));
+        if (last != null && last.isDelete()) {
+            ownership.requireComplete(call);
+        }
         Copies copies = new Copies(cluster, call, ownership, slave);
         // If the owner has the name, the upload itself is refused as a duplicate.
         copies.require(

@@ -77,6 +77,20 @@ class ReplicationTest extends WithReplicas {
     }
 
     @Test
+    void aGroupIsNotTakenForOneStorageWhileTheOthersHaveYetToRegister() {
+        FileId appender = appender("one");
+        server.pauseReplication();
+        files.append(appender, utf8("two"));
+        server.tracker().wipe();
+        server.tracker().rejoin(sourceOf(appender));
+
+        assertThatThrownBy(() -> files.truncate(appender, 1)).isInstanceOf(Unavailable.class);
+        FileId ordinary = client().regenerate(appender);
+        server.tracker().rejoin();
+        assertEverywhere(ordinary, "onetwo");
+    }
+
+    @Test
     void truncateWaitsForTheReplicas() {
         FileId id = appender("0123456789");
         server.pauseReplication();
