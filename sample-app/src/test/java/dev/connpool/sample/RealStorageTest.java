@@ -3,11 +3,14 @@ package dev.connpool.sample;
 import static dev.connpool.sample.RunningSample.ONE_SENTENCE;
 import static dev.connpool.sample.RunningSample.problem;
 import static dev.connpool.sample.RunningSample.randomBytes;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.connpool.fastdfs.FileId;
 import dev.connpool.test.FastDfsDaemons;
+import java.io.IOException;
 import java.net.http.HttpRequest;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -17,7 +20,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What callers are told when a real storage is full or hangs. */
+/** The sample on a real storage, also when that is full or hangs. */
 class RealStorageTest {
     private static final String NET = System.getProperty("net", "127.0");
 
@@ -36,6 +39,26 @@ class RealStorageTest {
                 "pool.fastdfs.connect-timeout=1s",
                 "pool.fastdfs.network-timeout=1s",
                 "pool.max-wait=1s");
+    }
+
+    @Test
+    void anImageAndItsThumbnailAreStoredServedAndDeleted() throws IOException {
+        byte[] image = Images.of("png", 300, 200);
+        try (var cluster = FastDfsDaemons.start(folder.resolve("cluster"), NET + ".92", 1, 1, Map.of());
+                var sample = sampleOn(cluster)) {
+            String id = sample.upload("照片.png", image);
+            var range = sample.request("GET", "/files/" + id).header("Range", "bytes=1-3");
+
+            assertThat(sample.bean(FileStore.class).content(FileId.parse(id)).getFilename())
+                    .isEqualTo("照片.png");
+            assertThat(sample.get("/files/" + id).body()).isEqualTo(image);
+            assertThat(sample.send(range).body()).asString(US_ASCII).isEqualTo("PNG");
+            assertThat(sample.get("/thumbnails/" + id).statusCode()).isEqualTo(200);
+            assertThat(sample.send(sample.request("DELETE", "/files/" + id)).statusCode())
+                    .isEqualTo(204);
+            assertThat(cluster.storages().get(0).fileIds()).isEmpty();
+            problem(sample.get("/files/" + id), 404);
+        }
     }
 
     @Test

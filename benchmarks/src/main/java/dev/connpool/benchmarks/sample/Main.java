@@ -30,11 +30,11 @@ public final class Main {
 
     private static final List<String> OPERATIONS = List.of("upload", "download", "delete");
     private static final List<Workload> WORKLOADS = List.of(
-            new Workload("4 KB", 4096, 1, 4000, 8, ROUNDS),
-            new Workload("1 MB", 1 << 20, 1, 150, 8, ROUNDS),
-            new Workload("1 GB", 1 << 20, 1024, 1, 1, 1));
+            new Workload("4 KB", 4096, 1, 4000, 8),
+            new Workload("1 MB", 1 << 20, 1, 150, 8),
+            new Workload("1 GB", 1 << 20, 1024, 1, 1));
 
-    private record Workload(String name, int blockBytes, int blocks, int files, int threads, int rounds) {}
+    private record Workload(String name, int blockBytes, int blocks, int files, int threads) {}
 
     private interface Step {
         void run(int file) throws IOException;
@@ -60,9 +60,9 @@ public final class Main {
                 rate(WORKLOADS.get(0), n -> icon(sample.api()));
                 round(sample.api(), WORKLOADS.get(0));
                 round(relay.api(), WORKLOADS.get(0));
+                round(sample.api(), WORKLOADS.get(1));
+                round(relay.api(), WORKLOADS.get(1));
             }
-            round(sample.api(), WORKLOADS.get(1));
-            round(relay.api(), WORKLOADS.get(1));
             System.out.println(
                     "| Request | Threads | Sample, a second | Floor, a second | Share |\n|---|---|---|---|---|");
             for (Workload workload : WORKLOADS) {
@@ -79,7 +79,7 @@ public final class Main {
     private static void compare(FileApi sample, FileApi floor, Workload workload) throws Exception {
         List<List<Double>> ours = new ArrayList<>();
         List<List<Double>> bare = new ArrayList<>();
-        for (int i = 0; i < workload.rounds(); i++) {
+        for (int i = 0; i < ROUNDS; i++) {
             ours.add(round(sample, workload));
             bare.add(round(floor, workload));
         }

@@ -70,14 +70,14 @@ final class FileBody implements Closeable {
 
     /** Fetches the chunk that {@link #nextChunk} will give next. */
     void fetchAhead() throws IOException {
-        ahead = nextChunk();
+        ahead = nextChunk(null);
     }
 
-    /** The next bytes, or null at the end and once closed. */
-    byte @Nullable [] nextChunk() throws IOException {
+    /** The next bytes, or null at the end and once closed. An earlier chunk that is no longer needed may be reused. */
+    byte @Nullable [] nextChunk(byte @Nullable [] spare) throws IOException {
         lock.lock();
         try {
-            byte[] chunk = ahead != null || closed ? ahead : read();
+            byte[] chunk = ahead != null || closed ? ahead : read(spare);
             ahead = null;
             return chunk;
         } finally {
@@ -96,7 +96,7 @@ final class FileBody implements Closeable {
         }
     }
 
-    private byte @Nullable [] read() throws IOException {
+    private byte @Nullable [] read(byte @Nullable [] spare) throws IOException {
         if (leftOfCurrent == 0) {
             current.close();
             Piece next = pieces.poll();
@@ -106,7 +106,8 @@ final class FileBody implements Closeable {
             current = next.opener().get();
             leftOfCurrent = next.length();
         }
-        byte[] chunk = new byte[(int) Math.min(CHUNK_BYTES, leftOfCurrent)];
+        int length = (int) Math.min(CHUNK_BYTES, leftOfCurrent);
+        byte[] chunk = spare != null && spare.length == length ? spare : new byte[length];
         if (current.readNBytes(chunk, 0, chunk.length) < chunk.length) {
             throw new FastDfsException.Unavailable(file.getId() + " became shorter while it was being read", null);
         }

@@ -85,9 +85,9 @@ final class FileResponse implements Closeable {
         added.forEach((name, values) -> response.set(name, values.get(0)));
     }
 
-    /** The next bytes of the body, or null at its end. It blocks. */
-    byte @Nullable [] nextChunk() throws IOException {
-        return body.nextChunk();
+    /** As {@link FileBody#nextChunk}. It blocks. */
+    byte @Nullable [] nextChunk(byte @Nullable [] spare) throws IOException {
+        return body.nextChunk(spare);
     }
 
     @Override

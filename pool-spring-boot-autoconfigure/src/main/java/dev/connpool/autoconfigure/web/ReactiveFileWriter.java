@@ -64,7 +64,7 @@ final class ReactiveFileWriter extends ResourceHttpMessageWriter implements Auto
     private Mono<Void> write(FileResponse reply, ServerHttpResponse response) {
         Mono<byte[]> first = blocking(Schedulers.boundedElastic(), () -> {
             reply.prepare();
-            return Objects.requireNonNullElse(reply.nextChunk(), new byte[0]);
+            return Objects.requireNonNullElse(reply.nextChunk(null), new byte[0]);
         });
         return first.flatMap(bytes -> {
             response.setStatusCode(reply.status());
@@ -73,7 +73,7 @@ final class ReactiveFileWriter extends ResourceHttpMessageWriter implements Auto
                 return response.setComplete();
             }
             Flux<DataBuffer> body = Mono.just(bytes)
-                    .expand(previous -> blocking(readers, reply::nextChunk))
+                    .expand(previous -> blocking(readers, () -> reply.nextChunk(null)))
                     .map(response.bufferFactory()::wrap);
             return response.writeWith(body);
         });

@@ -116,14 +116,15 @@ final class ServletFileWriter implements ResponseBodyAdvice<Object> {
         response.setStatusCode(reply.status());
         reply.writeHeaders();
         OutputStream out = response.getBody();
-        for (byte[] chunk; (chunk = nextChunk(reply, servlet)) != null; ) {
+        for (byte[] chunk = null; (chunk = nextChunk(reply, chunk, servlet)) != null; ) {
             out.write(chunk);
         }
     }
 
-    private static byte @Nullable [] nextChunk(FileResponse reply, HttpServletResponse servlet) {
+    private static byte @Nullable [] nextChunk(
+            FileResponse reply, byte @Nullable [] spare, HttpServletResponse servlet) {
         try {
-            return reply.nextChunk();
+            return reply.nextChunk(spare);
         } catch (IOException | RuntimeException e) {
             BrokenOff brokenOff = new BrokenOff(e);
             // While the stream is open, the container appends its error page, which could pass for the file's end.
