@@ -4,9 +4,9 @@ package dev.connpool.fastdfs;
 public final class DownloadOptions {
     private static final DownloadOptions DEFAULTS = new DownloadOptions(0, Long.MAX_VALUE, ProgressListener.NONE);
 
-    final long offset;
-    final long length;
-    final ProgressListener progress;
+    private final long offset;
+    private final long length;
+    private final ProgressListener progress;
 
     private DownloadOptions(long offset, long length, ProgressListener progress) {
         this.offset = offset;
@@ -36,5 +36,20 @@ public final class DownloadOptions {
     /** Reports the bytes received. */
     public DownloadOptions withProgress(ProgressListener progress) {
         return new DownloadOptions(offset, length, progress);
+    }
+
+    /** Where the range starts. */
+    public long offset() {
+        return offset;
+    }
+
+    /** The most bytes to read, which is {@link Long#MAX_VALUE} for all. */
+    public long length() {
+        return length;
+    }
+
+    /** Who follows the transfer. */
+    public ProgressListener progress() {
+        return progress;
     }
 }

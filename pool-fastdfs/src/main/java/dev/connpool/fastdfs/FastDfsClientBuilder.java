@@ -4,6 +4,16 @@ import dev.connpool.core.CallObserver;
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.ServerAddress;
+import dev.connpool.fastdfs.internal.protocol.Connections;
+import dev.connpool.fastdfs.internal.protocol.Names;
+import dev.connpool.fastdfs.internal.protocol.Verifier;
+import dev.connpool.fastdfs.internal.protocol.Watchdog;
+import dev.connpool.fastdfs.internal.routing.AddressMap;
+import dev.connpool.fastdfs.internal.routing.Cluster;
+import dev.connpool.fastdfs.internal.routing.TopologyRefresher;
+import dev.connpool.fastdfs.internal.routing.Trackers;
+import dev.connpool.fastdfs.internal.transfer.Operations;
+import dev.connpool.fastdfs.internal.transfer.Spool;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -171,19 +181,19 @@ public final class FastDfsClientBuilder {
                 new Trackers(trackers, connections, addressMap),
                 new Verifier(verify),
                 new Spool(spoolDirectory, maxSpool));
-        Survey survey = new Survey(cluster, trackers);
+        TopologyRefresher topology = new TopologyRefresher(cluster, trackers);
         Lifecycle lifecycle = new Lifecycle(connections.pools);
         try {
             lifecycle.every(watchdog.period(), watchdog::check);
-            survey.start();
-            lifecycle.every(Survey.PERIOD, survey::runIfDue);
+            topology.start();
+            lifecycle.every(TopologyRefresher.PERIOD, topology::runIfDue);
         } catch (RuntimeException e) {
             lifecycle.close(Duration.ZERO);
             throw e;
         }
         Operations operations = new Operations(name, cluster, maxInMemory, charset, observer);
-        return new FastDfsClient(
-                connections.pools, operations, survey, lifecycle, new WebUrls(webUrl, secretKey, charset));
+        return new DefaultFastDfsClient(
+                connections.pools, operations, topology, lifecycle, new WebUrls(webUrl, secretKey, charset));
     }
 
     private static Duration timeout(String setting, Duration timeout) {

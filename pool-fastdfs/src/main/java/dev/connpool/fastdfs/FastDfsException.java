@@ -7,8 +7,6 @@ import org.jspecify.annotations.Nullable;
  * for a failure on the caller's side, such as a stream that throws, and for a server status that has no subclass.
  */
 public class FastDfsException extends RuntimeException {
-    /** The error status that a server gave, or 0. */
-    int status;
 
     /** Creates the exception. */
     public FastDfsException(String message, @Nullable Throwable cause) {
@@ -44,6 +42,11 @@ public class FastDfsException extends RuntimeException {
         /** Creates the exception. */
         public BadRequest(String message) {
             super(message, null);
+        }
+
+        /** Creates the exception with a cause. */
+        public BadRequest(String message, @Nullable Throwable cause) {
+            super(message, cause);
         }
     }
 

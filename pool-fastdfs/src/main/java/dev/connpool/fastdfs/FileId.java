@@ -1,11 +1,11 @@
 package dev.connpool.fastdfs;
 
+import dev.connpool.fastdfs.internal.protocol.FileNames;
+import dev.connpool.fastdfs.internal.protocol.Names;
 import java.io.InvalidObjectException;
 import java.io.ObjectInputStream;
 import java.io.Serializable;
-import java.nio.ByteBuffer;
 import java.time.Instant;
-import java.util.Base64;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -32,16 +32,6 @@ public final class FileId implements Serializable {
 
     private static final long serialVersionUID = 1;
     private static final int MAX_TEXT = 8192;
-    private static final int FIELDS_START = 10;
-    private static final int FIELDS_END = FIELDS_START + 27;
-    private static final int TRUNK_FIELDS = 16;
-    private static final int SUFFIX = 7;
-    private static final long APPENDER_BIT = 1L << 58;
-    private static final long TRUNK_BIT = 1L << 59;
-    private static final int MAX_STORAGE_ID = (1 << 24) - 1;
-
-    static final int MAX_PATH = 127;
-    static final int TRUNK_PATH = FIELDS_END + TRUNK_FIELDS + SUFFIX;
 
     /** What may stand before an id: a scheme, or a host that cannot be a group, and then any path. */
     private static final String LOCATION =
@@ -54,15 +44,12 @@ public final class FileId implements Serializable {
 
     private final String group;
     private final String path;
-    private final transient ByteBuffer fields;
     private final Kind kind;
 
     private FileId(String group, String path, boolean knownSlave) {
         this.group = group;
         this.path = path;
-        this.fields = ByteBuffer.wrap(Base64.getUrlDecoder().decode(path.substring(FIELDS_START, FIELDS_END)));
-        this.kind =
-                knownSlave || !hasServerSuffix() ? Kind.SLAVE : hasBit(APPENDER_BIT) ? Kind.APPENDER : Kind.ORDINARY;
+        this.kind = knownSlave ? Kind.SLAVE : FileNames.kind(path);
     }
 
     /**
@@ -77,11 +64,11 @@ public final class FileId implements Serializable {
         int slash = id.indexOf('/');
         String group = id.substring(0, Math.max(slash, 0));
         String path = id.substring(slash + 1);
-        if (Names.isGroup(group) && isPath(path)) {
+        if (Names.isGroup(group) && FileNames.isPath(path)) {
             return new FileId(group, path, false);
         }
         Matcher url = URL.matcher(OTHER_SLASH.matcher(id).replaceAll("/"));
-        if (url.matches() && Names.isGroup(url.group(1)) && isPath(url.group(2))) {
+        if (url.matches() && Names.isGroup(url.group(1)) && FileNames.isPath(url.group(2))) {
             return new FileId(url.group(1), url.group(2), false);
         }
         throw new Malformed(text);
@@ -90,22 +77,6 @@ public final class FileId implements Serializable {
     /** The same as {@link #parse}, under the name that Spring and JAX-RS look for when they bind text. */
     public static FileId valueOf(String text) {
         return parse(text);
-    }
-
-    private static boolean isPath(String path) {
-        if (path.length() < FIELDS_END || path.length() > MAX_PATH || path.charAt(0) != 'M') {
-            return false;
-        }
-        for (int at = 1; at < FIELDS_START; at += 3) {
-            if (!isHex(path.charAt(at)) || !isHex(path.charAt(at + 1)) || path.charAt(at + 2) != '/') {
-                return false;
-            }
-        }
-        return Names.isNamePart(path, FIELDS_START) && path.lastIndexOf('.', FIELDS_END - 1) < 0;
-    }
-
-    private static boolean isHex(char c) {
-        return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'F');
     }
 
     /** The group that holds the file. */
@@ -131,7 +102,7 @@ public final class FileId implements Serializable {
 
     /** When the file was stored, by its storage's clock. A slave file carries its master's time. */
     public Instant created() {
-        return Instant.ofEpochSecond(Integer.toUnsignedLong(fields.getInt(4)));
+        return Instant.ofEpochSecond(FileNames.epochSecond(this));
     }
 
     /**
@@ -144,78 +115,20 @@ public final class FileId implements Serializable {
         String suffix = Names.extension(extension);
         String stem = (dot < 0 ? path : path.substring(0, dot)) + Names.prefix(prefix);
         String name = stem + (suffix.isEmpty() ? "" : "." + suffix);
-        if (name.length() > MAX_PATH) {
-            throw new FastDfsException.BadRequest("the slave's name " + name + " is over " + MAX_PATH + " characters");
+        if (name.length() > FileNames.MAX_PATH) {
+            throw new FastDfsException.BadRequest(
+                    "the slave's name " + name + " is over " + FileNames.MAX_PATH + " characters");
         }
         // A storage tells files apart by the length and the ending of their names.
-        if (name.equals(path) || (isInTrunk() && name.length() <= path.length()) || name.endsWith("-m")) {
+        if (name.equals(path) || (FileNames.isInTrunk(this) && name.length() <= path.length()) || name.endsWith("-m")) {
             throw new FastDfsException.BadRequest("a storage would mistake the slave " + group + "/" + name
                     + " for its master or for metadata: use a longer prefix, and no name that ends in -m");
         }
         return new FileId(group, name, true);
     }
 
-    /** The master with this extension whose slave would have this name, if that is possible. See {@link Masters}. */
-    @Nullable
-    FileId masterWith(String extension) {
-        if (isInTrunk() || extension.length() <= extension().length()) {
-            return null;
-        }
-        return new FileId(group, path.substring(0, path.length() - extension.length() - 1) + "." + extension, false);
-    }
-
-    int storePath() {
-        return Integer.parseInt(path, 1, 3, 16);
-    }
-
-    /** The storage that first stored the file: its id or its IPv4 address. Only to compare, never to dial. */
-    String source() {
-        int id = Integer.reverseBytes(sourceField());
-        if (id > 0 && id <= MAX_STORAGE_ID) {
-            return Integer.toString(id);
-        }
-        return (id & 0xFF) + "." + (id >>> 8 & 0xFF) + "." + (id >>> 16 & 0xFF) + "." + (id >>> 24);
-    }
-
-    int sourceField() {
-        return fields.getInt(0);
-    }
-
-    /** The size of an ordinary file. */
-    long size() {
-        long field = fields.getLong(8);
-        return field < 0 || hasBit(TRUNK_BIT) ? field & 0xFFFF_FFFFL : field;
-    }
-
-    /** The CRC of an ordinary file. */
-    int crc() {
-        return fields.getInt(16);
-    }
-
-    private boolean hasBit(long bit) {
-        return (fields.getLong(8) & bit) != 0;
-    }
-
-    /** Old servers set the trunk bit at random, so a storage goes by the name's length too. */
-    boolean isInTrunk() {
-        return hasBit(TRUNK_BIT) && path.length() > FIELDS_END + SUFFIX;
-    }
-
     private int extensionDot() {
-        return path.indexOf('.', path.length() - SUFFIX);
-    }
-
-    /** A storage ends each name with seven characters: digits, then the extension if there is one. */
-    private boolean hasServerSuffix() {
-        int start = FIELDS_END + (isInTrunk() ? TRUNK_FIELDS : 0);
-        if (path.length() != start + SUFFIX) {
-            return false;
-        }
-        int end = start;
-        while (end < path.length() && Character.isDigit(path.charAt(end))) {
-            end++;
-        }
-        return end == path.length() || path.charAt(end) == '.';
+        return path.indexOf('.', path.length() - FileNames.SUFFIX);
     }
 
     private Object writeReplace() {

@@ -32,7 +32,7 @@ public record StorageInfo(
         boolean trunkServer) {
 
     /** Whether the entry only records that a storage was removed, or once had this address. */
-    boolean hasLeft() {
+    public boolean hasLeft() {
         return status == Status.DELETED || status == Status.IP_CHANGED;
     }
 

@@ -1,15 +1,18 @@
 package dev.connpool.fastdfs;
 
+import dev.connpool.fastdfs.internal.protocol.Metadata;
+import dev.connpool.fastdfs.internal.protocol.Names;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** How to store a new file. Immutable. */
 public final class UploadOptions {
     private static final UploadOptions DEFAULTS = new UploadOptions(null, null, Map.of());
 
-    final @Nullable String extension;
-    final @Nullable String group;
-    final Map<String, String> metadata;
+    private final @Nullable String extension;
+    private final @Nullable String group;
+    private final Map<String, String> metadata;
 
     private UploadOptions(@Nullable String extension, @Nullable String group, Map<String, String> metadata) {
         this.extension = extension;
@@ -43,5 +46,20 @@ public final class UploadOptions {
     /** Stores this metadata with the file. If that fails, the upload is undone. */
     public UploadOptions withMetadata(Map<String, String> metadata) {
         return new UploadOptions(extension, group, Metadata.copyOf(metadata));
+    }
+
+    /** The extension without its dot, if one was set. */
+    public Optional<String> extension() {
+        return Optional.ofNullable(extension);
+    }
+
+    /** The group, if one was set. */
+    public Optional<String> group() {
+        return Optional.ofNullable(group);
+    }
+
+    /** The metadata, which may be empty. */
+    public Map<String, String> metadata() {
+        return metadata;
     }
 }

@@ -2,12 +2,14 @@ package dev.connpool.fastdfs;
 
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.Secrets;
+import dev.connpool.fastdfs.internal.protocol.Names;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.charset.Charset;
+import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
-import org.csource.fastdfs.ProtoCommon;
+import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /** The public URLs of files, as the FastDFS module for nginx serves them. */
@@ -50,7 +52,9 @@ final class WebUrls {
         long seconds = issued.getEpochSecond();
         try {
             // The web server signs the name without its group.
-            String token = ProtoCommon.md5((id.path() + secretKey + seconds).getBytes(charset));
+            String token = HexFormat.of()
+                    .formatHex(MessageDigest.getInstance("MD5")
+                            .digest((id.path() + secretKey + seconds).getBytes(charset)));
             return URI.create(url + "?token=" + token + "&ts=" + seconds);
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("this JVM has no MD5, which the anti-leech token needs", e);

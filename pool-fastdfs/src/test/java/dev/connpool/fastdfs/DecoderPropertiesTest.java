@@ -8,6 +8,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.connpool.core.ServerAddress;
 import dev.connpool.fastdfs.FastDfsException.BadRequest;
+import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
+import dev.connpool.fastdfs.internal.protocol.Metadata;
+import dev.connpool.fastdfs.internal.protocol.Replies;
+import dev.connpool.fastdfs.internal.protocol.Watchdog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -137,7 +141,8 @@ class DecoderPropertiesTest {
                     .array();
             CompletableFuture<Void> answered = CompletableFuture.runAsync(() -> answer(server, reply));
             ServerAddress address = new ServerAddress(server.getInetAddress().getHostAddress(), server.getLocalPort());
-            try (Wire wire = Wire.open(address, new Watchdog(Duration.ofSeconds(9), Duration.ofSeconds(9)))) {
+            try (FastDfsConnection wire =
+                    FastDfsConnection.open(address, new Watchdog(Duration.ofSeconds(9), Duration.ofSeconds(9)))) {
                 wire.request((byte) 91, 0, 0);
                 if (isReply && status == 0 && claimed >= 0 && claimed <= Math.min(sent, 32)) {
                     assertThat(wire.reply(32)).hasSize((int) claimed);

@@ -12,6 +12,9 @@ import dev.connpool.fastdfs.FastDfsException.BadRequest;
 import dev.connpool.fastdfs.FastDfsException.Corrupt;
 import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.TestCluster.Node;
+import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
+import dev.connpool.fastdfs.internal.protocol.LegacyCrcTest;
+import dev.connpool.fastdfs.internal.protocol.Watchdog;
 import dev.connpool.test.FaultProxy;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -162,8 +165,8 @@ class DownloadContractTest extends Contract {
             FileId slave = FileId.parse(master.slave("1", "png").toString());
             Node storage = cluster.storages().get(0);
             Duration timeout = Duration.ofSeconds(30);
-            try (Wire wire =
-                    Wire.open(new ServerAddress(storage.host(), storage.port()), new Watchdog(timeout, timeout))) {
+            try (FastDfsConnection wire = FastDfsConnection.open(
+                    new ServerAddress(storage.host(), storage.port()), new Watchdog(timeout, timeout))) {
                 wire.storage()
                         .uploadSlave(master, master.path().length(), "1", "png", size, () -> wire.put(random(size)));
             }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.connpool.fastdfs.FastDfsException.BadRequest;
+import dev.connpool.fastdfs.internal.protocol.FileNames;
 import java.io.ByteArrayOutputStream;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
@@ -80,7 +81,7 @@ class FileIdTest {
         FileId id = FileId.parse("group2/M01/07/9B/wKgVSluXLGq5xwjdAAAnjOoyunk680.png");
 
         assertThat(id.kind()).isEqualTo(FileId.Kind.ORDINARY);
-        assertThat(id.size()).isEqualTo(10_124);
+        assertThat(FileNames.size(id)).isEqualTo(10_124);
     }
 
     @Test
@@ -98,7 +99,13 @@ class FileIdTest {
     void readsTheFieldsOfAName() {
         FileId id = FileId.parse(TEXT);
 
-        assertThat(List.<Object>of(id.group(), id.extension(), id.source(), id.size(), id.crc(), id.created()))
+        assertThat(List.<Object>of(
+                        id.group(),
+                        id.extension(),
+                        FileNames.source(id),
+                        FileNames.size(id),
+                        FileNames.crc(id),
+                        id.created()))
                 .containsExactly("group1", "jpg", "127.0.0.1", 5L, 0x3610a686, Instant.parse("2023-11-22T12:04:45Z"));
     }
 
@@ -124,6 +131,6 @@ class FileIdTest {
         }
         assertThat(FileId.parse(id.toString())).isEqualTo(id);
         assertThat(id.toString()).matches("[\\w./-]+").doesNotContain("/..");
-        assertThat(id.size()).isNotNegative();
+        assertThat(FileNames.size(id)).isNotNegative();
     }
 }

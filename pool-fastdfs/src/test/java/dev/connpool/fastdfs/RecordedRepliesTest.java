@@ -7,6 +7,12 @@ import static org.awaitility.Awaitility.await;
 import dev.connpool.core.ServerAddress;
 import dev.connpool.fastdfs.TestCluster.Node;
 import dev.connpool.fastdfs.TestCluster.Variant;
+import dev.connpool.fastdfs.internal.library.StorageCommands;
+import dev.connpool.fastdfs.internal.protocol.Checksum;
+import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
+import dev.connpool.fastdfs.internal.protocol.FileNames;
+import dev.connpool.fastdfs.internal.protocol.Replies;
+import dev.connpool.fastdfs.internal.protocol.Watchdog;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -56,14 +62,14 @@ class RecordedRepliesTest {
                 .contains(
                         source.toString(),
                         Replies.location(reply.apply("fetch-one")).toString());
-        assertThat(info.size()).isEqualTo(CONTENT.length).isEqualTo(id.size());
+        assertThat(info.size()).isEqualTo(CONTENT.length).isEqualTo(FileNames.size(id));
         assertThat(info.source()).isEqualTo(source.host());
         assertThat(Duration.between(id.created(), info.modified()).abs()).isLessThan(Duration.ofSeconds(3));
 
         Checksum checksum = Checksum.create(name.startsWith("5."));
         checksum.update(ByteBuffer.wrap(CONTENT));
-        assertThat(checksum.matches(id.crc())).isTrue();
-        assertThat(checksum.standard() != id.crc()).as("an old CRC").isEqualTo(name.startsWith("5."));
+        assertThat(checksum.matches(FileNames.crc(id))).isTrue();
+        assertThat(checksum.standard() != FileNames.crc(id)).as("an old CRC").isEqualTo(name.startsWith("5."));
 
         GroupInfo group = Replies.groups(reply.apply("groups")).get(0);
         List<StorageInfo> storages = Replies.storages(reply.apply("storage-list"));
@@ -72,7 +78,7 @@ class RecordedRepliesTest {
         assertThat(group.freeBytes()).isBetween(1L, group.totalBytes());
         assertThat(storages).map(storage -> storage.address().toString()).containsExactlyElementsOf(addresses);
         assertThat(storages)
-                .filteredOn(storage -> storage.id().equals(id.source()))
+                .filteredOn(storage -> storage.id().equals(FileNames.source(id)))
                 .map(StorageInfo::address)
                 .containsExactly(source);
         assertThat(storages).anyMatch(storage -> !storage.syncedUntil().isBefore(id.created()));
@@ -125,7 +131,7 @@ class RecordedRepliesTest {
 
     private static String ask(String server, int command, byte[] body) throws IOException {
         Watchdog watchdog = new Watchdog(Duration.ofSeconds(5), Duration.ofSeconds(5));
-        try (Wire wire = Wire.open(ServerAddress.parse("server", server, 1), watchdog)) {
+        try (FastDfsConnection wire = FastDfsConnection.open(ServerAddress.parse("server", server, 1), watchdog)) {
             return HexFormat.of()
                     .formatHex(wire.request((byte) command, 0, body.length)
                             .put(body)

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
+import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.test.EmbeddedStorage;
 import dev.connpool.test.FastDfsCommand;
 import java.time.Duration;
@@ -192,7 +193,8 @@ class ReplicationTest extends WithReplicas {
         }) {
             assertThatThrownBy(change::run)
                     .isInstanceOf(Unavailable.class)
-                    .hasMessageContainingAll(source.address(), "fdfs_monitor client.conf delete group1 " + id.source());
+                    .hasMessageContainingAll(
+                            source.address(), "fdfs_monitor client.conf delete group1 " + FileNames.source(id));
         }
 
         source.remove();

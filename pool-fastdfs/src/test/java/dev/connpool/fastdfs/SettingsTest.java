@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.ServerAddress;
+import dev.connpool.fastdfs.internal.routing.AddressMap;
 import java.net.URI;
 import java.nio.charset.Charset;
 import java.nio.file.Path;

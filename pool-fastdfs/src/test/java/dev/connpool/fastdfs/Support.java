@@ -16,23 +16,23 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 
-final class Support {
+public final class Support {
     /** Longer than every buffer on the way, and than a stream that is kept for a second try. */
     static final int LARGE = 1_500_001;
 
     private Support() {}
 
-    static byte[] random(int size) {
+    public static byte[] random(int size) {
         return random(size, size);
     }
 
-    static byte[] random(int size, long seed) {
+    public static byte[] random(int size, long seed) {
         byte[] bytes = new byte[size];
         new Random(seed).nextBytes(bytes);
         return bytes;
     }
 
-    static byte[] utf8(String text) {
+    public static byte[] utf8(String text) {
         return text.getBytes(UTF_8);
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.test.EmbeddedFastDfs;
 import dev.connpool.test.EmbeddedStorage;
 import dev.connpool.test.EmbeddedTracker;
@@ -136,7 +137,7 @@ final class TestCluster implements AutoCloseable {
 
     /** The storage that took the upload, even if it has moved since. */
     Node sourceOf(FileId id) {
-        return sources.get(embedded != null ? embedded.sourceOf(id.toString()) : id.source());
+        return sources.get(embedded != null ? embedded.sourceOf(id.toString()) : FileNames.source(id));
     }
 
     Path firstCopy(FileId id) {

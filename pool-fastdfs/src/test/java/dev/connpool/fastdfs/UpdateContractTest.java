@@ -11,6 +11,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.connpool.fastdfs.FastDfsException.BadRequest;
 import dev.connpool.fastdfs.FastDfsException.NotFound;
+import dev.connpool.fastdfs.internal.protocol.FileNames;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -177,7 +178,7 @@ class UpdateContractTest extends Contract {
 
         assertThat(files.exists(id)).isTrue();
         assertThat(info.size()).isEqualTo(3);
-        assertThat(info.crc32()).hasValue(id.crc());
+        assertThat(info.crc32()).hasValue(FileNames.crc(id));
         assertThat(info.source()).isEqualTo(cluster.storages().get(0).host());
         assertThat(List.of(info.modified(), id.created()))
                 .allMatch(time -> time.isAfter(before) && !time.isAfter(Instant.now()));

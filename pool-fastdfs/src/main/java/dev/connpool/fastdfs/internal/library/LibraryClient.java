@@ -1,0 +1,265 @@
+package dev.connpool.fastdfs.internal.library;
+
+import dev.connpool.fastdfs.DownloadOptions;
+import dev.connpool.fastdfs.FastDfsException;
+import dev.connpool.fastdfs.FileId;
+import dev.connpool.fastdfs.FileInfo;
+import dev.connpool.fastdfs.ProgressListener;
+import dev.connpool.fastdfs.UploadOptions;
+import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
+import dev.connpool.fastdfs.internal.transfer.ContentSource;
+import dev.connpool.fastdfs.internal.transfer.Operations;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.csource.common.NameValuePair;
+import org.csource.fastdfs.DownloadCallback;
+import org.csource.fastdfs.ProtoCommon;
+import org.csource.fastdfs.StorageClient1;
+import org.csource.fastdfs.UploadCallback;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The library's {@code StorageClient1} on top of {@link Operations}. Its many overloads all end in the methods that are
+ * overridden here. As in the library, a server's refusal is an error code and a null result, and other failures are an
+ * {@link IOException}.
+ */
+public final class LibraryClient extends StorageClient1 {
+    private final Operations operations;
+    private volatile boolean returned;
+
+    public LibraryClient(Operations operations) {
+        this.operations = operations;
+    }
+
+    public void invalidate() {
+        returned = true;
+    }
+
+    @Override
+    protected String @Nullable [] do_upload_file(
+            byte command,
+            @Nullable String group,
+            @Nullable String master,
+            @Nullable String prefix,
+            @Nullable String extension,
+            long size,
+            UploadCallback callback,
+            NameValuePair @Nullable [] metadata)
+            throws IOException {
+        return run(() -> {
+            UploadOptions options =
+                    UploadOptions.defaults().withExtension(extension).withMetadata(map(metadata));
+            if (group != null && !group.isEmpty()) {
+                options = options.withGroup(group);
+            }
+            ContentSource content = content(size, callback);
+            return parts(
+                    master != null && prefix != null
+                            ? operations.uploadSlave(id(group, master), prefix, content, options)
+                            : operations.upload(
+                                    content, options, command == ProtoCommon.STORAGE_PROTO_CMD_UPLOAD_APPENDER_FILE));
+        });
+    }
+
+    @Override
+    protected int do_append_file(String group, String path, long size, UploadCallback callback) throws IOException {
+        return status(() -> operations.append(id(group, path), content(size, callback)));
+    }
+
+    @Override
+    protected int do_modify_file(String group, String path, long offset, long size, UploadCallback callback)
+            throws IOException {
+        return status(() -> operations.modify(id(group, path), offset, content(size, callback)));
+    }
+
+    @Override
+    public int truncate_file(String group, String path, long size) throws IOException {
+        return status(() -> operations.truncate(id(group, path), size));
+    }
+
+    @Override
+    public String @Nullable [] regenerate_appender_filename(String group, String path) throws IOException {
+        return run(() -> parts(operations.regenerate(id(group, path))));
+    }
+
+    @Override
+    public int delete_file(String group, String path) throws IOException {
+        return status(() -> operations.delete(id(group, path)));
+    }
+
+    @Override
+    public byte @Nullable [] download_file(String group, String path, long offset, long length) throws IOException {
+        return run(() -> operations.download(id(group, path), range(offset, length)));
+    }
+
+    @Override
+    public int download_file(String group, String path, long offset, long length, String target) throws IOException {
+        return status(() -> operations.download(id(group, path), Path.of(target), range(offset, length)));
+    }
+
+    @Override
+    public int download_file(String group, String path, long offset, long length, DownloadCallback callback)
+            throws IOException {
+        CallbackSink sink = new CallbackSink(callback);
+        return status(() ->
+                operations.download(id(group, path), sink, range(offset, length).withProgress(sink)));
+    }
+
+    @Override
+    public NameValuePair @Nullable [] get_metadata(String group, String path) throws IOException {
+        return run(() -> {
+            Map<String, String> metadata = operations.metadata(id(group, path));
+            if (metadata.isEmpty()) {
+                throw new ErrorCode(ErrorStatusException.NOT_FOUND);
+            }
+            return metadata.entrySet().stream()
+                    .map(entry -> new NameValuePair(entry.getKey(), entry.getValue()))
+                    .toArray(NameValuePair[]::new);
+        });
+    }
+
+    @Override
+    public int set_metadata(String group, String path, NameValuePair @Nullable [] metadata, byte flag)
+            throws IOException {
+        return status(() -> {
+            boolean merge = flag == ProtoCommon.STORAGE_SET_METADATA_FLAG_MERGE;
+            if (!merge && flag != ProtoCommon.STORAGE_SET_METADATA_FLAG_OVERWRITE) {
+                throw new ErrorCode(ErrorStatusException.INVALID);
+            }
+            operations.setMetadata(id(group, path), map(metadata), merge);
+        });
+    }
+
+    @Override
+    public org.csource.fastdfs.@Nullable FileInfo query_file_info(String group, String path) throws IOException {
+        return run(() -> {
+            FileId id = id(group, path);
+            FileInfo info = operations.read(
+                    "info", id, connection -> connection.storage().infoWithCrc(id));
+            return new org.csource.fastdfs.FileInfo(
+                    true,
+                    org.csource.fastdfs.FileInfo.FILE_TYPE_NORMAL,
+                    info.size(),
+                    (int) info.modified().getEpochSecond(),
+                    info.crc32().orElse(0),
+                    info.source());
+        });
+    }
+
+    private int status(Runnable operation) throws IOException {
+        run(() -> {
+            operation.run();
+            return true;
+        });
+        return errno;
+    }
+
+    private <T> @Nullable T run(Supplier<T> operation) throws IOException {
+        if (returned) {
+            throw new IllegalStateException("this StorageClient1 was lent only until its callback returned");
+        }
+        errno = 0;
+        try {
+            return operation.get();
+        } catch (ErrorCode e) {
+            errno = (byte) e.code;
+        } catch (FastDfsException.NotFound e) {
+            errno = ErrorStatusException.NOT_FOUND;
+        } catch (FastDfsException.NoSpace e) {
+            errno = ErrorStatusException.NO_SPACE;
+        } catch (FastDfsException.BadRequest e) {
+            errno = (byte)
+                    (e.getCause() instanceof ErrorStatusException refusal
+                            ? refusal.status
+                            : ErrorStatusException.INVALID);
+        } catch (FastDfsException e) {
+            if (e.getCause() instanceof ErrorStatusException refusal && !(e instanceof FastDfsException.Unavailable)) {
+                errno = (byte) refusal.status;
+                return null;
+            }
+            errno = ProtoCommon.ERR_NO_EIO;
+            throw new IOException(e.getMessage(), e);
+        }
+        return null;
+    }
+
+    private static FileId id(@Nullable String group, String path) {
+        try {
+            return FileId.parse(group + "/" + path);
+        } catch (IllegalArgumentException e) {
+            throw new ErrorCode(ErrorStatusException.INVALID);
+        }
+    }
+
+    private static String[] parts(FileId id) {
+        return new String[] {id.group(), id.path()};
+    }
+
+    private static DownloadOptions range(long offset, long length) {
+        return DownloadOptions.defaults().withRange(offset, length == 0 ? Long.MAX_VALUE : length);
+    }
+
+    private static ContentSource content(long size, UploadCallback callback) {
+        ContentSource.Source source = out -> ErrorCode.check(callback.send(out));
+        return callback instanceof UploadBuff
+                ? ContentSource.repeatable(size, source::writeTo)
+                : ContentSource.once(size, source);
+    }
+
+    private static Map<String, String> map(NameValuePair @Nullable [] pairs) {
+        Map<String, String> map = new HashMap<>();
+        if (pairs != null) {
+            for (NameValuePair pair : pairs) {
+                // The library stores a null as the word.
+                map.put(String.valueOf(pair.getName()), String.valueOf(pair.getValue()));
+            }
+        }
+        return map;
+    }
+
+    /** Ends an operation with the code that the library would give. */
+    private static final class ErrorCode extends RuntimeException {
+        final int code;
+
+        ErrorCode(int code) {
+            this.code = code;
+        }
+
+        static void check(int code) {
+            if (code != 0) {
+                throw new ErrorCode(code);
+            }
+        }
+    }
+
+    /** Progress is reported before each write, and tells it the size that the callback wants. */
+    private static final class CallbackSink extends OutputStream implements ProgressListener {
+        private final DownloadCallback callback;
+        private long total;
+
+        CallbackSink(DownloadCallback callback) {
+            this.callback = callback;
+        }
+
+        @Override
+        public void progress(long transferred, long total) {
+            this.total = total;
+        }
+
+        @Override
+        public void write(int value) {
+            write(new byte[] {(byte) value}, 0, 1);
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) {
+            byte[] fromStart = offset == 0 ? bytes : Arrays.copyOfRange(bytes, offset, offset + length);
+            ErrorCode.check(callback.recv(total, fromStart, length));
+        }
+    }
+}

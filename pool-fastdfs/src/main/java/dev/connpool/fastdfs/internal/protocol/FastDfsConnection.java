@@ -1,0 +1,333 @@
+package dev.connpool.fastdfs.internal.protocol;
+
+import dev.connpool.core.ServerAddress;
+import dev.connpool.fastdfs.internal.library.StorageCommands;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection, which follows the protocol's framing. It is {@linkplain #isReusable reusable} only if every request
+ * was written whole and every reply has arrived whole, whatever its user believes.
+ *
+ * <p>One buffer serves both directions, since requests and replies take turns.
+ */
+public final class FastDfsConnection implements AutoCloseable {
+    public static final int HEADER = 10;
+
+    private static final int SMALL_BUFFER = 16 * 1024;
+    private static final int LARGE_BUFFER = 256 * 1024 + ContentGuard.LOOKAHEAD;
+    /** A server's smallest buffer. After an error it leaves the rest of a longer request unread. */
+    private static final int ALWAYS_READ = 8 * 1024;
+
+    private final Watchdog watchdog;
+    private volatile TimedSocket socket;
+    private ContentGuard guard;
+    private ByteBuffer buffer = ByteBuffer.allocateDirect(SMALL_BUFFER).limit(0);
+    private @Nullable StorageCommands storage;
+
+    private boolean writing;
+    private boolean pinging;
+    private boolean undone;
+    private long requestSize;
+    private long flushed;
+    private int awaitedReplies;
+    private long unreadBody;
+
+    private FastDfsConnection(ServerAddress address, Watchdog watchdog) throws IOException {
+        this.watchdog = watchdog;
+        this.socket = new TimedSocket(address, watchdog);
+        this.guard = new ContentGuard(address, watchdog);
+    }
+
+    /** Connects and makes a first request, without which a server that is full or frozen would seem to be there. */
+    public static FastDfsConnection open(ServerAddress address, Watchdog watchdog) throws IOException {
+        FastDfsConnection connection = new FastDfsConnection(address, watchdog);
+        try {
+            connection.socket.connect();
+            connection.useShortTimeout().ping();
+            return connection;
+        } catch (IOException | RuntimeException e) {
+            connection.close();
+            throw e;
+        }
+    }
+
+    public ServerAddress address() {
+        return socket.address();
+    }
+
+    public StorageCommands storage() throws IOException {
+        if (storage == null) {
+            storage = new StorageCommands(this);
+        }
+        return storage;
+    }
+
+    public ContentGuard guard() {
+        return guard;
+    }
+
+    /** How many bytes of the present request have been added. */
+    public long written() {
+        return flushed + buffer.position();
+    }
+
+    public void ping() throws IOException {
+        request(Commands.ACTIVE_TEST, 0, 0).reply(0);
+    }
+
+    /** Fails if the server has closed the connection, at no cost of a round trip. */
+    public void checkOpen() throws IOException {
+        socket.checkQuiet(buffer.clear());
+        buffer.limit(0);
+        unreadBody = 0;
+    }
+
+    /** Waits only for {@code connect-timeout} for the next reply to begin. */
+    public FastDfsConnection useShortTimeout() {
+        socket.setShortTimeout(true);
+        return this;
+    }
+
+    void useNormalTimeout() {
+        socket.setShortTimeout(false);
+    }
+
+    /** Ends a request that will never be whole, and waits until the server has hung up, and so has undone its part. */
+    public void abandon() {
+        undone = flushed == 0 || socket.awaitHangUp(buffer.clear());
+    }
+
+    /** Whether the server has hung up on an {@linkplain #abandon abandoned} request. */
+    public boolean isUndone() {
+        return undone;
+    }
+
+    /** Drops an {@linkplain #abandon abandoned} request, if any, and goes on with a new connection. */
+    public void startOver() throws IOException {
+        if (!writing) {
+            return;
+        }
+        if (!undone) {
+            throw protocolError("the server did not hang up on an abandoned request");
+        }
+        writing = false;
+        awaitedReplies = 0;
+        buffer.limit(0);
+        socket.close();
+        socket = new TimedSocket(address(), watchdog);
+        guard = new ContentGuard(address(), watchdog);
+        socket.connect();
+    }
+
+    /** Begins a request, whose body the caller adds. Several may be queued for a tracker before the first reply. */
+    public FastDfsConnection request(byte command, int flags, long bodyLength) throws IOException {
+        if (!writing) {
+            if (!isReusable()) {
+                throw new ProtocolException("the connection is out of step");
+            }
+            buffer.clear();
+            unreadBody = 0;
+            flushed = 0;
+            requestSize = 0;
+            writing = true;
+            undone = false;
+            guard.configure(true, null);
+        }
+        pinging = command == Commands.ACTIVE_TEST;
+        awaitedReplies++;
+        requestSize += HEADER + bodyLength;
+        return put(Commands.header(command, bodyLength, flags));
+    }
+
+    public FastDfsConnection put(byte[] bytes) throws IOException {
+        return put(bytes, 0, bytes.length);
+    }
+
+    public FastDfsConnection put(byte[] bytes, int offset, int length) throws IOException {
+        for (int done = 0; done < length; ) {
+            ByteBuffer room = room(length - done);
+            int count = Math.min(room.remaining(), length - done);
+            room.put(bytes, offset + done, count);
+            done += count;
+        }
+        return this;
+    }
+
+    /** The buffer, with room for some and at most all of the {@code wanted} bytes. */
+    public ByteBuffer room(long wanted) throws IOException {
+        buffer.limit(buffer.capacity());
+        if (wanted > buffer.remaining() && buffer.capacity() < LARGE_BUFFER) {
+            buffer = ByteBuffer.allocateDirect(LARGE_BUFFER).put(buffer.flip());
+        }
+        if (!buffer.hasRemaining()) {
+            flush(ContentGuard.LOOKAHEAD);
+        }
+        return buffer.limit(buffer.position() + (int) Math.min(wanted, buffer.remaining()));
+    }
+
+    /** Whether the server may have got the last request, whole or if {@code evenPartly} in part, and has not replied in full. */
+    public boolean isUnanswered(boolean evenPartly) {
+        return !pinging
+                && (awaitedReplies > 0 || unreadBody > 0)
+                && flushed > 0
+                && (evenPartly || flushed == requestSize);
+    }
+
+    /**
+     * Sends what is queued and reads the next reply's header.
+     *
+     * @return the length of the body
+     * @throws ErrorStatusException if the status is an error
+     */
+    public long header() throws IOException {
+        if (writing) {
+            if (written() != requestSize) {
+                throw new ProtocolException("the request does not have the length that it declares");
+            }
+            flush(0);
+            buffer.limit(0);
+            writing = false;
+        }
+        long since = System.nanoTime();
+        while (buffer.remaining() < HEADER) {
+            fill(since);
+        }
+        socket.answered();
+        long length = buffer.getLong();
+        byte command = buffer.get();
+        int status = buffer.get() & 0xFF;
+        if (command != Commands.REPLY || length < 0) {
+            throw protocolError("the reply is not FastDFS");
+        }
+        awaitedReplies--;
+        unreadBody = length;
+        if (status != 0) {
+            // After any other error a server closes the connection, or may have left part of the request unread.
+            if (status != ErrorStatusException.NOT_FOUND || length != 0 || requestSize > ALWAYS_READ) {
+                socket.markBroken();
+            }
+            throw new ErrorStatusException(status);
+        }
+        return length;
+    }
+
+    /** The whole body of the next reply, which must arrive within one timeout and be at most {@code limit} bytes. */
+    public byte[] reply(int limit) throws IOException {
+        long length = header();
+        if (length > limit) {
+            throw protocolError("the reply claims " + length + " bytes, over the limit of " + limit);
+        }
+        byte[] body = new byte[(int) length];
+        long since = System.nanoTime();
+        while (hasBody()) {
+            int at = (int) (length - unreadBody);
+            ByteBuffer chunk = chunk(since);
+            chunk.get(body, at, chunk.remaining());
+        }
+        return body;
+    }
+
+    public boolean hasBody() {
+        return unreadBody > 0;
+    }
+
+    /** The next bytes of the body, valid until the connection is next used or returned. */
+    public ByteBuffer chunk() throws IOException {
+        return chunk(System.nanoTime());
+    }
+
+    /** Keeps a sound connection from being used again. */
+    public void retire() {
+        socket.markBroken();
+    }
+
+    /** Marks the connection as not to be trusted again. */
+    public ProtocolException protocolError(String how) {
+        socket.markBroken();
+        return new ProtocolException(how);
+    }
+
+    public boolean isReusable() {
+        return !writing && awaitedReplies == 0 && unreadBody == buffer.remaining() && socket.isSound();
+    }
+
+    private ByteBuffer chunk(long since) throws IOException {
+        if (!buffer.hasRemaining()) {
+            if (unreadBody > buffer.capacity() && buffer.capacity() < LARGE_BUFFER) {
+                buffer = ByteBuffer.allocateDirect(LARGE_BUFFER).limit(0);
+            }
+            fill(since);
+        }
+        int count = (int) Math.min(buffer.remaining(), unreadBody);
+        ByteBuffer chunk = buffer.slice(buffer.position(), count);
+        buffer.position(buffer.position() + count);
+        unreadBody -= count;
+        return chunk;
+    }
+
+    private void fill(long since) throws IOException {
+        socket.read(buffer.compact(), since);
+        buffer.flip();
+    }
+
+    /** Sends all but the last {@code kept} bytes of the buffer. */
+    private void flush(int kept) throws IOException {
+        int end = buffer.position();
+        try {
+            guard.check(buffer.flip(), end - kept, flushed);
+        } catch (IOException e) {
+            if (e instanceof ContentGuard.LooksLikeRequest request) {
+                // The storage must judge the whole size: it does not check the pieces of a file against its reserve.
+                send(request.harmless);
+            }
+            abandon();
+            throw undone ? e : refusalOr(e);
+        }
+        send(end - kept);
+        buffer.limit(end).compact();
+    }
+
+    private void send(int count) throws IOException {
+        try {
+            if (flushed > 0 && socket.hasInput()) {
+                throw protocolError("the server answered before the request was complete");
+            }
+            flushed += count;
+            socket.write(buffer.limit(count));
+        } catch (IOException e) {
+            throw earlyRefusalOr(e);
+        }
+    }
+
+    /** A storage that refuses a long request stops reading or resets the connection, but may have sent its reason. */
+    private IOException earlyRefusalOr(IOException failure) {
+        try {
+            long since = System.nanoTime();
+            for (buffer.clear(); buffer.position() < HEADER; ) {
+                socket.read(buffer, since);
+            }
+        } catch (IOException unreadable) {
+            return failure;
+        }
+        return refusalOr(failure);
+    }
+
+    private IOException refusalOr(IOException failure) {
+        boolean refused =
+                buffer.position() >= HEADER && buffer.get(HEADER - 2) == Commands.REPLY && buffer.get(HEADER - 1) != 0;
+        if (!refused) {
+            return failure;
+        }
+        awaitedReplies = 0;
+        return new ErrorStatusException(buffer.get(HEADER - 1) & 0xFF);
+    }
+
+    /** Sends no QUIT, which in the middle of an upload would become content. */
+    @Override
+    public void close() {
+        socket.close();
+    }
+}

@@ -1,0 +1,56 @@
+package dev.connpool.fastdfs.internal.protocol;
+
+import dev.connpool.fastdfs.FileId;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells a slave from a damaged file where the name cannot. A storage pads each name's extension to seven characters
+ * with digits, so the slave {@code 1} with the extension {@code png} of {@code ...42.docx} is {@code ...421.png}, which
+ * looks like an ordinary file with its master's size and CRC. Only the master proves otherwise, and as a storage lists
+ * no names, its extension has to be guessed.
+ */
+final class Masters {
+    private static final List<String> EXTENSIONS = List.of(
+            "docx", "xlsx", "pptx", "docm", "xlsm", "pptm", "dotx", "ppsx", "vsdx", "jpeg", "jfif", "webp", "tiff",
+            "heic", "heif", "avif", "html", "json", "yaml", "epub", "mobi", "djvu", "webm", "mpeg", "rmvb", "m3u8",
+            "flac", "opus", "blob", "xhtml", "pages", "xmind", "dicom", "tar.gz", "sketch", "jpg", "png", "gif", "bmp",
+            "svg", "tif", "pdf", "doc", "xls", "ppt", "txt", "csv", "xml", "zip", "tar", "mp3", "mp4", "mov", "avi");
+
+    private Masters() {}
+
+    /** Whether the storage has a file that this one can be a slave of. */
+    public static boolean exists(FastDfsConnection connection, FileId id) throws IOException {
+        for (String extension : EXTENSIONS) {
+            for (String spelling : List.of(extension, extension.toUpperCase(Locale.ROOT))) {
+                FileId master = masterWith(id, spelling);
+                if (master != null && isStored(connection, master)) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** The master with this extension whose slave would have this name, if that is possible. */
+    static @Nullable FileId masterWith(FileId id, String extension) {
+        if (FileNames.isInTrunk(id) || extension.length() <= id.extension().length()) {
+            return null;
+        }
+        String text = id.toString();
+        return FileId.parse(text.substring(0, text.length() - extension.length() - 1) + "." + extension);
+    }
+
+    private static boolean isStored(FastDfsConnection connection, FileId id) throws IOException {
+        try {
+            return connection.storage().info(id).size() == FileNames.size(id);
+        } catch (ErrorStatusException refusal) {
+            if (refusal.status != ErrorStatusException.NOT_FOUND) {
+                throw refusal;
+            }
+            return false;
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package dev.connpool.fastdfs.internal.protocol;
+
+import dev.connpool.fastdfs.FastDfsException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** The server's rules for the parts of a name. Anything else it would cut or refuse. */
+public final class Names {
+    private static final int MAX_QUOTED = 120;
+
+    private Names() {}
+
+    public static boolean isGroup(String group) {
+        return !group.isEmpty() && group.length() <= 16 && consistsOf(group, 0, "");
+    }
+
+    /** Whether a storage allows all characters from {@code start} on in a file's name. */
+    static boolean isNamePart(String text, int start) {
+        return consistsOf(text, start, "._-");
+    }
+
+    public static String group(String group) {
+        return check(isGroup(group), "group", group, "1 to 16 of A-Z a-z 0-9");
+    }
+
+    public static boolean isExtension(String extension) {
+        return extension.length() <= 6 && !extension.startsWith(".") && isNamePart(extension, 0);
+    }
+
+    /** Takes an extension with or without its dot; null means none. */
+    public static String extension(@Nullable String given) {
+        String extension = given == null ? "" : given.substring(given.startsWith(".") ? 1 : 0);
+        return check(isExtension(extension), "extension", extension, "0 to 6 of A-Z a-z 0-9 . _ -");
+    }
+
+    /** The file's own extension if a storage can keep it whole, and otherwise none. */
+    public static String extensionOf(Path file) {
+        String name = String.valueOf(file.getFileName());
+        int dot = name.lastIndexOf('.');
+        return dot > 0 && isExtension(name.substring(dot + 1)) ? name.substring(dot + 1) : "";
+    }
+
+    public static String prefix(String prefix) {
+        boolean valid = !prefix.isEmpty() && prefix.length() <= 16 && isNamePart(prefix, 0);
+        return check(valid, "slave prefix", prefix, "1 to 16 of A-Z a-z 0-9 . _ -");
+    }
+
+    /** Makes a user's or a server's text safe for one line of a message. */
+    public static String quote(String text) {
+        String shown = text.length() > MAX_QUOTED ? text.substring(0, MAX_QUOTED) + "..." : text;
+        return "'" + shown.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?") + "'";
+    }
+
+    private static boolean consistsOf(String text, int start, String punctuation) {
+        for (int at = start; at < text.length(); at++) {
+            char c = text.charAt(at);
+            if (!(c < 128 && Character.isLetterOrDigit(c)) && punctuation.indexOf(c) < 0) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static String check(boolean valid, String what, String text, String rule) {
+        if (!valid) {
+            throw new FastDfsException.BadRequest("the " + what + " " + quote(text) + " must be " + rule);
+        }
+        return text;
+    }
+}

@@ -1,0 +1,152 @@
+package dev.connpool.fastdfs.internal.protocol;
+
+import dev.connpool.fastdfs.FileId;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * Checks whole transfers against the size and CRC in an ordinary file's name.
+ *
+ * <p>A name does not say which of the two CRCs it holds, and the old one is many times slower. So only the standard one
+ * is computed until it fails to match. That file is then read once more for the old CRC, and if that matches, the
+ * cluster has old files and both are computed from then on.
+ *
+ * <p>With {@code check_file_duplicate} a name holds a random number instead. An upload shows that, when it reads back
+ * right in spite of its name. In such a group a download is right if two readings agree.
+ */
+public final class Verifier {
+    private static final int SAMPLE = 16;
+
+    private final boolean enabled;
+    private final Map<String, Boolean> hasRandomCrcs = new ConcurrentHashMap<>();
+    private volatile boolean hasLegacyFiles;
+
+    public Verifier(boolean enabled) {
+        this.enabled = enabled;
+    }
+
+    public boolean isEnabled() {
+        return enabled;
+    }
+
+    public Checksum start() {
+        return enabled ? Checksum.create(hasLegacyFiles) : Checksum.NONE;
+    }
+
+    /**
+     * Checks that these bytes, which were read, are the file's. It may use the connection, and so overwrite its last chunk,
+     * unless the checksum matches at once.
+     */
+    public void confirm(FastDfsConnection connection, FileId id, long size, Checksum checksum) throws IOException {
+        if (!matchesName(connection, id, size, checksum) && !(mayBeRandom(id) && hasRandomCrcs(connection, id))) {
+            throw Mismatch.ofCrc(mayBeRandom(id) && !hasRandomCrcs.containsKey(id.group()));
+        }
+    }
+
+    /** Checks that the file holds these bytes, which were sent. */
+    public void confirmUpload(FastDfsConnection connection, FileId id, long size, Checksum checksum)
+            throws IOException {
+        if (!matchesName(connection, id, size, checksum)) {
+            if (!mayBeRandom(id)) {
+                throw Mismatch.ofCrc(false);
+            }
+            hasRandomCrcs.put(id.group(), true);
+        } else if (enabled && !hasRandomCrcs.containsKey(id.group())) {
+            hasRandomCrcs.putIfAbsent(id.group(), false);
+        }
+    }
+
+    /** False once an upload has shown that the group does not use {@code check_file_duplicate}. */
+    public boolean mayCheckDuplicates(String group) {
+        return hasRandomCrcs.getOrDefault(group, true);
+    }
+
+    /** Whether the size and CRC in the name prove not to be the file's, so that it has to be read without them. */
+    public boolean isMisnamed(FastDfsConnection connection, FileId id) throws IOException {
+        return (mayBeTrunkLink(id) && hasRandomCrcs(connection, id)) || Masters.exists(connection, id);
+    }
+
+    /** False if the storage's copy has this checksum, but the name has neither of its CRCs. */
+    private boolean matchesName(FastDfsConnection connection, FileId id, long size, Checksum checksum)
+            throws IOException {
+        if (enabled && size != FileNames.size(id) && !mayBeTrunkLink(id)) {
+            throw Mismatch.ofSize(size, FileNames.size(id));
+        }
+        if (checksum.matches(FileNames.crc(id))) {
+            return true;
+        }
+        Checksum again = Checksum.create(!mayBeRandom(id) || !hasRandomCrcs.getOrDefault(id.group(), false));
+        if (size > 0) {
+            long stored = connection.storage().download(id, 0, 0);
+            if (stored != size) {
+                throw Mismatch.ofSize(stored, size);
+            }
+            while (connection.hasBody()) {
+                again.update(connection.chunk());
+            }
+        }
+        if (again.standard() != checksum.standard()) {
+            throw Mismatch.ofCrc(false);
+        }
+        boolean isLegacy = again.matches(FileNames.crc(id));
+        if (isLegacy) {
+            hasLegacyFiles = true;
+        }
+        return isLegacy;
+    }
+
+    /** The number comes from C's {@code rand}. */
+    private static boolean mayBeRandom(FileId id) {
+        return FileNames.crc(id) >= 0;
+    }
+
+    /** In a trunk file, {@code check_file_duplicate} also gives a name the size of its link: another such name. */
+    private static boolean mayBeTrunkLink(FileId id) {
+        return mayBeRandom(id)
+                && FileNames.isInTrunk(id)
+                && FileNames.size(id) == id.path().length();
+    }
+
+    /** A client that has uploaded nothing to the group finds out once, with a small file that it deletes again. */
+    private boolean hasRandomCrcs(FastDfsConnection connection, FileId id) throws IOException {
+        if (!hasRandomCrcs.containsKey(id.group())) {
+            byte[] bytes = new byte[SAMPLE];
+            ThreadLocalRandom.current().nextBytes(bytes);
+            Checksum checksum = Checksum.create(true);
+            checksum.update(ByteBuffer.wrap(bytes));
+            try {
+                FileId sample = connection
+                        .storage()
+                        .upload(false, FileNames.storePath(id), "", SAMPLE, () -> connection.put(bytes));
+                try {
+                    confirmUpload(connection, sample, SAMPLE, checksum);
+                } finally {
+                    connection.storage().delete(sample);
+                }
+            } catch (ErrorStatusException cannotTell) {
+                return false;
+            }
+        }
+        return hasRandomCrcs.getOrDefault(id.group(), false);
+    }
+
+    /** One server's copy, or one transfer, is corrupt. */
+    public static final class Mismatch extends IOException {
+        private Mismatch(String message) {
+            super(message);
+        }
+
+        public static Mismatch ofSize(long actual, long expected) {
+            return new Mismatch("there are " + actual + " bytes where the file's name says " + expected);
+        }
+
+        private static Mismatch ofCrc(boolean mayBeRandom) {
+            String hint = " (if the storages use check_file_duplicate, names hold no CRC: the upload that would tell "
+                    + "was refused, so set verify to false)";
+            return new Mismatch("the bytes do not match the CRC in the file's name" + (mayBeRandom ? hint : ""));
+        }
+    }
+}

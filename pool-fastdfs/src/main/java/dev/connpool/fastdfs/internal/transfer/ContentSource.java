@@ -1,0 +1,139 @@
+package dev.connpool.fastdfs.internal.transfer;
+
+import dev.connpool.fastdfs.FastDfsException;
+import dev.connpool.fastdfs.ProgressListener;
+import dev.connpool.fastdfs.UploadOptions;
+import dev.connpool.fastdfs.internal.protocol.ContentGuard;
+import dev.connpool.fastdfs.internal.protocol.Names;
+import dev.connpool.fastdfs.internal.protocol.OperationContext;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+
+/** Where the bytes of a {@link dev.connpool.fastdfs.Content} come from. */
+public final class ContentSource {
+    public static final long UNKNOWN = -1;
+    /** A stream up to this size is always read before a connection is borrowed, so that it can be sent again. */
+    private static final int SMALL_STREAM = 256 * 1024;
+
+    private static final int COPY_BUFFER = 64 * 1024;
+
+    private final Opener opener;
+    private final String extension;
+    private final ProgressListener progress;
+
+    private ContentSource(Opener opener, String extension, ProgressListener progress) {
+        this.opener = opener;
+        this.extension = extension;
+        this.progress = progress;
+    }
+
+    public static ContentSource of(byte[] bytes) {
+        return repeatable(bytes.length, body -> body.write(bytes));
+    }
+
+    public static ContentSource of(Path file) {
+        Payload.Writer writer = body -> {
+            try (FileChannel channel = FileChannel.open(file)) {
+                body.copy(channel);
+            }
+        };
+        Opener opener = (call, spool, mustRepeat, progress) -> new Payload(Files.size(file), true, writer, progress);
+        return new ContentSource(opener, Names.extensionOf(file), ProgressListener.NONE);
+    }
+
+    public static ContentSource of(InputStream stream, long size) {
+        return once(size, out -> copy(stream, size, out));
+    }
+
+    public static ContentSource of(Callable<? extends InputStream> opener, long size) {
+        return repeatable(size, body -> {
+            try (InputStream stream = opener.call()) {
+                copy(stream, size, body);
+            } catch (IOException | RuntimeException e) {
+                throw e;
+            } catch (Exception e) {
+                if (e instanceof InterruptedException) {
+                    Thread.currentThread().interrupt();
+                }
+                throw new IOException(e);
+            }
+        });
+    }
+
+    public static ContentSource of(InputStream stream) {
+        return of((call, spool, mustRepeat, progress) ->
+                spool.fill(call, out -> copy(stream, UNKNOWN, out), UNKNOWN, progress));
+    }
+
+    public static ContentSource repeatable(long size, Payload.Writer writer) {
+        checkSize(size);
+        return of((call, spool, mustRepeat, progress) -> new Payload(size, true, writer, progress));
+    }
+
+    public static ContentSource once(long size, Source source) {
+        checkSize(size);
+        return of((call, spool, mustRepeat, progress) -> mustRepeat || size <= SMALL_STREAM
+                ? spool.fill(call, source, size, progress)
+                : new Payload(size, false, source::writeTo, progress));
+    }
+
+    private static ContentSource of(Opener opener) {
+        return new ContentSource(opener, "", ProgressListener.NONE);
+    }
+
+    public ContentSource withProgress(ProgressListener progress) {
+        return new ContentSource(opener, extension, progress);
+    }
+
+    /** For a new file, which can take a stream as it comes. */
+    public Payload open(OperationContext call, Spool spool) {
+        return open(call, spool, false);
+    }
+
+    /** For a change or a slave, which has to start again if the {@link ContentGuard} stops it. */
+    Payload openRepeatable(OperationContext call, Spool spool) {
+        return open(call, spool, true);
+    }
+
+    public String extension(UploadOptions options) {
+        return options.extension().orElse(extension);
+    }
+
+    private Payload open(OperationContext call, Spool spool, boolean mustRepeat) {
+        try {
+            return opener.open(call, spool, mustRepeat, progress);
+        } catch (IOException e) {
+            throw call.local("cannot read the content", e);
+        }
+    }
+
+    private static void checkSize(long size) {
+        if (size < 0 || size > Payload.MAX_SIZE) {
+            String hint = size == UNKNOWN ? "; for an unknown length use Content.of(stream)" : "";
+            throw new FastDfsException.BadRequest("the size " + size + " must be from 0 to 64 PiB" + hint);
+        }
+    }
+
+    /** Unlike {@code transferTo}, it reads in large steps. */
+    private static void copy(InputStream stream, long size, OutputStream out) throws IOException {
+        byte[] buffer = new byte[size == UNKNOWN ? COPY_BUFFER : (int) Math.min(size + 1, COPY_BUFFER)];
+        for (int count; (count = stream.read(buffer)) >= 0; ) {
+            out.write(buffer, 0, count);
+        }
+    }
+
+    /** ContentSource that can be read only once. */
+    public interface Source {
+        void writeTo(OutputStream out) throws IOException;
+    }
+
+    private interface Opener {
+        Payload open(OperationContext call, Spool spool, boolean mustRepeat, ProgressListener progress)
+                throws IOException;
+    }
+}

@@ -1,0 +1,102 @@
+package dev.connpool.fastdfs.internal.transfer;
+
+import dev.connpool.fastdfs.DownloadOptions;
+import dev.connpool.fastdfs.FileId;
+import dev.connpool.fastdfs.internal.protocol.Names;
+import dev.connpool.fastdfs.internal.protocol.OperationContext;
+import dev.connpool.fastdfs.internal.routing.Cluster;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** The places that a {@link Download} can go to. */
+public final class Downloads {
+    private static final int COPY_BUFFER = 64 * 1024;
+
+    private final Cluster cluster;
+    private final long maxInMemory;
+
+    Downloads(Cluster cluster, long maxInMemory) {
+        this.cluster = cluster;
+        this.maxInMemory = maxInMemory;
+    }
+
+    byte[] toBytes(OperationContext call, FileId id, DownloadOptions options) {
+        try (Download download = new Download(cluster, call, id, options, true)) {
+            download.start();
+            byte[] bytes = allocate(call, download.length());
+            for (ByteBuffer chunk; (chunk = download.next()) != null; ) {
+                if (bytes.length != download.length()) {
+                    bytes = allocate(call, download.length());
+                }
+                chunk.get(bytes, (int) download.position() - chunk.remaining(), chunk.remaining());
+            }
+            return download.length() == 0 ? new byte[0] : bytes;
+        }
+    }
+
+    long toStream(OperationContext call, FileId id, DownloadOptions options, OutputStream out) {
+        try (Download download = new Download(cluster, call, id, options, false)) {
+            download.start();
+            byte[] buffer = new byte[(int) Math.max(1, Math.min(download.length(), COPY_BUFFER))];
+            for (ByteBuffer chunk; (chunk = download.next()) != null; ) {
+                while (chunk.hasRemaining()) {
+                    int count = Math.min(chunk.remaining(), buffer.length);
+                    chunk.get(buffer, 0, count);
+                    out.write(buffer, 0, count);
+                }
+            }
+            return download.length();
+        } catch (IOException e) {
+            throw call.local("cannot write to the output stream", e);
+        }
+    }
+
+    long toFile(OperationContext call, FileId id, DownloadOptions options, Path target) {
+        try (Download download = new Download(cluster, call, id, options, true)) {
+            if (Files.exists(target) && !Files.isRegularFile(target)) {
+                throw call.badRequest("the target " + Names.quote(target.toString()) + " is not a regular file");
+            }
+            download.start();
+            LocalFile.write(target, channel -> fill(channel, download));
+            return download.length();
+        } catch (IOException e) {
+            throw call.local("cannot write " + Names.quote(target.toString()), e);
+        }
+    }
+
+    /** Runs {@code onEnd} once, when the stream ends, fails or is closed. */
+    public InputStream open(OperationContext call, FileId id, DownloadOptions options, Runnable onEnd) {
+        Download download = new Download(cluster, call, id, options, false);
+        try {
+            download.start();
+        } catch (Throwable e) {
+            download.close();
+            throw e;
+        }
+        call.endObservation();
+        return new DownloadStream(download, onEnd);
+    }
+
+    private static void fill(FileChannel channel, Download download) throws IOException {
+        for (ByteBuffer chunk; (chunk = download.next()) != null; ) {
+            while (chunk.hasRemaining()) {
+                channel.write(chunk, download.position() - chunk.remaining());
+            }
+        }
+        download.close();
+        channel.truncate(download.length());
+    }
+
+    private byte[] allocate(OperationContext call, long length) {
+        if (length > maxInMemory) {
+            throw call.badRequest("its " + length + " bytes are over the limit of " + maxInMemory
+                    + " for a byte array: " + "download it to a path or a stream, or raise max-in-memory");
+        }
+        return new byte[(int) length];
+    }
+}

@@ -1,0 +1,143 @@
+package dev.connpool.fastdfs.internal.transfer;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.connpool.fastdfs.DownloadOptions;
+import dev.connpool.fastdfs.FastDfsException;
+import dev.connpool.fastdfs.FileId;
+import dev.connpool.fastdfs.StorageInfo;
+import dev.connpool.fastdfs.UploadOptions;
+import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
+import dev.connpool.fastdfs.internal.protocol.Metadata;
+import dev.connpool.fastdfs.internal.protocol.OperationContext;
+import dev.connpool.fastdfs.internal.routing.Cluster;
+import dev.connpool.fastdfs.internal.routing.Copies;
+import dev.connpool.fastdfs.internal.routing.Evidence;
+import dev.connpool.fastdfs.internal.routing.OwnChanges;
+import dev.connpool.fastdfs.internal.routing.Ownership;
+import dev.connpool.fastdfs.internal.routing.ReadPlan;
+import dev.connpool.fastdfs.internal.routing.UpdatePlan;
+import dev.connpool.fastdfs.internal.routing.UpdatePlan.Change;
+import java.io.IOException;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
+
+/**
+ * Turns an appender file into an ordinary one.
+ *
+ * <p>A storage can rename the file, but from then on it skips the changes that it has not passed on yet, and each
+ * replica renames whatever it has. So where there are replicas, the content is stored as a new file instead, which is
+ * safe however far behind they are.
+ */
+final class Regeneration {
+    private final Cluster cluster;
+    private final OperationContext call;
+    private final FileId id;
+    private final Updates updates;
+    private final Ownership ownership;
+    private final StorageInfo owner;
+    private final Copies copies;
+    private final byte[] metadata;
+
+    /** Checks that the file can be regenerated, and reads its metadata. */
+    Regeneration(Cluster cluster, OperationContext call, FileId id) {
+        this.cluster = cluster;
+        this.call = call;
+        this.id = id;
+        this.updates = new Updates(cluster);
+        UpdatePlan.requireAppender(call, id);
+        this.ownership = cluster.ownership(call, id);
+        this.owner = ownership.ownerForChange(call, false);
+        this.copies = new Copies(cluster, call, ownership, id);
+        if (!cluster.canRegenerate(call, id.group())) {
+            throw call.badRequest("it needs FastDFS 6.02 or newer on every storage of the group");
+        }
+        this.metadata = ReadPlan.forMetadata(cluster, call, id)
+                .run(connection -> connection.storage().metadata(id));
+        if (metadata.length > Metadata.MAX_REQUEST) {
+            throw call.badRequest("its metadata is over the limit of 255 KiB, and could not follow it");
+        }
+    }
+
+    public FileId run() {
+        return (ownership.members().size() == 1 && cluster.isSurelySingle(call, id.group())) ? rename() : copy();
+    }
+
+    /** Renames the file in place, once every replica has all of it. */
+    FileId rename() {
+        ownership.requireComplete(call);
+        boolean hasReplicas = ownership.members().size() > 1;
+        if (hasReplicas) {
+            copies.awaitSameContent("a replica that is behind would rename an old copy");
+        }
+        FileId renamed = new UpdatePlan(cluster, call, id, Change.REGENERATE, () -> true)
+                .apply(connection -> connection.storage().regenerate(id));
+        cluster.ownChanges.record(id, OwnChanges.Part.CONTENT, ownership.identity(owner), new Evidence.Absence());
+        try {
+            // A storage renames the file but not its metadata.
+            if (metadata.length > 0) {
+                updates.setMetadata(call, renamed, metadata, false);
+            }
+        } catch (RuntimeException e) {
+            throw call.outcomeUnknown("the file is now " + renamed + ", but its metadata may not have followed", e);
+        }
+        if (hasReplicas) {
+            // If the new name were deleted before it is passed on, the replicas would keep the appender file for good.
+            new Copies(cluster, call, ownership, renamed).awaitSpread(new Evidence.None());
+        }
+        return renamed;
+    }
+
+    private FileId copy() {
+        if (!ownership.isOriginal()) {
+            copies.awaitOwnerIsNewest(UpdatePlan.SOURCE_IS_GONE);
+        }
+        CRC32 crc = new CRC32();
+        FileId copy = store(crc);
+        try {
+            if (!copies.ask(owner, connection -> isUnchanged(connection, crc)).orElseThrow(call::notFound)) {
+                throw call.unavailable("it was changed while it was being copied", null);
+            }
+            updates.delete(call, id);
+            return copy;
+        } catch (FastDfsException.OutcomeUnknown e) {
+            throw call.outcomeUnknown("the file is now " + copy + ", but the appender file may still exist", e);
+        } catch (RuntimeException e) {
+            discard(copy, e);
+            throw e;
+        }
+    }
+
+    /** A stream of unknown length is read to its end first, so the download and the upload never hold two connections. */
+    private FileId store(CRC32 crc) {
+        UploadOptions options = UploadOptions.defaults()
+                .withGroup(id.group())
+                .withExtension(id.extension())
+                .withMetadata(Metadata.decode(metadata, ISO_8859_1));
+        try (Download download = new Download(cluster, call, id, DownloadOptions.defaults(), false)) {
+            download.start();
+            ContentSource content =
+                    ContentSource.of(new CheckedInputStream(new DownloadStream(download, () -> {}), crc));
+            return updates.upload(call, content, options, ISO_8859_1, false);
+        } catch (FastDfsException e) {
+            // The upload reports a failed download as a stream that could not be read.
+            if (e.getCause() instanceof IOException read && read.getCause() instanceof FastDfsException cause) {
+                throw cause;
+            }
+            throw e;
+        }
+    }
+
+    private boolean isUnchanged(FastDfsConnection connection, CRC32 copied) throws IOException {
+        return Copies.digest(connection.storage().metadata(id)) == Copies.digest(metadata)
+                && copies.fingerprint(connection).crc() == (int) copied.getValue();
+    }
+
+    private void discard(FileId copy, RuntimeException failure) {
+        try {
+            updates.delete(call, copy);
+        } catch (RuntimeException e) {
+            failure.addSuppressed(new FastDfsException("the unused copy " + copy + " could not be deleted", e));
+        }
+    }
+}

@@ -1,0 +1,158 @@
+package dev.connpool.fastdfs.internal.transfer;
+
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.connpool.fastdfs.Content;
+import dev.connpool.fastdfs.FastDfsException;
+import dev.connpool.fastdfs.ProgressListener;
+import dev.connpool.fastdfs.internal.protocol.Names;
+import dev.connpool.fastdfs.internal.protocol.OperationContext;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** Holds content that can be read only once, so that its size is known and it can be sent again. */
+public final class Spool {
+    private static final int IN_MEMORY = 1024 * 1024;
+
+    private final Path directory;
+    private final long limit;
+    private final AtomicLong onDisk = new AtomicLong();
+
+    public Spool(Path directory, long limit) {
+        this.directory = directory;
+        this.limit = limit;
+    }
+
+    /** Reads the source, whose size may be {@link Content#UNKNOWN}. Closing the result frees its space. */
+    public Payload fill(OperationContext call, ContentSource.Source source, long size, ProgressListener progress)
+            throws IOException {
+        Entry entry = new Entry(call, size);
+        try {
+            source.writeTo(entry);
+            return entry.finish(progress);
+        } catch (Throwable e) {
+            entry.release();
+            throw e;
+        }
+    }
+
+    /** The system removes the file even if the process is killed: on Unix it has no name once it is open. */
+    private FileChannel createFile() throws IOException {
+        FileAttribute<?>[] ownerOnly =
+                directory.getFileSystem().supportedFileAttributeViews().contains("posix")
+                        ? new FileAttribute<?>[] {
+                            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"))
+                        }
+                        : new FileAttribute<?>[0];
+        Path file = directory.resolve("fastdfs-" + UUID.randomUUID() + ".spool");
+        return FileChannel.open(file, Set.of(CREATE_NEW, READ, WRITE, DELETE_ON_CLOSE), ownerOnly);
+    }
+
+    /** One call's content: in an array, which becomes the write buffer of a file when it is outgrown. */
+    private final class Entry extends OutputStream {
+        private final OperationContext call;
+        private final long declared;
+        private byte[] bytes;
+        private int buffered;
+        private long size;
+        private long reserved;
+        private @Nullable FileChannel file;
+
+        Entry(OperationContext call, long declared) {
+            this.call = call;
+            this.declared = declared;
+            if (declared > Math.max(limit, IN_MEMORY)) {
+                throw overLimit();
+            }
+            this.bytes = new byte[(int) Math.min(Math.max(declared, 0), IN_MEMORY)];
+        }
+
+        @Override
+        public void write(int value) {
+            write(new byte[] {(byte) value}, 0, 1);
+        }
+
+        @Override
+        public void write(byte[] from, int offset, int length) {
+            size += length;
+            if (declared != ContentSource.UNKNOWN && size > declared) {
+                throw Payload.wrongSize(call, declared, "more");
+            }
+            if (size > bytes.length && bytes.length < IN_MEMORY) {
+                bytes = Arrays.copyOf(bytes, (int) Math.min(Math.max(size, 2L * bytes.length), IN_MEMORY));
+            }
+            for (int done = 0; done < length; ) {
+                if (buffered == bytes.length) {
+                    spill();
+                }
+                int count = Math.min(length - done, bytes.length - buffered);
+                System.arraycopy(from, offset + done, bytes, buffered, count);
+                buffered += count;
+                done += count;
+            }
+        }
+
+        Payload finish(ProgressListener progress) {
+            if (size < declared) {
+                throw Payload.wrongSize(call, declared, "only " + size);
+            }
+            if (file == null) {
+                return new Payload(size, true, body -> body.write(bytes, 0, buffered), progress, () -> {});
+            }
+            FileChannel whole = spill();
+            return new Payload(size, true, body -> body.copy(whole.position(0)), progress, this::release);
+        }
+
+        private FileChannel spill() {
+            reserved += buffered;
+            if (onDisk.addAndGet(buffered) > limit) {
+                throw reserved > limit
+                        ? overLimit()
+                        : call.unavailable("the streams in progress fill max-spool (" + limit + " bytes)", null);
+            }
+            try {
+                if (file == null) {
+                    file = createFile();
+                }
+                for (ByteBuffer rest = ByteBuffer.wrap(bytes, 0, buffered); rest.hasRemaining(); ) {
+                    file.write(rest);
+                }
+                buffered = 0;
+                return file;
+            } catch (IOException e) {
+                call.checkInterrupt(e);
+                throw call.local("cannot write to the spool-directory " + Names.quote(directory.toString()), e);
+            }
+        }
+
+        private FastDfsException overLimit() {
+            return call.badRequest("the stream is longer than max-spool (" + limit
+                    + " bytes): raise that setting, or send the content from a path");
+        }
+
+        void release() {
+            onDisk.addAndGet(-reserved);
+            reserved = 0;
+            try {
+                if (file != null) {
+                    file.close();
+                }
+            } catch (IOException ignored) {
+                // The descriptor and the space are released whatever close reports.
+            }
+        }
+    }
+}

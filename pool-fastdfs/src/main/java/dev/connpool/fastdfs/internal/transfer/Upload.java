@@ -1,0 +1,322 @@
+package dev.connpool.fastdfs.internal.transfer;
+
+import dev.connpool.core.ServerAddress;
+import dev.connpool.fastdfs.FastDfsClient;
+import dev.connpool.fastdfs.FastDfsException;
+import dev.connpool.fastdfs.FileId;
+import dev.connpool.fastdfs.ProgressListener;
+import dev.connpool.fastdfs.UploadOptions;
+import dev.connpool.fastdfs.internal.library.StorageCommands;
+import dev.connpool.fastdfs.internal.protocol.Checksum;
+import dev.connpool.fastdfs.internal.protocol.ContentGuard;
+import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
+import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
+import dev.connpool.fastdfs.internal.protocol.FileNames;
+import dev.connpool.fastdfs.internal.protocol.Metadata;
+import dev.connpool.fastdfs.internal.protocol.OperationContext;
+import dev.connpool.fastdfs.internal.routing.Cluster;
+import dev.connpool.fastdfs.internal.routing.UpdatePlan;
+import dev.connpool.fastdfs.internal.routing.UploadPlan;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One upload: the content, its check and its metadata, on one connection. Whatever a failure leaves is deleted.
+ *
+ * <p>Content that the {@link ContentGuard} stops goes in pieces into an appender file, which is then renamed as an
+ * ordinary one. A stream cannot start again, so it is first stored masked, and the pieces come from there. No file can
+ * be renamed as a slave, so there the request's head is made longer, which moves the content past the buffer's end.
+ */
+public final class Upload {
+    private static final System.Logger LOG = System.getLogger(FastDfsClient.class.getName());
+    private static final int READ_BACK = 1024 * 1024;
+
+    private final Cluster cluster;
+    private final OperationContext call;
+    private final ContentSource content;
+    private final UploadOptions options;
+    private final String extension;
+    private final byte[] metadata;
+    private final List<Stored> unfinished = new ArrayList<>(1);
+    private @Nullable Payload payload;
+    private Checksum checksum = Checksum.NONE;
+    private boolean mayBeStored;
+
+    Upload(Cluster cluster, OperationContext call, ContentSource content, UploadOptions options, Charset charset) {
+        this.cluster = cluster;
+        this.call = call;
+        this.content = content;
+        this.options = options;
+        this.extension = content.extension(options);
+        this.metadata = Metadata.encode(options.metadata(), charset);
+    }
+
+    private record Stored(FileId id, ServerAddress server) {}
+
+    public FileId upload(boolean appender) {
+        try (Payload bytes = content.open(call, cluster.spool)) {
+            payload = bytes;
+            UploadPlan plan = new UploadPlan(cluster, call, options.group().orElse(null), this);
+            return undoing(() -> {
+                FileId id =
+                        plan.run(connection -> store(connection, plan.current().storePath(), bytes, appender));
+                return appender || id.kind() != FileId.Kind.APPENDER ? id : makeOrdinary(id, bytes.size());
+            });
+        }
+    }
+
+    public FileId uploadSlave(FileId master, String prefix) {
+        FileId slave = master.slave(prefix, extension);
+        if (FileId.parse(slave.toString()).kind() != FileId.Kind.SLAVE) {
+            throw call.badRequest(
+                    "the name of the slave " + slave + " cannot be told from a master's: use a longer prefix");
+        }
+        if (!options.group().orElse(master.group()).equals(master.group())) {
+            throw call.badRequest("the slave " + slave + " cannot be in the group "
+                    + options.group().get());
+        }
+        try (Payload bytes = content.openRepeatable(call, cluster.spool)) {
+            payload = bytes;
+            UpdatePlan plan = new UpdatePlan(cluster, call, master, UpdatePlan.Change.SLAVE, unfinished::isEmpty);
+            return undoing(
+                    () -> plan.apply(connection -> finish(connection, storeSlave(connection, master, prefix, bytes))));
+        }
+    }
+
+    /** The size of the content, once it is stored. */
+    public long size() {
+        return payload == null ? 0 : payload.size();
+    }
+
+    /** The CRC of a slave's content, once it is stored. */
+    public int crc() {
+        return checksum.standard();
+    }
+
+    public boolean canSend() {
+        return payload != null && payload.canSend();
+    }
+
+    /** Whether a storage got a whole file and did not answer. */
+    public boolean mayBeStored() {
+        return mayBeStored;
+    }
+
+    public void undoBeforeRetry() {
+        for (FileId left : undoAll()) {
+            LOG.log(Level.WARNING, "An upload failed, and its file {0} could not be deleted", left);
+            mayBeStored = true;
+        }
+    }
+
+    private FileId store(FastDfsConnection connection, int storePath, Payload bytes, boolean appender)
+            throws IOException {
+        bytes.prepare(connection);
+        try {
+            FileId id = storeContent(connection, storePath, bytes, appender);
+            if (id.kind() == FileId.Kind.ORDINARY) {
+                cluster.verifier.confirmUpload(connection, id, bytes.size(), checksum);
+            }
+            return finish(connection, id);
+        } catch (IOException e) {
+            mayBeStored |= unfinished.isEmpty() && connection.isUnanswered(false);
+            throw e;
+        }
+    }
+
+    private FileId storeContent(FastDfsConnection connection, int storePath, Payload bytes, boolean appender)
+            throws IOException {
+        Deque<Long> masked = new ArrayDeque<>(0);
+        StorageCommands.Sender body = new Transfer(cluster, call, connection, bytes)
+                .whole(newChecksum(appender), bytes.isRepeatable() ? null : masked::add);
+        FileId id;
+        try {
+            id = begun(connection, connection.storage().upload(appender, storePath, extension, bytes.size(), body));
+        } catch (ContentGuard.LooksLikeRequest stopped) {
+            return storeInPieces(connection, storePath, bytes, newChecksum(appender));
+        }
+        if (masked.isEmpty()) {
+            return id;
+        }
+        Payload original = unmasked(connection, id, bytes.size(), masked);
+        return replacingDraft(connection, storeInPieces(connection, storePath, original, Checksum.NONE));
+    }
+
+    private FileId storeSlave(FastDfsConnection connection, FileId master, String prefix, Payload bytes)
+            throws IOException {
+        try {
+            return sendSlave(connection, master, master.path().length(), prefix, bytes);
+        } catch (ContentGuard.LooksLikeRequest stopped) {
+            connection.startOver();
+        }
+        if (!FileNames.isInTrunk(master)) {
+            return storeShifted(connection, master, prefix, bytes);
+        }
+        // A storage finds a file in a trunk only by its exact name, so an empty slave with the same stem stands in.
+        String suffix = "." + Long.toHexString(ThreadLocalRandom.current().nextLong() | Long.MIN_VALUE);
+        suffix = suffix.substring(0, master.extension().length() == 6 ? 6 : 7);
+        FileId standIn = begun(
+                connection,
+                connection.storage().uploadSlave(master, master.path().length(), suffix, "", 0, () -> {}));
+        return replacingDraft(connection, storeShifted(connection, standIn, prefix, bytes));
+    }
+
+    private FileId storeShifted(FastDfsConnection connection, FileId master, String prefix, Payload bytes)
+            throws IOException {
+        for (int length = FileNames.MAX_PATH;
+                length > Math.max(FileNames.TRUNK_PATH, master.path().length());
+                length--) {
+            try {
+                return sendSlave(connection, master, length, prefix, bytes);
+            } catch (ContentGuard.LooksLikeRequest stopped) {
+                connection.startOver();
+            }
+        }
+        throw call.badRequest("however it is sent as a slave, the content has a FastDFS request where the storage's "
+                + "buffer ends, which the storage could run: store it with upload");
+    }
+
+    private FileId sendSlave(FastDfsConnection connection, FileId master, int nameLength, String prefix, Payload bytes)
+            throws IOException {
+        checksum = Checksum.create(false);
+        StorageCommands.Sender body = new Transfer(cluster, call, connection, bytes).whole(checksum, null);
+        return begun(
+                connection,
+                connection.storage().uploadSlave(master, nameLength, prefix, extension, bytes.size(), body));
+    }
+
+    /** Deletes the file that served only to make this one. */
+    private FileId replacingDraft(FastDfsConnection connection, FileId id) throws IOException {
+        connection.storage().delete(unfinished.get(0).id());
+        unfinished.remove(0);
+        return id;
+    }
+
+    private FileId storeInPieces(FastDfsConnection connection, int storePath, Payload bytes, Checksum sum)
+            throws IOException {
+        new Transfer(cluster, call, connection, bytes).inPieces(sum, (offset, size, body) -> {
+            if (offset == 0) {
+                begun(connection, connection.storage().upload(true, storePath, extension, size, body));
+            } else {
+                connection.storage().append(latest().id(), size, body);
+            }
+        });
+        return latest().id();
+    }
+
+    /** The true content of a file that was stored with the bytes at these offsets masked. */
+    private static Payload unmasked(FastDfsConnection connection, FileId id, long size, Deque<Long> masked) {
+        Payload.Writer writer = body -> {
+            for (long start = 0; start < size; start += READ_BACK) {
+                int length = (int) Math.min(READ_BACK, size - start);
+                long from = start;
+                ByteBuffer range = ByteBuffer.wrap(
+                        body.onNetwork(() -> connection.storage().range(id, from, length)));
+                while (!masked.isEmpty() && masked.getFirst() < start + length) {
+                    ContentGuard.flip(range, (int) (masked.removeFirst() - start));
+                }
+                body.write(range.array());
+            }
+        };
+        return new Payload(size, false, writer, ProgressListener.NONE);
+    }
+
+    /** The file stays an appender where the group is too old to rename it, or cannot do so safely now. */
+    private FileId makeOrdinary(FileId appender, long size) {
+        if (!cluster.canRegenerate(call, appender.group())) {
+            return appender;
+        }
+        ServerAddress server = latest().server();
+        FileId id;
+        try {
+            id = new Updates(cluster).rename(call, appender);
+        } catch (FastDfsException.Unavailable notRenamed) {
+            return appender;
+        }
+        unfinished.set(0, new Stored(id, server));
+        try {
+            return cluster.connections.repeating(server, connection -> {
+                cluster.verifier.confirm(connection, id, size, checksum);
+                return id;
+            });
+        } catch (IOException e) {
+            throw call.typed(e, OperationContext.describe(e));
+        }
+    }
+
+    private Checksum newChecksum(boolean appender) {
+        checksum = appender ? Checksum.NONE : cluster.verifier.start();
+        return checksum;
+    }
+
+    private FileId begun(FastDfsConnection connection, FileId id) {
+        unfinished.add(new Stored(id, connection.address()));
+        return id;
+    }
+
+    private Stored latest() {
+        return unfinished.get(unfinished.size() - 1);
+    }
+
+    private FileId finish(FastDfsConnection connection, FileId id) throws IOException {
+        if (metadata.length > 0) {
+            connection.storage().setMetadata(id, metadata, false);
+        }
+        // With check_file_duplicate, a storage names every later upload on the connection after this slave.
+        if (id.kind() == FileId.Kind.SLAVE && cluster.verifier.mayCheckDuplicates(id.group())) {
+            connection.retire();
+        }
+        return id;
+    }
+
+    private FileId undoing(Supplier<FileId> upload) {
+        try {
+            return upload.get();
+        } catch (RuntimeException e) {
+            List<FileId> left = undoAll();
+            if (!left.isEmpty()) {
+                throw call.outcomeUnknown("the unfinished file " + left.get(0) + " could not be deleted", e);
+            }
+            throw e;
+        } catch (Error e) {
+            undoBeforeRetry();
+            throw e;
+        }
+    }
+
+    /** Returns the files that could not be deleted. */
+    private List<FileId> undoAll() {
+        List<FileId> left = unfinished.stream()
+                .filter(stored -> !undo(stored))
+                .map(Stored::id)
+                .toList();
+        unfinished.clear();
+        return left;
+    }
+
+    private boolean undo(Stored stored) {
+        // An interrupted upload cleans up too.
+        boolean interrupted = Thread.interrupted();
+        try {
+            return cluster.connections.repeating(stored.server(), connection -> {
+                connection.useShortTimeout().storage().delete(stored.id());
+                return true;
+            });
+        } catch (IOException | RuntimeException e) {
+            return ErrorStatusException.is(e, ErrorStatusException.NOT_FOUND);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+}
