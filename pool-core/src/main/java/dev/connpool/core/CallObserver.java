@@ -1,6 +1,6 @@
 package dev.connpool.core;
 
-/** Watches the calls of a client, for traces and timers, without tying the client to a framework. */
+/** Watches the calls of a client, for traces and timers, without tying the client to a framework. Users may implement it. */
 @FunctionalInterface
 public interface CallObserver {
 

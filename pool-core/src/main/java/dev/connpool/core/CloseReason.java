@@ -4,7 +4,7 @@ package dev.connpool.core;
 public enum CloseReason {
     /** A borrower discarded it, or its reset failed. */
     BROKEN,
-    /** It failed a liveness check. */
+    /** It failed validation. */
     DEAD,
     /** It was idle for {@code idle-timeout}, or was opened only to test the server. */
     IDLE,
@@ -12,9 +12,9 @@ public enum CloseReason {
     LIFETIME,
     /** It reached {@code max-uses}. */
     MAX_USES,
-    /** {@link PoolOwner#evictAll} was called. */
+    /** {@link PoolOwner#evictAll} or {@link PoolOwner#suspend} was called. */
     EVICTED,
-    /** There was no room for it under {@code max-active}, after a resize or a late open. */
+    /** There was no room for it after a resize or a late open, or another pool needed its room under {@code max-total}. */
     SURPLUS,
     /** Its lease leaked and {@code close-leaks} is set. */
     LEAKED,

@@ -1,8 +1,12 @@
 package dev.connpool.core;
 
+import dev.connpool.core.internal.FactoryDefaults;
+
 /**
- * Opens, checks and closes the connections of one server. The pool calls {@link #open}, {@link #isAlive} and {@link
- * #close} on its own threads, several at once, and interrupts a call that outlasts {@code open-timeout}.
+ * Opens, validates and closes the connections of one server. Implement this to pool your own kind of connection.
+ *
+ * <p>The pool calls {@link #open}, {@link #isAlive} and {@link #close} on its own threads, several at once, and
+ * interrupts a call that outlasts {@code open-timeout}.
  *
  * @param <C> the connection type
  */
@@ -12,16 +16,20 @@ public interface ConnectionFactory<C> {
     /** Opens a connection that is ready for use. */
     C open() throws Exception;
 
-    /** Whether a connection that has been idle still works. Throwing means that it does not. */
+    /**
+     * Whether a connection that has been idle still works. Throwing means that it does not. If this is not overridden,
+     * the pool opens a connection in each {@code keepalive} to learn whether the server is up.
+     */
     default boolean isAlive(C connection) throws Exception {
         return true;
     }
 
-    /** Closes a connection, exactly once. By default, closes it if it is {@link AutoCloseable}. */
+    /**
+     * Closes a connection, exactly once. The default calls the first of these public methods that the connection has:
+     * {@code close()}, {@code disconnect()}, {@code shutdown()}, {@code destroy()}, {@code dispose()}.
+     */
     default void close(C connection) throws Exception {
-        if (connection instanceof AutoCloseable closeable) {
-            closeable.close();
-        }
+        FactoryDefaults.close(connection);
     }
 
     /**
@@ -30,6 +38,26 @@ public interface ConnectionFactory<C> {
      */
     default boolean isBroken(C connection, Throwable failure) {
         return true;
+    }
+
+    /**
+     * Whether a failure that {@linkplain #isBroken broke} a connection came from the network or the server, and not from
+     * the borrower's own work. The pool then validates its other connections, and {@link
+     * ConnectionPool#executeIdempotent} tries again.
+     *
+     * <p>By default it did if {@code isBroken} is overridden, or else if an {@code IOException} that is not about a file
+     * is among its causes.
+     */
+    default boolean isStale(C connection, Throwable failure) {
+        return FactoryDefaults.isStale(this, failure);
+    }
+
+    /**
+     * Whether a failure of {@link #open} will recur until somebody mends it, as with a wrong password. Borrowers then
+     * fail at once, and the pool tries again only once in each {@code keepalive}, or after {@link PoolOwner#evictAll}.
+     */
+    default boolean isPermanent(Throwable failure) {
+        return false;
     }
 
     /** Names the server in messages and meter tags, such as {@code host:port}. Credentials in it are masked. */

@@ -1,11 +1,18 @@
 package dev.connpool.core;
 
+import dev.connpool.core.internal.util.Executions;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A thread-safe pool of connections to one server. Borrowers that have to wait are served in arrival order.
+ * A thread-safe pool of connections to one server. Borrowers that have to wait, threads and futures alike, are served in
+ * arrival order.
+ *
+ * <p>Implement this only to decorate a pool, on top of {@link ForwardingPoolOwner}. Releases may add methods.
  *
  * @param <C> the connection type
  */
@@ -18,7 +25,12 @@ public interface ConnectionPool<C> extends PoolOwner {
      * @throws PoolUnavailableException if {@code required} is set and the server cannot be reached
      */
     static <C> ConnectionPool<C> create(String name, ConnectionFactory<C> factory, PoolSettings settings) {
-        return SlotPool.create(name, factory, settings, SharedScheduler.join());
+        return builder(name, factory).settings(settings).build();
+    }
+
+    /** For a pool with a clock of its own, or one that shares a limit with others. */
+    static <C> PoolBuilder<C> builder(String name, ConnectionFactory<C> factory) {
+        return new PoolBuilder<>(name, factory);
     }
 
     /**
@@ -33,20 +45,65 @@ public interface ConnectionPool<C> extends PoolOwner {
 
     /**
      * As {@link #acquire()}, with another deadline. Zero never waits for another borrower, but still waits for a
-     * connection to be opened or checked.
+     * connection to be opened or validated.
      */
     Lease<C> acquire(Duration maxWait);
 
-    /** As {@code acquire(Duration.ZERO)}, but empty when every connection is lent. */
+    /** As {@code acquire(Duration.ZERO)}, but empty when every connection is in use. */
     Optional<Lease<C>> tryAcquire();
 
     /**
-     * Borrows a connection for the length of a callback. If that throws, the exception passes through and {@link
-     * ConnectionFactory#isBroken} decides whether the connection is discarded.
+     * Borrows a connection without blocking. The future fails with the exceptions of {@link #acquire()}. If it has to
+     * wait, one of the pool's worker threads completes it.
+     *
+     * <p>Cancelling the future, or completing it from outside, gives up the borrow and loses no connection. Once it has
+     * completed with a lease, the caller must end that lease. {@link #executeAsync} does so in every case.
      */
-    <R extends @Nullable Object, E extends Exception> R execute(ConnectionCallback<C, R, E> callback) throws E;
+    default CompletableFuture<Lease<C>> acquireAsync() {
+        return acquireAsync(settings().maxWait());
+    }
 
-    /** The factory's name for the server, which may be empty. */
+    /** As {@link #acquireAsync()}, with the deadline of {@link #acquire(Duration)}. */
+    CompletableFuture<Lease<C>> acquireAsync(Duration maxWait);
+
+    /**
+     * Borrows a connection for the length of a callback, which runs once. If it throws, the exception passes through and
+     * {@link ConnectionFactory#isBroken} decides whether the connection is discarded.
+     */
+    default <R extends @Nullable Object, E extends Exception> R execute(ConnectionCallback<C, R, E> callback) throws E {
+        return Executions.execute(this::acquire, callback);
+    }
+
+    /**
+     * As {@link #execute}, for work that is safe to run twice. If the connection proves {@linkplain
+     * ConnectionFactory#isStale stale}, the callback runs once more, on one that is new or has just been validated. The
+     * second borrow has what is left of {@code max-wait}; if nothing is left, the first failure stands.
+     */
+    default <R extends @Nullable Object, E extends Exception> R executeIdempotent(ConnectionCallback<C, R, E> callback)
+            throws E {
+        return Executions.executeIdempotent(this::acquire, settings().maxWait(), System::nanoTime, callback);
+    }
+
+    /**
+     * Borrows a connection without blocking, starts the work, and returns the connection when the work's stage has ended.
+     *
+     * <p>Cancelling the result gives up a borrow that is still waiting. It does not cancel work that has begun, which
+     * keeps its connection until it ends. If the work's own stage is cancelled or times out, the work may still be
+     * running, so its connection is discarded. Other failures go to {@link ConnectionFactory#isBroken}.
+     */
+    default <R extends @Nullable Object> CompletableFuture<R> executeAsync(
+            Function<? super C, ? extends CompletionStage<R>> work) {
+        return Executions.executeAsync(this::acquireAsync, work);
+    }
+
+    /**
+     * Tells the pool that a connection is wanted, without borrowing one. If opens are failing, it tries again within a
+     * second, and if it has no connection, it tests the server. Call this when routing around a pool that is not
+     * {@linkplain #isAvailable available}, since one that nobody asks tries ever less often. It never blocks.
+     */
+    void probe();
+
+    /** The factory's name for the server, with credentials masked. It may be empty. */
     String server();
 
     /** The counts at this moment. Reading them never waits for a connection. */

@@ -1,7 +1,10 @@
 package dev.connpool.core;
 
+import dev.connpool.core.internal.util.Arguments;
+import dev.connpool.core.internal.util.Methods;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** A base for clients and decorators, which have the controls of the pool or keyed pool behind them. */
 public abstract class ForwardingPoolOwner implements PoolOwner {
@@ -9,7 +12,7 @@ public abstract class ForwardingPoolOwner implements PoolOwner {
 
     /** Forwards every control to {@code delegate}. */
     protected ForwardingPoolOwner(PoolOwner delegate) {
-        this.delegate = delegate;
+        this.delegate = Arguments.notNull(delegate, "delegate");
     }
 
     @Override
@@ -43,6 +46,21 @@ public abstract class ForwardingPoolOwner implements PoolOwner {
     }
 
     @Override
+    public void reconfigure(PoolSettings settings) {
+        delegate.reconfigure(settings);
+    }
+
+    @Override
+    public CompletableFuture<Void> suspend() {
+        return delegate.suspend();
+    }
+
+    @Override
+    public CompletableFuture<Void> resume() {
+        return delegate.resume();
+    }
+
+    @Override
     public void addListener(PoolListener listener) {
         delegate.addListener(listener);
     }
@@ -55,5 +73,13 @@ public abstract class ForwardingPoolOwner implements PoolOwner {
     @Override
     public void close(Duration drainTimeout) {
         delegate.close(drainTimeout);
+    }
+
+    /** Forwards, unless a subclass overrides {@link #close(Duration)}. Then that must run, and does so on a new thread. */
+    @Override
+    public CompletableFuture<Void> closeAsync(Duration drainTimeout) {
+        return Methods.isOverridden(this, ForwardingPoolOwner.class, "close", Duration.class)
+                ? PoolOwner.super.closeAsync(drainTimeout)
+                : delegate.closeAsync(drainTimeout);
     }
 }

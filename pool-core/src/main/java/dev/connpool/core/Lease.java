@@ -4,6 +4,8 @@ package dev.connpool.core;
  * The right to use one connection until {@link #close} or {@link #discard}. Any thread may end it, and ending it again
  * does nothing.
  *
+ * <p>Implement this only to decorate a lease, and then forward every method.
+ *
  * @param <C> the connection type
  */
 public interface Lease<C> extends AutoCloseable {
@@ -18,8 +20,23 @@ public interface Lease<C> extends AutoCloseable {
     /** Whether this failure calls for {@link #discard}, in the judgement of {@link ConnectionFactory#isBroken}. */
     boolean isBrokenBy(Throwable failure);
 
-    /** Ends the lease of a broken connection, which the pool closes and replaces. */
+    /**
+     * Ends the lease of a broken connection, which the pool closes and replaces. The pool also validates its other
+     * connections, unless {@link #isBrokenBy} has just found the failure to be the borrower's own.
+     */
     void discard();
+
+    /**
+     * Discards the connection if this failure shows it to be {@linkplain ConnectionFactory#isStale stale}, and says
+     * whether it did. The next borrow then gets a connection that is new or has just been validated.
+     */
+    default boolean discardIfStale(Throwable failure) {
+        boolean stale = failure instanceof Exception && isBrokenBy(failure);
+        if (stale) {
+            discard();
+        }
+        return stale;
+    }
 
     /** Ends the lease and returns the connection. */
     @Override

@@ -5,6 +5,8 @@ import java.time.Duration;
 /**
  * Hears what pools do. Calls come from borrowers' threads and the pool's own, so they must be quick and thread-safe. An
  * exception is logged and harms nothing. A borrow that does not wait calls no listener.
+ *
+ * <p>Users implement this. Every method has a default.
  */
 public interface PoolListener {
 

@@ -1,9 +1,14 @@
 package dev.connpool.core;
 
+import dev.connpool.core.internal.util.Futures;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
-/** The controls shared by everything that holds pools: a pool itself, a keyed pool, a client. */
+/**
+ * The controls shared by everything that holds pools: a pool itself, a keyed pool, a client. Your own client can implement
+ * this, most easily by extending {@link ForwardingPoolOwner}. Methods that later releases add will have defaults.
+ */
 public interface PoolOwner extends AutoCloseable {
 
     /** The name used in messages and meter tags. */
@@ -25,8 +30,29 @@ public interface PoolOwner extends AutoCloseable {
      */
     void resize(int maxActive);
 
-    /** Closes the idle connections, and the lent ones on return: for a failover or rotated credentials. */
+    /** Applies other settings while running. Sizes change as in {@link #resize}; present waiters keep their deadlines. */
+    default void reconfigure(PoolSettings settings) {
+        pools().forEach(pool -> pool.reconfigure(settings));
+    }
+
+    /** Closes the idle connections, and those in use on return: for a failover or rotated credentials. */
     void evictAll();
+
+    /**
+     * Closes the connections as {@link #evictAll} does, and opens no more except for a borrower, until {@link #resume}.
+     * The future completes when they are closed, or after {@code drain-timeout}.
+     */
+    default CompletableFuture<Void> suspend() {
+        return Futures.all(pools(), PoolOwner::suspend);
+    }
+
+    /**
+     * Ends a suspension, and opens connections up to {@code init-size}. The future completes when they are open or have
+     * failed. It fails with a {@link PoolUnavailableException} if {@code required} is set and there is no server.
+     */
+    default CompletableFuture<Void> resume() {
+        return Futures.all(pools(), PoolOwner::resume);
+    }
 
     /** Adds a listener, and tells it of each present pool through {@link PoolListener#attached}. */
     void addListener(PoolListener listener);
@@ -41,5 +67,19 @@ public interface PoolOwner extends AutoCloseable {
     @Override
     default void close() {
         close(settings().drainTimeout());
+    }
+
+    /**
+     * As {@link #close(Duration)}, without waiting: the future completes when every connection is closed. A second call
+     * can only bring the deadline forward. The default calls {@code close} on a new thread.
+     */
+    default CompletableFuture<Void> closeAsync(Duration drainTimeout) {
+        return CompletableFuture.runAsync(
+                () -> close(drainTimeout), task -> new Thread(task, "connpool-close").start());
+    }
+
+    /** As {@link #close()}, without waiting. */
+    default CompletableFuture<Void> closeAsync() {
+        return closeAsync(settings().drainTimeout());
     }
 }

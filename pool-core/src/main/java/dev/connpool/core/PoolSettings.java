@@ -1,14 +1,21 @@
 package dev.connpool.core;
 
+import static dev.connpool.core.internal.util.Arguments.notNegative;
+
+import dev.connpool.core.internal.util.Durations;
 import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalInt;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The immutable settings of a pool. Defaults give way to values that are set, so {@code maxActive(1)} alone works. */
 public final class PoolSettings {
     private static final int MOST_CONNECTIONS = 65_536;
 
+    private final Builder source;
     private final int initSize;
     private final int maxActive;
     private final int minIdle;
@@ -24,19 +31,22 @@ public final class PoolSettings {
     private final boolean closeLeaks;
     private final Duration drainTimeout;
     private final boolean required;
+    private final OptionalInt maxTotal;
+    private final boolean suspended;
 
     private PoolSettings(Builder set) {
+        source = set;
         initSize = inRange("init-size", Objects.requireNonNullElse(set.initSize, 1), 0, MOST_CONNECTIONS);
         minIdle = inRange("min-idle", Objects.requireNonNullElse(set.minIdle, initSize), 0, MOST_CONNECTIONS);
         int roomy = Math.max(16, Math.max(initSize, minIdle));
         maxActive = inRange("max-active", Objects.requireNonNullElse(set.maxActive, roomy), 1, MOST_CONNECTIONS);
         fitsMaxActive("init-size", initSize);
         fitsMaxActive("min-idle", minIdle);
-        maxWait = notNegative("max-wait", set.maxWait);
+        maxWait = notNegative(set.maxWait, "max-wait");
         maxWaiters = set.maxWaiters;
         inRange("max-waiters", maxWaiters.orElse(0), 0, Integer.MAX_VALUE);
         openTimeout = positive("open-timeout", set.openTimeout);
-        validateAfter = notNegative("validate-after", set.validateAfter);
+        validateAfter = notNegative(set.validateAfter, "validate-after");
         keepalive = positive("keepalive", set.keepalive);
         idleTimeout = positive("idle-timeout", set.idleTimeout);
         maxLifetime = positive("max-lifetime", set.maxLifetime);
@@ -44,8 +54,11 @@ public final class PoolSettings {
         inRange("max-uses", maxUses.orElse(1), 1, Integer.MAX_VALUE);
         leakThreshold = positive("leak-threshold", set.leakThreshold);
         closeLeaks = set.closeLeaks;
-        drainTimeout = notNegative("drain-timeout", set.drainTimeout);
+        drainTimeout = notNegative(set.drainTimeout, "drain-timeout");
         required = set.required;
+        maxTotal = set.maxTotal;
+        inRange("max-total", maxTotal.orElse(1), 1, Integer.MAX_VALUE);
+        suspended = set.suspended;
     }
 
     /** A builder that holds the defaults. */
@@ -53,29 +66,17 @@ public final class PoolSettings {
         return new Builder();
     }
 
-    /** A builder with every value set as it is here. */
+    /** A builder with the values that were set here. The defaults that gave way to them can give way again. */
     public Builder toBuilder() {
-        Builder copy = new Builder();
-        copy.initSize = initSize;
-        copy.maxActive = maxActive;
-        copy.minIdle = minIdle;
-        copy.maxWait = maxWait;
-        copy.maxWaiters = maxWaiters;
-        copy.openTimeout = openTimeout;
-        copy.validateAfter = validateAfter;
-        copy.keepalive = keepalive;
-        copy.idleTimeout = idleTimeout;
-        copy.maxLifetime = maxLifetime;
-        copy.maxUses = maxUses;
-        copy.leakThreshold = leakThreshold;
-        copy.closeLeaks = closeLeaks;
-        copy.drainTimeout = drainTimeout;
-        copy.required = required;
-        return copy;
+        return source.copy();
     }
 
-    /** These settings under another limit, to which the two minimums give way. */
-    PoolSettings resized(int newMaxActive) {
+    /**
+     * These settings with another {@code max-active}, to which {@code init-size} and {@code min-idle} give way.
+     *
+     * @throws InvalidSettingException if the size is out of range
+     */
+    public PoolSettings withMaxActive(int newMaxActive) {
         inRange("max-active", newMaxActive, 1, MOST_CONNECTIONS);
         return toBuilder()
                 .maxActive(newMaxActive)
@@ -159,6 +160,61 @@ public final class PoolSettings {
         return required;
     }
 
+    /** See {@link Builder#maxTotal}. */
+    public OptionalInt maxTotal() {
+        return maxTotal;
+    }
+
+    /** See {@link Builder#suspended}. */
+    public boolean suspended() {
+        return suspended;
+    }
+
+    /** Settings are equal if their values are, whether those were set or are defaults. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof PoolSettings settings && values().equals(settings.values());
+    }
+
+    @Override
+    public int hashCode() {
+        return values().hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return values().entrySet().stream()
+                .map(it -> it.getKey() + "="
+                        + (it.getValue() instanceof Duration time ? Durations.text(time) : it.getValue()))
+                .collect(Collectors.joining(", ", "PoolSettings[", "]"));
+    }
+
+    private Map<String, Object> values() {
+        Map<String, Object> values = new LinkedHashMap<>();
+        values.put("init-size", initSize);
+        values.put("max-active", maxActive);
+        values.put("min-idle", minIdle);
+        values.put("max-total", orNone(maxTotal));
+        values.put("max-wait", maxWait);
+        values.put("max-waiters", orNone(maxWaiters));
+        values.put("open-timeout", openTimeout);
+        values.put("validate-after", validateAfter);
+        values.put("keepalive", keepalive);
+        values.put("idle-timeout", idleTimeout);
+        values.put("max-lifetime", maxLifetime);
+        values.put("max-uses", orNone(maxUses));
+        values.put("leak-threshold", leakThreshold);
+        values.put("close-leaks", closeLeaks);
+        values.put("drain-timeout", drainTimeout);
+        values.put("required", required);
+        values.put("suspended", suspended);
+        return values;
+    }
+
+    private static Object orNone(OptionalInt limit) {
+        return limit.isPresent() ? limit.getAsInt() : "none";
+    }
+
     private void fitsMaxActive(String key, int value) {
         if (value > maxActive) {
             throw new InvalidSettingException(
@@ -174,15 +230,8 @@ public final class PoolSettings {
         return value;
     }
 
-    static Duration notNegative(String key, Duration value) {
-        if (Objects.requireNonNull(value, key).isNegative()) {
-            throw new InvalidSettingException(key + " (" + Durations.text(value) + ") must not be negative", key);
-        }
-        return value;
-    }
-
     private static Duration positive(String key, Duration value) {
-        if (notNegative(key, value).isZero()) {
+        if (notNegative(value, key).isZero()) {
             throw new InvalidSettingException(
                     key + " must be above zero; for never, give a long time such as 365d", key);
         }
@@ -206,8 +255,32 @@ public final class PoolSettings {
         private boolean closeLeaks;
         private Duration drainTimeout = Duration.ofSeconds(30);
         private boolean required;
+        private OptionalInt maxTotal = OptionalInt.empty();
+        private boolean suspended;
 
         private Builder() {}
+
+        private Builder copy() {
+            Builder copy = new Builder();
+            copy.initSize = initSize;
+            copy.maxActive = maxActive;
+            copy.minIdle = minIdle;
+            copy.maxWait = maxWait;
+            copy.maxWaiters = maxWaiters;
+            copy.openTimeout = openTimeout;
+            copy.validateAfter = validateAfter;
+            copy.keepalive = keepalive;
+            copy.idleTimeout = idleTimeout;
+            copy.maxLifetime = maxLifetime;
+            copy.maxUses = maxUses;
+            copy.leakThreshold = leakThreshold;
+            copy.closeLeaks = closeLeaks;
+            copy.drainTimeout = drainTimeout;
+            copy.required = required;
+            copy.maxTotal = maxTotal;
+            copy.suspended = suspended;
+            return copy;
+        }
 
         /** Connections opened, in parallel, when the pool is created. Default 1. */
         public Builder initSize(int initSize) {
@@ -242,19 +315,19 @@ public final class PoolSettings {
             return this;
         }
 
-        /** An open, check, reset or close is abandoned after this. Default 10 s. */
+        /** An open, validation, reset or close is abandoned after this. Default 10 s. */
         public Builder openTimeout(Duration openTimeout) {
             this.openTimeout = openTimeout;
             return this;
         }
 
-        /** A connection idle for longer is checked before it is lent; zero checks every time. Default 1 s. */
+        /** A connection idle for longer is validated before it is lent; zero validates every time. Default 1 s. */
         public Builder validateAfter(Duration validateAfter) {
             this.validateAfter = validateAfter;
             return this;
         }
 
-        /** How often idle connections are checked. Default 30 s. */
+        /** How often idle connections are validated. Default 30 s. */
         public Builder keepalive(Duration keepalive) {
             this.keepalive = keepalive;
             return this;
@@ -266,7 +339,7 @@ public final class PoolSettings {
             return this;
         }
 
-        /** A connection retires at 90 to 100% of this age, never while lent. Default 30 min. */
+        /** A connection retires at 90 to 100% of this age, never while in use. Default 30 min. */
         public Builder maxLifetime(Duration maxLifetime) {
             this.maxLifetime = maxLifetime;
             return this;
@@ -303,12 +376,30 @@ public final class PoolSettings {
         }
 
         /**
+         * Most connections of all the keys of a {@link KeyedPool} together. A pool for one server ignores it. The default,
+         * {@link Integer#MAX_VALUE}, is no limit.
+         */
+        public Builder maxTotal(int maxTotal) {
+            this.maxTotal = limit(maxTotal);
+            return this;
+        }
+
+        /**
+         * Whether the pool is created {@linkplain PoolOwner#suspend suspended}, so that creating it opens nothing and does
+         * not wait. {@link PoolOwner#resume} starts it. This is not a key under {@code pool.}. Default false.
+         */
+        public Builder suspended(boolean suspended) {
+            this.suspended = suspended;
+            return this;
+        }
+
+        /**
          * Checks and fixes the settings.
          *
          * @throws InvalidSettingException if a value is out of range or two contradict each other
          */
         public PoolSettings build() {
-            return new PoolSettings(this);
+            return new PoolSettings(copy());
         }
 
         private static OptionalInt limit(int value) {

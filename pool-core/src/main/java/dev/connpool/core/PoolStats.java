@@ -1,51 +1,69 @@
 package dev.connpool.core;
 
+import dev.connpool.core.internal.StatsSnapshot;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/**
- * One pool at one moment. Totals count from its creation.
- *
- * @param idle connections that are neither lent nor being checked
- * @param busy connections that are lent
- * @param waiters borrowers that are waiting
- * @param opening connections being opened or checked
- * @param maxActive the present limit
- * @param borrows total leases
- * @param opened total connections opened
- * @param closedByReason total connections closed, with an entry for every reason
- * @param timeouts total borrows that ended in a {@link PoolTimeoutException}
- * @param leaks total leases reported as leaked
- * @param available as {@link PoolOwner#isAvailable}
- * @param oldestWait how long the first waiter has waited; zero if nobody waits
- * @param longestLeases up to five of the longest-held leases, longest first
- * @param lastFailure why an open last failed, kept after recovery
- */
-public record PoolStats(
-        int idle,
-        int busy,
-        int waiters,
-        int opening,
-        int maxActive,
-        long borrows,
-        long opened,
-        Map<CloseReason, Long> closedByReason,
-        long timeouts,
-        long leaks,
-        boolean available,
-        Duration oldestWait,
-        List<HeldLease> longestLeases,
-        Optional<Throwable> lastFailure) {
+/** One pool at one moment. Totals count from its creation. Do not implement this: releases add methods. */
+public interface PoolStats {
+
+    /** The counts of several pools together. It is available if any of them is. */
+    static PoolStats sum(Collection<PoolStats> parts) {
+        return StatsSnapshot.sum(parts);
+    }
+
+    /** Connections that are neither in use nor being validated. */
+    int idle();
+
+    /** Connections that are in use. */
+    int busy();
+
+    /** Borrowers that are waiting. */
+    int waiters();
+
+    /** Connections being opened or validated. */
+    int opening();
+
+    /** The present limit. */
+    int maxActive();
+
+    /** Total leases. */
+    long borrows();
+
+    /** Total connections opened. */
+    long opened();
+
+    /** Total connections closed, with an entry for every reason. */
+    Map<CloseReason, Long> closedByReason();
 
     /** Total connections closed. */
-    public long closed() {
-        return closedByReason.values().stream().mapToLong(Long::longValue).sum();
+    default long closed() {
+        return closedByReason().values().stream().mapToLong(Long::longValue).sum();
     }
 
     /** Total connections closed for one reason. */
-    public long closed(CloseReason reason) {
-        return closedByReason.getOrDefault(reason, 0L);
+    default long closed(CloseReason reason) {
+        return closedByReason().getOrDefault(reason, 0L);
     }
+
+    /** Total borrows that ended in a {@link PoolTimeoutException}. */
+    long timeouts();
+
+    /** Total leases reported as leaked. */
+    long leaks();
+
+    /** As {@link PoolOwner#isAvailable}. */
+    boolean available();
+
+    /** How long the first waiter has waited; zero if nobody waits. */
+    Duration oldestWait();
+
+    /** Up to five of the longest-held leases, longest first. */
+    List<HeldLease> longestLeases();
+
+    /** Why an open last failed, with credentials masked. It is kept after recovery. */
+    Optional<Throwable> lastFailure();
 }

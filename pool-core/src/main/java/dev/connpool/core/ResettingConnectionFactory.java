@@ -1,7 +1,7 @@
 package dev.connpool.core;
 
 /**
- * A factory whose connections carry state that the next borrower must not inherit.
+ * A factory whose connections carry state that the next borrower must not inherit. Users implement this.
  *
  * @param <C> the connection type
  */
@@ -13,4 +13,9 @@ public interface ResettingConnectionFactory<C> extends ConnectionFactory<C> {
      * cope with the state that a borrower left.
      */
     void reset(C connection) throws Exception;
+
+    /** Whether the borrower may have left state behind. It is asked on each return, and false skips {@link #reset}. */
+    default boolean needsReset(C connection) {
+        return true;
+    }
 }

@@ -1,24 +1,45 @@
 package dev.connpool.core;
 
-import java.util.concurrent.Future;
+import dev.connpool.core.internal.SharedScheduler;
 
-/** The clock and the threads of a pool, behind one seam so that tests can move time by hand. */
-interface Scheduler {
+/** The clock and the threads of a pool or a client. A test may implement this, to move time by hand. */
+public interface Scheduler extends AutoCloseable {
 
+    /**
+     * A claim on the daemon threads that all pools share. They end when the last claim is closed. Its workers run with the
+     * caller's context class loader.
+     */
+    static Scheduler shared() {
+        return SharedScheduler.claim();
+    }
+
+    /** The time, as {@link System#nanoTime} gives it. */
     long nanoTime();
 
-    /** Runs a task on the timer thread. It must not block: all pools share that thread. */
-    Future<?> schedule(Runnable task, long delayNanos);
+    /** Runs a task on the timer thread. The task must not block, since all pools share that thread. */
+    Timer schedule(Runnable task, long delayNanos);
 
     /** Runs a task on a worker, at once, however many others are blocked. */
     void execute(Runnable task);
 
-    /** Parks the calling thread until the deadline at the latest. It may return early. */
+    /**
+     * As {@link #execute}, for a call to a server that is not known to answer. There can be any number of those, so only
+     * some run at once and the others queue.
+     */
+    default void executeBounded(Runnable task) {
+        execute(task);
+    }
+
+    /** Parks the calling thread until {@link #nanoTime} reaches the deadline. It may return early. */
     void parkUntil(long deadline);
 
-    /** Another claim on the same threads, to be released on its own. */
-    Scheduler share();
+    /** Gives up the threads. */
+    @Override
+    default void close() {}
 
-    /** Gives up this claim. The threads end with the last one. */
-    void release();
+    /** A scheduled task. */
+    interface Timer {
+        /** Keeps the task from running, unless it has begun. */
+        void cancel();
+    }
 }

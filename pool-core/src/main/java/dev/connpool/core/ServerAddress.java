@@ -1,5 +1,7 @@
 package dev.connpool.core;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.Arrays;
@@ -13,13 +15,27 @@ import java.util.regex.Pattern;
  * A host and a port, unresolved, so that a name is looked up again on each open.
  *
  * @param host a name or an IP address, without brackets
- * @param port 1 to 65535
+ * @param port 1 to 65535, or 0 where the port is left open
  */
 public record ServerAddress(String host, int port) {
     private static final Pattern HOST_AND_PORT = Pattern.compile("(?:\\[([^]]+)]|([\\w.-]+))(?::\\s*(\\d{1,9}))?");
     private static final Pattern DOTTED_NUMBERS = Pattern.compile("[\\d.]+");
     private static final Pattern IPV4 =
             Pattern.compile("(?:(?:25[0-5]|2[0-4]\\d|1?\\d?\\d)\\.){3}(?:25[0-5]|2[0-4]\\d|1?\\d?\\d)");
+
+    /**
+     * Checks the parts.
+     *
+     * @throws IllegalArgumentException if the host is blank or the port is out of range
+     */
+    public ServerAddress {
+        if (notNull(host, "host").isBlank()) {
+            throw new IllegalArgumentException("host must not be blank");
+        }
+        if (port < 0 || port > 65535) {
+            throw new IllegalArgumentException("port (" + port + ") must be from 0 to 65535");
+        }
+    }
 
     /**
      * Reads {@code host}, {@code host:port}, {@code [ipv6]}, {@code [ipv6]:port}, or a bare IPv6 address whose last
@@ -29,7 +45,7 @@ public record ServerAddress(String host, int port) {
      * @throws InvalidSettingException if the text is none of these
      */
     public static ServerAddress parse(String setting, String text, int defaultPort) {
-        String address = text.strip().toLowerCase(Locale.ROOT);
+        String address = notNull(text, setting).strip().toLowerCase(Locale.ROOT);
         if (address.contains("://")) {
             throw invalid(setting, text, "leave out the scheme and write host:port");
         }
@@ -63,9 +79,10 @@ public record ServerAddress(String host, int port) {
      * @throws InvalidSettingException if an address is malformed or there is none
      */
     public static List<ServerAddress> parseAll(String setting, Collection<String> texts, int defaultPort) {
-        List<ServerAddress> addresses = texts.stream()
+        List<ServerAddress> addresses = notNull(texts, setting).stream()
                 // An address with credentials is malformed, and its error must not quote a part of the password.
-                .flatMap(text -> Arrays.stream(Secrets.mask(text).split(",")))
+                .flatMap(text ->
+                        Arrays.stream(Secrets.mask(notNull(text, setting)).split(",")))
                 .filter(text -> !text.isBlank())
                 .map(text -> parse(setting, text, defaultPort))
                 .distinct()

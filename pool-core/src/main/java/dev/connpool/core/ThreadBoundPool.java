@@ -3,6 +3,7 @@ package dev.connpool.core;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -48,18 +49,15 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
         return Optional.ofNullable(nested()).or(() -> pool.tryAcquire().map(this::bind));
     }
 
+    /** A future belongs to no thread, so its lease is not shared. */
     @Override
-    public <R extends @Nullable Object, E extends Exception> R execute(ConnectionCallback<C, R, E> callback) throws E {
-        try (Lease<C> lease = acquire()) {
-            try {
-                return callback.apply(lease.get());
-            } catch (Throwable failure) {
-                if (lease.isBrokenBy(failure)) {
-                    lease.discard();
-                }
-                throw failure;
-            }
-        }
+    public CompletableFuture<Lease<C>> acquireAsync(Duration maxWait) {
+        return pool.acquireAsync(maxWait);
+    }
+
+    @Override
+    public void probe() {
+        pool.probe();
     }
 
     @Override

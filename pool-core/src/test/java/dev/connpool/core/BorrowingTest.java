@@ -23,7 +23,7 @@ class BorrowingTest extends PoolFixture {
     void opensInitSizeInParallelBeforeCreateReturns() {
         CyclicBarrier together = new CyclicBarrier(4);
         server.beforeOpen = together::await;
-        pool = SlotPool.create("orders", server, sized(4, 8).build(), clock);
+        pool = create("orders", server, sized(4, 8).build(), clock);
         assertThat(pool.stats().idle()).isEqualTo(4);
     }
 

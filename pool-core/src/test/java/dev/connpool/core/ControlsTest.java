@@ -2,10 +2,14 @@ package dev.connpool.core;
 
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.connpool.core.FakeServer.Connection;
+import java.time.Duration;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -92,5 +96,72 @@ class ControlsTest extends PoolFixture {
         start(sized(1, 2));
         assertThatThrownBy(() -> pool.resize(-1)).hasMessage("max-active (-1) must be at least 1");
         assertThat(stats().maxActive()).isEqualTo(2);
+    }
+
+    @Test
+    void otherSettingsApplyWhileRunning() {
+        start(sized(1, 1));
+        pool.acquire();
+        PoolSettings changed = sized(1, 2).maxWait(Duration.ZERO).build();
+        pool.reconfigure(changed);
+        pool.acquire();
+        assertThatThrownBy(pool::acquire).hasMessageContaining("the wait is zero");
+        assertThat(pool.settings()).isEqualTo(changed);
+    }
+
+    @Test
+    void twentyThousandConnectionsOpenAndCloseOnFewThreads() {
+        Set<Thread> closers = ConcurrentHashMap.newKeySet();
+        Hang slow = hang();
+        ConnectionPool<Object> large = create(
+                "large",
+                new ConnectionFactory<>() {
+                    @Override
+                    public Object open() {
+                        return new Object();
+                    }
+
+                    @Override
+                    public void close(Object connection) {
+                        closers.add(Thread.currentThread());
+                        slow.run();
+                    }
+                },
+                sized(20_000, 20_000).minIdle(0).build(),
+                clock);
+        assertThat(large.stats().idle()).isEqualTo(20_000);
+        large.evictAll();
+        clock.settle();
+        assertThat(closers).hasSize(96);
+        slow.end();
+        large.close();
+        assertThat(large.stats().closed(CloseReason.EVICTED)).isEqualTo(20_000);
+    }
+
+    @Test
+    void aNullArgumentIsRefusedByName() {
+        start(sized(1, 1));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> pool.execute(null))
+                .withMessageContaining("callback");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> pool.executeAsync(null))
+                .withMessageContaining("work");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> pool.acquire(null))
+                .withMessageContaining("max-wait");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> pool.addListener(null))
+                .withMessageContaining("listener");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> ConnectionPool.create("a", server, null))
+                .withMessageContaining("settings");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> new ServerAddress("", 1))
+                .withMessageContaining("host");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> new ServerAddress("a", -5))
+                .withMessageContaining("port");
+        assertThat(stats().borrows()).isZero();
     }
 }

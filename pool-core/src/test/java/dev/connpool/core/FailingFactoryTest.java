@@ -65,9 +65,11 @@ class FailingFactoryTest extends PoolFixture {
         start(sized(0, 1).openTimeout(ofMillis(20)));
         Hang forever = hang();
         server.beforeOpen = forever;
-        waiter();
-        clock.advance(ofMinutes(5));
-        assertThat(server.attempts).hasValue(1 + Opener.SPARE_STUCK_OPENS);
+        for (int second = 0; second < 200; second++) {
+            pool.probe();
+            clock.advance(ofSeconds(1));
+        }
+        assertThat(server.attempts).hasValue(96);
         assertThat(pool.stats().lastFailure().orElseThrow()).hasMessageContaining("connect timeout");
     }
 

@@ -1,6 +1,7 @@
 package dev.connpool.core;
 
 import java.io.IOException;
+import java.net.ConnectException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -83,7 +84,14 @@ class FakeServer implements ConnectionFactory<FakeServer.Connection> {
 
     void refuseOpens() {
         beforeOpen = () -> {
-            throw new IOException("refused");
+            throw new ConnectException("refused");
+        };
+    }
+
+    /** The port is open, but the server turns each connection away. */
+    void rejectOpens() {
+        beforeOpen = () -> {
+            throw new IOException("rejected");
         };
     }
 

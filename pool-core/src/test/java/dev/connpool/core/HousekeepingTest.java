@@ -51,7 +51,10 @@ class HousekeepingTest extends PoolFixture {
         start(sized(1, 1));
         Hang check = hang();
         server.beforeCheck = check;
-        clock.advance(ofSeconds(31));
+        until(() -> {
+            clock.advance(ofMillis(50));
+            return server.checks.get() == 1;
+        });
         Background<Lease<Connection>> waiter = waiter();
         check.end();
         assertThat(waiter.result().get()).isSameAs(server.connections.get(0));
@@ -174,5 +177,26 @@ class HousekeepingTest extends PoolFixture {
         assertThat(pool.tryAcquire()).isEmpty();
         assertThat(stats().closed()).isEqualTo(1);
         assertThat(connection.closes).hasValue(1);
+    }
+
+    @Test
+    void oneBorrowASecondFromChangingThreadsKeepsOnlyWhatItNeeds() {
+        start(sized(1, 16).idleTimeout(ofSeconds(60)).keepalive(ofSeconds(5)));
+        acquire(16).forEach(Lease::close);
+        for (int second = 0; second < 62; second++) {
+            Lease<Connection> lease = inBackground(pool::acquire).result();
+            clock.advance(ofMillis(400));
+            lease.close();
+            clock.advance(ofMillis(600));
+        }
+        assertThat(stats().idle()).isBetween(1, 2);
+    }
+
+    @Test
+    void anIdlePoolSeldomWakesTheTimer() {
+        start(sized(8, 8));
+        clock.advance(ofMinutes(5));
+        assertThat(server.checks.get()).isBetween(72, 80);
+        assertThat(clock.timerRuns()).isLessThan(60);
     }
 }

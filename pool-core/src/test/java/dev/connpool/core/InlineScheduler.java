@@ -2,9 +2,7 @@ package dev.connpool.core;
 
 import java.time.Duration;
 import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** A scheduler with no threads of its own, so that a model checker controls every step. */
@@ -19,9 +17,10 @@ final class InlineScheduler implements Scheduler {
     }
 
     @Override
-    public Future<?> schedule(Runnable task, long delayNanos) {
-        (delayNanos <= Dispatcher.ROUND_NANOS ? soon : later).add(task);
-        return new CompletableFuture<>();
+    public Timer schedule(Runnable task, long delayNanos) {
+        (delayNanos <= PoolFixture.WINDOW.toNanos() ? soon : later).add(task);
+        // As if every cancellation came too late, which the pool must cope with.
+        return () -> {};
     }
 
     @Override
@@ -53,12 +52,4 @@ final class InlineScheduler implements Scheduler {
             later.remove().run();
         }
     }
-
-    @Override
-    public Scheduler share() {
-        return this;
-    }
-
-    @Override
-    public void release() {}
 }

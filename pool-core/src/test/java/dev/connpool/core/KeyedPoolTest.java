@@ -9,8 +9,10 @@ import dev.connpool.core.FakeServer.Connection;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -147,5 +149,47 @@ class KeyedPoolTest extends PoolFixture {
         closing.result();
         assertThatThrownBy(() -> keyed.acquire("a")).isInstanceOf(PoolClosedException.class);
         assertThatThrownBy(() -> keyed.acquire("new")).isInstanceOf(PoolClosedException.class);
+    }
+
+    @Test
+    void manyUnreachableKeysCauseFewAttemptsWithoutDemandAndStillRecover() {
+        startKeyed(sized(1, 1));
+        List<String> keys = IntStream.range(0, 200).mapToObj(String::valueOf).toList();
+        for (String key : keys) {
+            serverOf(key).refuseOpens();
+            assertThatThrownBy(() -> keyed.acquire(key)).isInstanceOf(PoolUnavailableException.class);
+        }
+        clock.advance(ofSeconds(2));
+        servers.values().forEach(each -> each.attempts.set(0));
+        clock.advance(ofSeconds(10));
+        assertThat(servers.values()).filteredOn(each -> each.attempts.get() > 0).hasSize(KeyedPool.MOST_RETRYING_KEYS);
+        servers.values().forEach(FakeServer::comeBack);
+        assertThat(keys).allSatisfy(key -> assertThat(keyed.acquire(key).get()).isNotNull());
+    }
+
+    @Test
+    void borrowsAndClosesWithoutBlocking() {
+        startKeyed(sized(0, 1));
+        Lease<Connection> lease = keyed.acquireAsync("a").join();
+        CompletableFuture<Connection> queued = keyed.executeAsync("a", CompletableFuture::completedFuture);
+        lease.close();
+        assertThat(queued.join()).isIn(serverOf("a").connections);
+        keyed.closeAsync().join();
+        assertThatThrownBy(keyed.acquireAsync("new")::join).hasCauseInstanceOf(PoolClosedException.class);
+    }
+
+    @Test
+    void whileSuspendedKeptKeysOpenNothingAndRequiredIsCheckedOnResume() {
+        startKeyed(sized(2, 2).suspended(true).required(true));
+        keyed.keep(List.of("a"));
+        clock.advance(ofSeconds(60));
+        assertThat(serverOf("a").attempts).hasValue(0);
+        serverOf("a").refuseOpens();
+        assertThatThrownBy(keyed.resume()::join).hasCauseInstanceOf(PoolUnavailableException.class);
+        serverOf("a").comeBack();
+        keyed.resume().join();
+        assertThat(serverOf("a").stillOpen()).isEqualTo(2);
+        keyed.suspend().join();
+        assertThat(serverOf("a").stillOpen()).isZero();
     }
 }

@@ -54,7 +54,7 @@ class ModelPropertyTest {
                     .keepalive(ofSeconds(3))
                     .leakThreshold(ofDays(1))
                     .build();
-            pool = SlotPool.create("modelled", server, settings, clock);
+            pool = PoolFixture.create("modelled", server, settings, clock);
         }
 
         void apply(Operation operation, Random random) {

@@ -1,7 +1,7 @@
 package dev.connpool.core;
 
 import static java.time.Duration.ofMillis;
-import static java.time.Duration.ofNanos;
+import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -110,7 +110,7 @@ class OutageTest extends PoolFixture {
         start(sized(1, 8));
         server.beforeOpen = hang();
         Background<Lease<Connection>> waiter = waiter();
-        clock.advance(ofNanos(Opener.PATIENCE_NANOS));
+        clock.advance(ofMillis(100));
         assertThat(waiter.failure()).isInstanceOf(PoolUnavailableException.class);
     }
 
@@ -140,14 +140,76 @@ class OutageTest extends PoolFixture {
     }
 
     @Test
-    void anOpenThatHangsFromBeforeTheOutageKeepsWaitersForASecondAtMost() {
+    void nobodyIsRefusedWhileAnOpenFromBeforeTheFailureMayServeThem() {
         start(sized(0, 4));
-        server.beforeOpen = hang();
+        Hang slow = hang();
+        server.beforeOpen = slow;
         Background<Lease<Connection>> first = waiter();
-        server.refuseOpens();
-        waiter();
-        clock.advance(ofMillis(1250));
-        assertThat(first.failure()).isInstanceOf(PoolUnavailableException.class);
+        server.rejectOpens();
+        Background<Lease<Connection>> second = waiter();
+        clock.advance(ofSeconds(2));
+        slow.end();
+        first.result().close();
+        assertThat(second.result().get()).isSameAs(server.connections.get(0));
+    }
+
+    @Test
+    void aProbeIsWaitedForAsLongAsOpensUsuallyTake() {
+        start(sized(0, 1));
+        Hang slow = hang();
+        server.beforeOpen = slow;
+        Background<Lease<Connection>> first = waiter();
+        clock.advance(ofSeconds(2));
+        slow.end();
+        server.rejectOpens();
+        first.result().discard();
+        clock.settle();
+        Hang probe = hang();
+        server.beforeOpen = probe;
+        Background<Lease<Connection>> second = waiter();
+        clock.advance(ofSeconds(2));
+        probe.end();
+        assertThat(second.result().get()).isNotNull();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 4})
+    void withNoBorrowerAServerThatRejectsLoginsIsTriedLessAndLessOften(int initSize) {
+        server.rejectOpens();
+        start(sized(initSize, 8));
+        clock.advance(ofSeconds(15));
+        assertThat(server.attempts).hasValueBetween(2, 5);
+        clock.advance(ofSeconds(60));
+        int before = server.attempts.get();
+        clock.advance(ofMinutes(5));
+        assertThat(server.attempts.get() - before).isBetween(9, 12);
+        server.comeBack();
+        pool.probe();
+        clock.advance(ofSeconds(1));
+        assertThat(pool.isAvailable()).isTrue();
+    }
+
+    @Test
+    void aPermanentFailureFailsBorrowersAtOnceAndIsRetriedOnlyAfterKeepaliveOrEviction() {
+        server = new FakeServer() {
+            @Override
+            public boolean isPermanent(Throwable failure) {
+                return failure.getMessage().equals("rejected");
+            }
+        };
+        server.rejectOpens();
+        start(sized(1, 8));
+        for (int i = 0; i < 65; i++) {
+            assertThatThrownBy(pool::acquire)
+                    .isInstanceOf(PoolUnavailableException.class)
+                    .hasMessageContaining("evictAll")
+                    .hasRootCauseMessage("rejected");
+            clock.advance(ofSeconds(1));
+        }
+        assertThat(server.attempts).hasValue(3);
+        server.comeBack();
+        pool.evictAll();
+        assertThat(pool.acquire().get()).isNotNull();
     }
 
     @Test

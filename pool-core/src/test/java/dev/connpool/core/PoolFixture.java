@@ -23,6 +23,9 @@ import org.junit.jupiter.api.BeforeEach;
 
 /** A pool on a test clock and a fake server. After each test, every connection must have been closed exactly once. */
 abstract class PoolFixture {
+    /** The barging window on a test clock, where hand-offs take no time. */
+    static final Duration WINDOW = Duration.ofNanos(50_000);
+
     private static final Logger LOG = Logger.getLogger(ConnectionPool.class.getName());
 
     final TestScheduler clock = new TestScheduler();
@@ -93,8 +96,20 @@ abstract class PoolFixture {
     }
 
     void start(PoolSettings.Builder settings) {
-        pool = SlotPool.create("orders", server, settings.build(), clock);
+        start(server, settings);
+    }
+
+    void start(ConnectionFactory<Connection> factory, PoolSettings.Builder settings) {
+        pool = create("orders", factory, settings.build(), clock);
         clock.settle();
+    }
+
+    static <C> ConnectionPool<C> create(
+            String name, ConnectionFactory<C> factory, PoolSettings settings, Scheduler clock) {
+        return ConnectionPool.builder(name, factory)
+                .settings(settings)
+                .scheduler(clock)
+                .build();
     }
 
     Hang hang() {

@@ -15,7 +15,6 @@ class PoolSettingsTest {
     @Test
     void hasTheDocumentedDefaults() {
         assertThat(PoolSettings.builder().build())
-                .usingRecursiveComparison()
                 .isEqualTo(PoolSettings.builder()
                         .initSize(1)
                         .maxActive(16)
@@ -62,5 +61,24 @@ class PoolSettingsTest {
                 .isInstanceOfSatisfying(
                         InvalidSettingException.class,
                         e -> assertThat(e.settings()).containsExactly(keys));
+    }
+
+    @Test
+    void aDefaultStillGivesWayAfterToBuilder() {
+        assertThat(PoolSettings.builder().build().toBuilder().initSize(20).build())
+                .isEqualTo(PoolSettings.builder().initSize(20).build())
+                .hasSameHashCodeAs(
+                        PoolSettings.builder().initSize(20).maxActive(20).build())
+                .isNotEqualTo(PoolSettings.builder().initSize(20).maxTotal(30).build())
+                .asString()
+                .contains("init-size=20", "max-wait=5s", "max-total=none");
+    }
+
+    @Test
+    void aBuilderThatIsUsedAgainDoesNotChangeEarlierSettings() {
+        PoolSettings.Builder builder = PoolSettings.builder().maxActive(3);
+        PoolSettings first = builder.build();
+        builder.maxActive(4);
+        assertThat(first.toBuilder().build().maxActive()).isEqualTo(3);
     }
 }

@@ -28,7 +28,7 @@ public final class Race implements ConnectionFactory<Race.Token> {
     private static Consumer<Race> setUp;
 
     final InlineScheduler clock = new InlineScheduler();
-    SlotPool<Token> pool;
+    ConnectionPool<Token> pool;
     int limit = settings.maxActive();
     Runnable afterwards = () -> {};
 
@@ -47,9 +47,15 @@ public final class Race implements ConnectionFactory<Race.Token> {
     }
 
     private void prepare() {
-        pool = SlotPool.create("raced", this, settings, clock);
-        // A first borrow takes the lock. The later ones, which do not, are the interesting ones.
-        borrowAll();
+        pool = PoolFixture.create("raced", this, settings, clock);
+        // The first borrows of a slot are sampled. The later ones, on the fastest path, are the interesting ones.
+        for (int i = 0; i < 64; i++) {
+            List<Lease<Token>> leases = new ArrayList<>();
+            while (leases.size() < settings.maxActive()) {
+                leases.add(pool.acquire());
+            }
+            leases.forEach(Lease::close);
+        }
         setUp.accept(this);
     }
 
@@ -107,7 +113,7 @@ public final class Race implements ConnectionFactory<Race.Token> {
         afterwards.run();
         if (pool.isAvailable()) {
             borrowAll();
-            pool.beginClose(Duration.ZERO);
+            var unused = pool.closeAsync(Duration.ZERO);
         }
         require(open.get() == 0, "a connection was never closed");
         if (violation != null) {
@@ -119,6 +125,12 @@ public final class Race implements ConnectionFactory<Race.Token> {
     public Token open() {
         require(open.incrementAndGet() <= limit, "max-active was exceeded");
         return new Token();
+    }
+
+    @Override
+    public boolean isAlive(Token token) {
+        require(token.holders.get() == 0, "validated under its borrower");
+        return true;
     }
 
     @Override

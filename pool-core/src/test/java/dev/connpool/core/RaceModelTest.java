@@ -5,7 +5,9 @@ import static java.time.Duration.ofSeconds;
 
 import dev.connpool.core.Race.Token;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -109,7 +111,7 @@ class RaceModelTest {
         Race.check(size(1), race -> {
             Lease<Token> lease = race.pool.acquire();
             race.between(lease::close, () -> {
-                race.pool.beginClose(Duration.ZERO);
+                var unused = race.pool.closeAsync(Duration.ZERO);
                 race.clock.runOneDueSoon();
                 race.clock.runOneDueSoon();
             });
@@ -164,12 +166,34 @@ class RaceModelTest {
     void closeAgainstBorrow() {
         Race.check(
                 size(1),
-                race -> race.between(() -> race.pool.beginClose(ofSeconds(30)), () -> {
+                race -> race.between(() -> race.pool.closeAsync(ofSeconds(30)).isDone(), () -> {
                     try {
                         race.borrow();
                     } catch (PoolClosedException allowed) {
                         // Either answer is right, as long as the connection is closed once, and after its use.
                     }
                 }));
+    }
+
+    @Test
+    void handOffAgainstCancel() {
+        Race.check(size(1), race -> {
+            Lease<Token> lease = race.pool.acquire();
+            CompletableFuture<Lease<Token>> future = race.pool.acquireAsync();
+            race.between(lease::close, () -> {
+                if (!future.cancel(true)) {
+                    race.use(future.join());
+                }
+            });
+        });
+    }
+
+    @Test
+    void handOffAgainstATimeoutFromOutside() {
+        Race.check(size(1), race -> {
+            Lease<Token> lease = race.pool.acquire();
+            CompletableFuture<Token> call = race.pool.executeAsync(CompletableFuture::completedFuture);
+            race.between(lease::close, () -> call.completeExceptionally(new TimeoutException()));
+        });
     }
 }

@@ -90,8 +90,8 @@ class SecretsTest extends PoolFixture {
                 String.join("\n", log),
                 stackTrace(catchThrowable(pool::acquire)),
                 stackTrace(stats().lastFailure().orElseThrow()),
-                stackTrace(catchThrowable(() -> SlotPool.create(
-                        "required", server, sized(1, 1).required(true).build(), clock))));
+                stackTrace(catchThrowable(() ->
+                        create("required", server, sized(1, 1).required(true).build(), clock))));
         assertThat(written).contains("cannot dial amqp://******@broker:5672").doesNotContain("ter2");
     }
 

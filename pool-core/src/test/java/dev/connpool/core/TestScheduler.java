@@ -19,9 +19,6 @@ import java.util.concurrent.locks.LockSupport;
 
 /** A clock that moves only when told to, with real worker threads whose coming to rest can be awaited. */
 final class TestScheduler implements Scheduler {
-    /** A timer task that found the lock taken tries again this soon. */
-    private static final long RETRY_WINDOW = 50_000;
-
     private static final ExecutorService THREADS = Executors.newCachedThreadPool(task -> {
         Thread thread = new Thread(task, "test-worker");
         thread.setDaemon(true);
@@ -32,6 +29,8 @@ final class TestScheduler implements Scheduler {
     private final Map<Thread, Long> parked = new ConcurrentHashMap<>();
     private final Map<Thread, Future<?>> blocked = new HashMap<>();
     private int running;
+    private int timerRuns;
+    private boolean refusingThreads;
 
     // Close to overflow, which the engine must survive as it would on System.nanoTime().
     private final long start = Long.MAX_VALUE - ofSeconds(20).toNanos();
@@ -49,14 +48,17 @@ final class TestScheduler implements Scheduler {
     }
 
     @Override
-    public synchronized Future<?> schedule(Runnable task, long delayNanos) {
+    public synchronized Timer schedule(Runnable task, long delayNanos) {
         FutureTask<?> future = new FutureTask<>(task, null);
         timers.add(new Timed(now - start + delayNanos, future));
-        return future;
+        return () -> future.cancel(false);
     }
 
     @Override
     public synchronized void execute(Runnable task) {
+        if (refusingThreads) {
+            throw new OutOfMemoryError("unable to create native thread");
+        }
         running++;
         THREADS.execute(() -> {
             try {
@@ -81,13 +83,19 @@ final class TestScheduler implements Scheduler {
         parked.remove(Thread.currentThread());
     }
 
-    @Override
-    public Scheduler share() {
-        return this;
+    /** Moves the clock without running the timers, as when the process is stopped. */
+    void jump(Duration by) {
+        now = nanoTime() + by.toNanos();
     }
 
-    @Override
-    public void release() {}
+    synchronized void refuseThreads(boolean refuse) {
+        refusingThreads = refuse;
+    }
+
+    /** How many timer tasks have run. */
+    int timerRuns() {
+        return timerRuns;
+    }
 
     /** Hangs a worker, as deaf to interrupts as a socket's connect. */
     void hangUntil(CompletableFuture<?> end) {
@@ -118,6 +126,7 @@ final class TestScheduler implements Scheduler {
         settle();
         for (Timed next = nextDue(target); next != null; next = nextDue(target)) {
             moveTo(next.dueAfterStart());
+            timerRuns += next.task().isCancelled() ? 0 : 1;
             next.task().run();
             if (!next.task().isCancelled()) {
                 assertThat(next.task()).succeedsWithin(Duration.ZERO);
@@ -129,7 +138,7 @@ final class TestScheduler implements Scheduler {
 
     private synchronized Timed nextDue(long target) {
         Timed next = timers.peek();
-        boolean due = next != null && next.dueAfterStart() <= Math.max(target, now - start + RETRY_WINDOW);
+        boolean due = next != null && next.dueAfterStart() <= target;
         return due ? timers.poll() : null;
     }
 

@@ -9,6 +9,7 @@ import dev.connpool.core.FakeServer.Connection;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -19,7 +20,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class WaitingTest extends PoolFixture {
-    private static final Duration ROUND = ofNanos(Dispatcher.ROUND_NANOS);
 
     @Test
     void waitersAreServedInArrivalOrder() {
@@ -28,7 +28,7 @@ class WaitingTest extends PoolFixture {
         List<Background<Lease<Connection>>> waiters =
                 Stream.generate(this::waiter).limit(6).toList();
         for (int i = 0; i < waiters.size(); i++) {
-            clock.advance(ROUND);
+            clock.advance(WINDOW);
             lease.close();
             lease = waiters.get(i).result();
             assertThat(stats().waiters()).isEqualTo(5 - i);
@@ -46,18 +46,18 @@ class WaitingTest extends PoolFixture {
     }
 
     @Test
-    void aSlotMayBeRetakenWithinItsTurnAndNotAfter() {
+    void aSlotMayBeRetakenWithinTheBargingWindowAndNotAfter() {
         start(sized(1, 1));
         Lease<Connection> lease = pool.acquire();
         CountDownLatch retaken = new CountDownLatch(1);
-        CountDownLatch roundOver = new CountDownLatch(1);
+        CountDownLatch windowOver = new CountDownLatch(1);
         Background<Boolean> looper = inBackground(() -> {
             for (int i = 0; i < 100; i++) {
                 pool.acquire().close();
             }
             try (Lease<Connection> unused = pool.acquire()) {
                 retaken.countDown();
-                roundOver.await();
+                windowOver.await();
             }
             return pool.tryAcquire().isPresent();
         });
@@ -66,21 +66,21 @@ class WaitingTest extends PoolFixture {
         lease.close();
         until(() -> retaken.getCount() == 0);
         assertThat(stats().waiters()).isEqualTo(1);
-        clock.advance(ROUND);
-        roundOver.countDown();
+        clock.advance(WINDOW);
+        windowOver.countDown();
         assertThat(looper.result()).isFalse();
         assertThat(next.result().get()).isNotNull();
     }
 
     @Test
-    void aSlotLeftIdleInItsTurnMovesOnWhenTheRoundEndsAndTurnsThenPause() {
+    void aSlotLeftIdleMovesOnWhenTheWindowClosesAndBargingThenPauses() {
         start(sized(1, 1));
         Lease<Connection> lease = pool.acquire();
         List<Background<Lease<Connection>>> waiters =
                 Stream.generate(this::waiter).limit(3).toList();
         lease.close();
         waiters.get(0).result().close();
-        clock.advance(ROUND);
+        clock.advance(WINDOW);
         waiters.get(1).result().close();
         assertThat(waiters.get(2).result().get()).isNotNull();
     }
@@ -205,5 +205,24 @@ class WaitingTest extends PoolFixture {
                 .map(Background::result)
                 .allSatisfy(served -> assertThat(served).isBetween(4, 6));
         assertThat(ofNanos(worstWait.get())).isLessThan(ofMillis(26));
+    }
+
+    @Test
+    void tryAcquireIsNeverEmptyWhileThereAreNoMoreThreadsThanConnections() {
+        try (ConnectionPool<Connection> real =
+                ConnectionPool.create("tried", server, sized(8, 8).build())) {
+            List<Background<Integer>> threads = Stream.generate(() -> inBackground(() -> {
+                        int empty = 0;
+                        for (int i = 1; i <= 10_000; i++) {
+                            Optional<Lease<Connection>> lease = real.tryAcquire();
+                            empty += lease.isEmpty() ? 1 : 0;
+                            lease.ifPresent(i % 100 == 0 ? Lease::discard : Lease::close);
+                        }
+                        return empty;
+                    }))
+                    .limit(8)
+                    .toList();
+            assertThat(threads).map(Background::result).containsOnly(0);
+        }
     }
 }

@@ -55,6 +55,7 @@ public final class JdbcConnectionFactory implements ResettingConnectionFactory<P
         }
     }
 
+    @Override
     public boolean isPermanent(Throwable failure) {
         return failure instanceof SQLException sql && SqlErrors.isPermanent(sql);
     }
@@ -74,6 +75,7 @@ public final class JdbcConnectionFactory implements ResettingConnectionFactory<P
         return !(failure instanceof SQLException sql) || SqlErrors.anyInChain(sql, isFatal) || physical.isClosed();
     }
 
+    @Override
     public boolean needsReset(PhysicalConnection physical) {
         return physical.needsReset();
     }

@@ -54,7 +54,7 @@ public final class RedisConnections implements ResettingConnectionFactory<Tracke
         }
     }
 
-    @SuppressWarnings("MissingOverride")
+    @Override
     public boolean isPermanent(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof CertificateException

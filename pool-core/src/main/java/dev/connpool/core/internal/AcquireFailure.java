@@ -1,0 +1,77 @@
+package dev.connpool.core.internal;
+
+import dev.connpool.core.PoolClosedException;
+import dev.connpool.core.PoolException;
+import dev.connpool.core.PoolSettings;
+import dev.connpool.core.PoolStats;
+import dev.connpool.core.PoolTimeoutException;
+import dev.connpool.core.PoolUnavailableException;
+import dev.connpool.core.internal.util.Durations;
+import dev.connpool.core.internal.util.Text;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Why a borrow failed, and how to tell the user. */
+enum AcquireFailure {
+    CLOSED,
+    UNAVAILABLE,
+    ALL_IN_USE,
+    TOO_MANY_WAITERS,
+    TIMED_OUT,
+    INTERRUPTED,
+    CANCELLED;
+
+    /**
+     * The state of the pool that a message describes.
+     *
+     * @param openFailure the last one, if opens are failing
+     * @param atMaxTotal whether the limit that it shares with other pools is reached
+     */
+    record Context(
+            String pool,
+            PoolStats stats,
+            PoolSettings settings,
+            @Nullable Throwable openFailure,
+            boolean permanent,
+            boolean atMaxTotal) {}
+
+    PoolException toException(Context context, Duration waited) {
+        String pool = context.pool;
+        PoolStats stats = context.stats;
+        Throwable cause = context.openFailure;
+        String counts = " (busy " + stats.busy() + ", idle " + stats.idle() + ", opening " + stats.opening()
+                + ", waiters " + stats.waiters() + ", max-active " + stats.maxActive() + ")";
+        String lastOpen = cause == null ? "" : ". The last open failed: " + Text.describe(cause);
+        String limit = context.atMaxTotal && stats.busy() < stats.maxActive() ? "max-total" : "max-active";
+        String advice = context.atMaxTotal || stats.busy() >= stats.maxActive()
+                ? "Raise " + limit + " or max-wait, or look for leases that are never closed"
+                : "The server is slow to open, validate or close connections: look at it, or at max-wait and open-timeout";
+        String problem = context.permanent
+                ? " is refused by its server, and tries again after keepalive or evictAll"
+                : " cannot reach its server";
+        return switch (this) {
+            case CLOSED -> new PoolClosedException(pool + " is closed" + counts);
+            case UNAVAILABLE -> new PoolUnavailableException(pool + problem + counts + lastOpen, cause);
+            case ALL_IN_USE ->
+                new PoolTimeoutException(
+                        pool + " has lent every connection and the wait is zero" + counts + ". Raise " + limit
+                                + " or max-wait",
+                        cause);
+            case TOO_MANY_WAITERS ->
+                new PoolTimeoutException(
+                        pool + " has reached max-waiters, "
+                                + context.settings.maxWaiters().orElse(0) + counts + ". Raise max-waiters or max-active"
+                                + lastOpen,
+                        cause);
+            case TIMED_OUT ->
+                new PoolTimeoutException(
+                        pool + " had no connection within " + Durations.text(waited) + counts + ". " + advice
+                                + lastOpen,
+                        cause);
+            case INTERRUPTED ->
+                new PoolException(
+                        pool + " was interrupted while waiting for a connection" + counts, new InterruptedException());
+            case CANCELLED -> new PoolException(pool + ": this borrow was cancelled", null);
+        };
+    }
+}

@@ -1,0 +1,57 @@
+package dev.connpool.core.internal;
+
+import dev.connpool.core.Scheduler;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * Completes the futures of asynchronous borrowers, and so runs their continuations.
+ *
+ * <p>The thread that returns a connection must not run the next borrower's code, and continuations that return their
+ * connection must not nest. So one worker takes them from a queue. If a continuation blocks, another worker joins.
+ */
+final class Completions implements Executor {
+    /** A task that has queued for this long is taken to be behind one that blocks. */
+    private static final long STALL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+    private static final int MOST_WORKERS = 256;
+
+    private final AtomicBoolean watching = new AtomicBoolean();
+    private final Scheduler scheduler;
+    private final TaskQueue queue;
+
+    Completions(Scheduler scheduler) {
+        this.scheduler = scheduler;
+        this.queue = new TaskQueue(scheduler::execute, 1);
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        long position = queue.add(task);
+        if (!queue.startUpTo(1) || position > queue.taken() + 1) {
+            watch(position);
+        }
+    }
+
+    private void watch(long position) {
+        if (!watching.get() && watching.compareAndSet(false, true)) {
+            try {
+                scheduler.schedule(() -> check(position), STALL_NANOS);
+            } catch (Throwable notScheduled) {
+                watching.set(false);
+                throw notScheduled;
+            }
+        }
+    }
+
+    private void check(long position) {
+        watching.set(false);
+        if (queue.taken() < position) {
+            boolean unused = queue.startUpTo(MOST_WORKERS);
+        }
+        if (queue.size() > 0) {
+            watch(queue.taken() + 1);
+        }
+    }
+}

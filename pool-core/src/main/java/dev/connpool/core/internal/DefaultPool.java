@@ -1,0 +1,544 @@
+package dev.connpool.core.internal;
+
+import static dev.connpool.core.internal.util.Arguments.notNegative;
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
+import dev.connpool.core.CloseReason;
+import dev.connpool.core.ConnectionCallback;
+import dev.connpool.core.ConnectionFactory;
+import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.Lease;
+import dev.connpool.core.PoolClosedException;
+import dev.connpool.core.PoolException;
+import dev.connpool.core.PoolListener;
+import dev.connpool.core.PoolSettings;
+import dev.connpool.core.PoolStats;
+import dev.connpool.core.PoolTimeoutException;
+import dev.connpool.core.PoolUnavailableException;
+import dev.connpool.core.ResettingConnectionFactory;
+import dev.connpool.core.Scheduler;
+import dev.connpool.core.internal.util.Durations;
+import dev.connpool.core.internal.util.Executions;
+import dev.connpool.core.internal.util.Futures;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The pool as its callers see it, and all that runs on their threads: borrowing, waiting and returning. Whatever needs the
+ * lock goes to {@link PoolState}.
+ *
+ * <p>A {@link VirtualMachineError} can strike at any call. Where this thread owns a slot at that moment, the handler marks
+ * the slot for the pool to take back. It only assigns fields, since one more call could overflow the stack again.
+ */
+public final class DefaultPool<C> implements ConnectionPool<C> {
+    private static final long ANY_FLAG = -1;
+
+    /** A slot that is borrowed more often than this in one tick is busy enough to skip the clock until the next. */
+    private static final int SAMPLED_BORROWS_IN_A_TICK = 64;
+
+    /** Even a borrower that never blocks looks for waiters after this many uses, so barging ends if the timer is held up. */
+    private static final long USES_BETWEEN_LOOKS = 1 << 18;
+
+    final PoolState<C> state;
+    final Completions completions;
+
+    private final SlotTable<C> table;
+    private final EventQueue events;
+    private final ConnectionFactory<C> factory;
+    private final @Nullable ResettingConnectionFactory<C> resetter;
+    private final Scheduler scheduler;
+    private final boolean ownsScheduler;
+    private final String name;
+    private final String server;
+
+    /** The settings before any {@link #resize}, so that the minimums come back when the size does. */
+    private volatile PoolSettings configured;
+
+    private DefaultPool(
+            String name,
+            String server,
+            ConnectionFactory<C> factory,
+            PoolSettings settings,
+            @Nullable Scheduler given,
+            @Nullable SharedLimit limit) {
+        this.name = name;
+        this.server = server;
+        this.factory = factory;
+        this.resetter = factory instanceof ResettingConnectionFactory<C> resetting ? resetting : null;
+        this.configured = settings;
+        this.ownsScheduler = given == null;
+        this.scheduler = given != null ? given : Scheduler.shared();
+        this.completions = new Completions(scheduler);
+        this.table = new SlotTable<>(settings.maxActive());
+        this.events = new EventQueue(this, name, server, scheduler);
+        this.state = new PoolState<>(factory, settings, table, events, scheduler, limit);
+    }
+
+    /** Creates a pool and, unless it is to be suspended, starts it. */
+    public static <C> ConnectionPool<C> create(
+            String name,
+            String server,
+            ConnectionFactory<C> factory,
+            PoolSettings settings,
+            @Nullable Scheduler scheduler,
+            @Nullable SharedLimit limit) {
+        DefaultPool<C> pool = new DefaultPool<>(name, server, factory, settings, scheduler, limit);
+        try {
+            if (!settings.suspended()) {
+                Futures.join(pool.resume());
+            }
+            return pool;
+        } catch (RuntimeException | Error e) {
+            pool.close(Duration.ZERO);
+            throw e;
+        }
+    }
+
+    // Borrowing.
+
+    @Override
+    public Lease<C> acquire() {
+        return lease(borrow(null));
+    }
+
+    @Override
+    public Lease<C> acquire(Duration maxWait) {
+        return lease(borrow(notNegative(maxWait, "max-wait")));
+    }
+
+    @Override
+    public Optional<Lease<C>> tryAcquire() {
+        Slot<C> slot = table.tryHinted(ANY_FLAG);
+        if (slot == null) {
+            slot = borrowSlowly(Duration.ZERO, true);
+        }
+        if (slot == null) {
+            return Optional.empty();
+        }
+        try {
+            return Optional.of(new SlotLease<>(this, slot));
+        } catch (VirtualMachineError e) {
+            slot.lost = true;
+            state.needsRepair = true;
+            throw e;
+        }
+    }
+
+    @Override
+    public CompletableFuture<Lease<C>> acquireAsync(Duration maxWait) {
+        notNegative(maxWait, "max-wait");
+        Slot<C> slot = table.tryHinted(ANY_FLAG);
+        if (slot == null) {
+            slot = tryWithoutLock();
+        }
+        if (slot == null) {
+            return queueFuture(maxWait);
+        }
+        try {
+            return CompletableFuture.completedFuture(new SlotLease<>(this, slot));
+        } catch (VirtualMachineError e) {
+            slot.lost = true;
+            state.needsRepair = true;
+            throw e;
+        }
+    }
+
+    @Override
+    public <R extends @Nullable Object, E extends Exception> R execute(ConnectionCallback<C, R, E> callback) throws E {
+        notNull(callback, "callback");
+        Slot<C> slot = borrow(null);
+        boolean ended = false;
+        try {
+            R result;
+            try {
+                result = callback.apply(slot.connection);
+            } catch (Throwable failure) {
+                endAfter(failure, slot);
+                ended = true;
+                throw failure;
+            }
+            release(slot, slot.fastReleaseWord());
+            ended = true;
+            return result;
+        } finally {
+            if (!ended) {
+                slot.lost = true;
+                state.needsRepair = true;
+            }
+        }
+    }
+
+    @Override
+    public <R extends @Nullable Object, E extends Exception> R executeIdempotent(ConnectionCallback<C, R, E> callback)
+            throws E {
+        return Executions.executeIdempotent(this::acquire, configured.maxWait(), scheduler::nanoTime, callback);
+    }
+
+    private Lease<C> lease(Slot<C> slot) {
+        try {
+            return new SlotLease<>(this, slot);
+        } catch (VirtualMachineError e) {
+            slot.lost = true;
+            state.needsRepair = true;
+            throw e;
+        }
+    }
+
+    /** Null stands for {@code max-wait}, which the fast path need not read. */
+    private Slot<C> borrow(@Nullable Duration maxWait) {
+        Slot<C> slot = table.tryHinted(ANY_FLAG);
+        return slot != null
+                ? slot
+                : Objects.requireNonNull(borrowSlowly(maxWait != null ? maxWait : configured.maxWait(), false));
+    }
+
+    /** Null only if every connection is in use and the caller prefers that to an exception. */
+    private @Nullable Slot<C> borrowSlowly(Duration maxWait, boolean nullIfAllInUse) {
+        Slot<C> slot = tryWithoutLock();
+        if (slot != null) {
+            return slot;
+        }
+        Waiter<C> waiter = new ThreadWaiter<>(scheduler.nanoTime(), maxWait, configured.openTimeout());
+        try {
+            slot = await(waiter);
+        } catch (Throwable e) {
+            waiter.abandoned = true;
+            state.needsRepair = true;
+            throw e;
+        }
+        if (slot != null || (nullIfAllInUse && waiter.failure == AcquireFailure.ALL_IN_USE)) {
+            return slot;
+        }
+        throw failureOf(waiter);
+    }
+
+    /** The second try. It accepts a slot that is sampled, and looks beyond the hint if nobody waits. */
+    private @Nullable Slot<C> tryWithoutLock() {
+        Slot<C> slot = table.tryHinted(Slot.NEEDS_POOL);
+        if (slot == null && !state.hasWaiters()) {
+            slot = table.tryAny();
+        }
+        if (slot == null) {
+            return null;
+        }
+        try {
+            if (slot.has(Slot.SAMPLED)) {
+                long now = scheduler.nanoTime();
+                // The flags are read again, in case the overdue tick has just run.
+                if (state.isTickLate(now) || slot.has(Slot.NEEDS_VALIDATION)) {
+                    slot.cancelBorrow();
+                    return null;
+                }
+                sample(slot, now);
+            }
+            table.hint(slot);
+            return slot;
+        } catch (VirtualMachineError e) {
+            slot.lost = true;
+            state.needsRepair = true;
+            throw e;
+        }
+    }
+
+    private @Nullable Slot<C> await(Waiter<C> waiter) {
+        boolean mayNeedOpen = state.enqueue(waiter);
+        boolean waited = !waiter.isAnswered();
+        long now = waiter.arrivedAt;
+        long nextLook = mayNeedOpen ? BlockedWorkers.FIRST_LOOK_NANOS : Durations.NEVER;
+        while (!waiter.isAnswered()) {
+            if (Thread.currentThread().isInterrupted()) {
+                state.withdraw(waiter, AcquireFailure.INTERRUPTED);
+            } else if (now - waiter.deadline >= 0) {
+                state.withdraw(waiter, AcquireFailure.TIMED_OUT);
+            } else if (now - waiter.arrivedAt >= nextLook) {
+                boolean unused = state.takeOverBlockedOpen();
+                nextLook *= 2;
+            } else {
+                scheduler.parkUntil(Durations.earlier(waiter.deadline, waiter.arrivedAt + nextLook));
+                now = scheduler.nanoTime();
+            }
+        }
+        Slot<C> slot = waiter.slot;
+        if (slot != null) {
+            if (waited) {
+                events.waited(now - waiter.arrivedAt);
+                state.woke(slot, now - waiter.answeredAt, now);
+            }
+            table.hint(slot);
+            take(slot, now);
+        }
+        return slot;
+    }
+
+    private CompletableFuture<Lease<C>> queueFuture(Duration maxWait) {
+        FutureWaiter<C> waiter = new FutureWaiter<>(this, scheduler.nanoTime(), maxWait, configured.openTimeout());
+        try {
+            boolean unused = state.enqueue(waiter);
+            // Nothing depends on the future yet, so an answer that is already there can be delivered here.
+            waiter.run();
+            return waiter.future;
+        } catch (VirtualMachineError e) {
+            waiter.abandoned = true;
+            state.needsRepair = true;
+            throw e;
+        }
+    }
+
+    /** The lease of a future that has been given a slot. */
+    Lease<C> leaseOf(Waiter<C> waiter) {
+        Slot<C> slot = Objects.requireNonNull(waiter.slot);
+        if (waiter.answeredAt != 0) {
+            events.waited(waiter.answeredAt - waiter.arrivedAt);
+        }
+        take(slot, slot.has(Slot.SAMPLED) ? scheduler.nanoTime() : 0);
+        return new SlotLease<>(this, slot);
+    }
+
+    PoolException failureOf(Waiter<C> waiter) {
+        AcquireFailure failure = Objects.requireNonNull(waiter.failure);
+        PoolException exception = failure.toException(state.describe(failure), waiter.timeout);
+        if (exception instanceof PoolTimeoutException) {
+            state.countTimeout();
+            events.timedOut();
+        }
+        return exception;
+    }
+
+    private void take(Slot<C> slot, long now) {
+        if (slot.has(Slot.SAMPLED)) {
+            sample(slot, now);
+        }
+        slot.recipient = null;
+    }
+
+    /** Times the first borrow of each tick for the listeners, and every borrow while leaks are being traced. */
+    private void sample(Slot<C> slot, long now) {
+        boolean tracing = state.isTracing();
+        int borrows = slot.countSampledBorrow(state.nextTickAt());
+        if (tracing || (borrows == 1 && events.hasListeners())) {
+            slot.sample = new Slot.Sample(now, tracing ? new Throwable() : null);
+            slot.fastReleaseLimit = 0;
+        } else {
+            slot.fastReleaseLimit = fastReleaseLimit(slot);
+        }
+        if (borrows >= SAMPLED_BORROWS_IN_A_TICK && !tracing) {
+            slot.unflag(Slot.SAMPLED);
+        }
+    }
+
+    private long fastReleaseLimit(Slot<C> slot) {
+        return Math.min(maxUses(), slot.uses() + USES_BETWEEN_LOOKS);
+    }
+
+    private long maxUses() {
+        return configured.maxUses().isPresent() ? configured.maxUses().getAsInt() : Long.MAX_VALUE;
+    }
+
+    // Returning.
+
+    /** Ends a lease. If it throws, the caller still owns the slot. */
+    void release(Slot<C> slot, long fastReleaseWord) {
+        if (fastReleaseWord != Slot.SLOW_RELEASE && (resetter == null || !needsReset(resetter, slot))) {
+            slot.release(fastReleaseWord);
+        } else {
+            releaseSlowly(slot, fastReleaseWord == Slot.SLOW_RELEASE);
+        }
+    }
+
+    private void releaseSlowly(Slot<C> slot, boolean limitReached) {
+        if (limitReached) {
+            endSample(slot);
+            if (slot.uses() >= maxUses()) {
+                state.discard(slot, CloseReason.MAX_USES, Damage.THIS_CONNECTION);
+                return;
+            }
+            slot.fastReleaseLimit = fastReleaseLimit(slot);
+            if (state.hasWaiters()) {
+                slot.flag(Slot.HAND_OFF);
+            }
+        }
+        if (resetter != null && !slot.has(Slot.RETIRING) && (!limitReached || needsReset(resetter, slot))) {
+            slot.resetting = true;
+            try {
+                resetter.reset(slot.connection);
+            } catch (Throwable failure) {
+                if (failure instanceof InterruptedException) {
+                    Thread.currentThread().interrupt();
+                }
+                discard(slot, Damage.MAYBE_ALL);
+                events.factoryFailed("reset", failure);
+                return;
+            }
+            slot.resetting = false;
+        }
+        slot.release();
+    }
+
+    private static <C> boolean needsReset(ResettingConnectionFactory<C> resetter, Slot<C> slot) {
+        try {
+            return resetter.needsReset(slot.connection);
+        } catch (Throwable unknown) {
+            return true;
+        }
+    }
+
+    private void endAfter(Throwable failure, Slot<C> slot) {
+        Damage damage = judge(slot, failure);
+        if (damage == Damage.NONE) {
+            release(slot, slot.fastReleaseWord());
+        } else {
+            discard(slot, damage);
+        }
+    }
+
+    Damage judge(Slot<C> slot, Throwable failure) {
+        try {
+            if (!factory.isBroken(slot.connection, failure)) {
+                return Damage.NONE;
+            }
+            boolean stale = failure instanceof Exception && factory.isStale(slot.connection, failure);
+            return stale ? Damage.MAYBE_ALL : Damage.THIS_CONNECTION;
+        } catch (Throwable alsoFailed) {
+            events.factoryFailed("judge", alsoFailed);
+            return Damage.THIS_CONNECTION;
+        }
+    }
+
+    void discard(Slot<C> slot, Damage damage) {
+        endSample(slot);
+        state.discard(slot, CloseReason.BROKEN, damage);
+    }
+
+    private void endSample(Slot<C> slot) {
+        Slot.Sample sample = slot.sample;
+        if (sample != null) {
+            slot.sample = null;
+            events.used(scheduler.nanoTime() - sample.since());
+        }
+    }
+
+    IllegalStateException leaseEnded(boolean byBorrower) {
+        return new IllegalStateException(
+                byBorrower
+                        ? this + ": this lease is closed"
+                        : this + " has closed the connection of this lease, after drain-timeout or leak-threshold");
+    }
+
+    // The controls.
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public String server() {
+        return server;
+    }
+
+    @Override
+    public PoolSettings settings() {
+        return state.settings();
+    }
+
+    @Override
+    public PoolStats stats() {
+        return state.stats();
+    }
+
+    @Override
+    public List<ConnectionPool<?>> pools() {
+        return List.of(this);
+    }
+
+    @Override
+    public boolean isAvailable() {
+        return state.isAvailable();
+    }
+
+    @Override
+    public void probe() {
+        state.probe();
+    }
+
+    @Override
+    public void resize(int maxActive) {
+        state.reconfigure(configured.withMaxActive(maxActive));
+    }
+
+    @Override
+    public void reconfigure(PoolSettings settings) {
+        configured = notNull(settings, "settings");
+        state.reconfigure(settings);
+    }
+
+    @Override
+    public void evictAll() {
+        state.evictAll();
+    }
+
+    @Override
+    public CompletableFuture<Void> suspend() {
+        CompletableFuture<Void> done = new CompletableFuture<>();
+        state.suspend(() -> done.complete(null));
+        return done;
+    }
+
+    @Override
+    public CompletableFuture<Void> resume() {
+        StartFuture started = new StartFuture(state::takeOverBlockedOpen, future -> {
+            if (configured.required() && !isAvailable()) {
+                future.completeExceptionally(PoolUnavailableException.required(this));
+            } else {
+                future.complete(null);
+            }
+        });
+        return state.resume(started::finish)
+                ? started
+                : CompletableFuture.failedFuture(new PoolClosedException(this + " is closed"));
+    }
+
+    @Override
+    public void addListener(PoolListener listener) {
+        events.addListener(notNull(listener, "listener"));
+    }
+
+    @Override
+    public void removeListener(PoolListener listener) {
+        events.removeListener(listener);
+    }
+
+    @Override
+    public CompletableFuture<Void> closeAsync(Duration drainTimeout) {
+        CompletableFuture<Void> done = new CompletableFuture<>();
+        state.close(Durations.nanos(notNegative(drainTimeout, "drain-timeout")), () -> {
+            state.stop();
+            events.detachListeners();
+            closeScheduler();
+            done.complete(null);
+        });
+        return done;
+    }
+
+    /** An interrupt does not cut this short, which would abort borrowers; the deadline bounds it. */
+    @Override
+    public void close(Duration drainTimeout) {
+        Futures.join(closeAsync(drainTimeout));
+        closeScheduler(); // Again, because only a thread that is not the scheduler's can wait for its end.
+    }
+
+    private void closeScheduler() {
+        if (ownsScheduler) {
+            scheduler.close();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return events.subject;
+    }
+}

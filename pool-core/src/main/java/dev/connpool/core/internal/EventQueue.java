@@ -1,0 +1,170 @@
+package dev.connpool.core.internal;
+
+import dev.connpool.core.CloseReason;
+import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.HeldLease;
+import dev.connpool.core.PoolListener;
+import dev.connpool.core.Scheduler;
+import dev.connpool.core.internal.util.Durations;
+import dev.connpool.core.internal.util.Log;
+import dev.connpool.core.internal.util.Text;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/**
+ * Tells the listeners and the log what happens in a pool. Events from under the pool's lock are queued, and a worker passes
+ * them on in order. A borrower reports its own events itself.
+ */
+final class EventQueue {
+    /** How messages begin: the pool's name and server. */
+    final String subject;
+
+    private final List<PoolListener> listeners = new CopyOnWriteArrayList<>();
+    private final ConnectionPool<?> pool;
+    private final TaskQueue pendingEvents;
+
+    /** Guarded by this, which keeps a listener from being attached after the end. */
+    private boolean detached;
+
+    // Guarded by the pool's lock.
+    private final TokenBucket outageWarnings;
+    private boolean warned;
+    private boolean anyQueued;
+
+    EventQueue(ConnectionPool<?> pool, String name, String server, Scheduler scheduler) {
+        this.pool = pool;
+        this.subject = Text.oneLine("Pool '" + name + "'" + (server.isEmpty() ? "" : " for " + server));
+        this.pendingEvents = new TaskQueue(scheduler::execute, 1);
+        this.outageWarnings = new TokenBucket(5, TimeUnit.SECONDS.toNanos(10), scheduler.nanoTime());
+    }
+
+    // Without the pool's lock.
+
+    synchronized void addListener(PoolListener listener) {
+        if (!detached && !listeners.contains(listener)) {
+            tell(listener, it -> it.attached(pool));
+            listeners.add(listener);
+        }
+    }
+
+    void removeListener(PoolListener listener) {
+        listeners.remove(listener);
+    }
+
+    synchronized void detachListeners() {
+        detached = true;
+        tellAll(listener -> listener.detached(pool));
+        listeners.clear();
+    }
+
+    boolean hasListeners() {
+        return !listeners.isEmpty();
+    }
+
+    void waited(long nanos) {
+        if (hasListeners()) {
+            tellAll(listener -> listener.waited(pool, Duration.ofNanos(nanos)));
+        }
+    }
+
+    void used(long nanos) {
+        tellAll(listener -> listener.used(pool, Duration.ofNanos(nanos)));
+    }
+
+    void timedOut() {
+        tellAll(listener -> listener.timedOut(pool));
+    }
+
+    void factoryFailed(String step, Throwable failure) {
+        Log.write(Level.DEBUG, subject + " could not " + step + " a connection", failure);
+    }
+
+    /** Has a worker pass on the queued events. */
+    void flush() {
+        pendingEvents.start();
+    }
+
+    // Under the pool's lock.
+
+    /** Whether events have been queued since the last call, so that {@link #flush} is needed. */
+    boolean takeFlushRequest() {
+        boolean needed = anyQueued;
+        anyQueued = false;
+        return needed;
+    }
+
+    void opened(long tookNanos) {
+        if (hasListeners()) {
+            afterEarlierEvents(() -> tellAll(listener -> listener.opened(pool, Duration.ofNanos(tookNanos))));
+        }
+    }
+
+    void closed(CloseReason reason) {
+        if (hasListeners()) {
+            afterEarlierEvents(() -> tellAll(listener -> listener.closed(pool, reason)));
+        }
+    }
+
+    /** A flapping server gets a few warnings, and then one every ten seconds. */
+    void wentDown(Throwable failure, long now) {
+        warned = outageWarnings.take(now);
+        if (warned) {
+            afterEarlierEvents(
+                    () -> log(Level.WARNING, " cannot open a connection and keeps trying: " + Text.describe(failure)));
+        }
+    }
+
+    void cameBack() {
+        if (warned) {
+            afterEarlierEvents(() -> log(Level.INFO, " can open connections again"));
+        }
+    }
+
+    void leaked(HeldLease lease, boolean closing) {
+        afterEarlierEvents(() -> {
+            String where = lease.borrowedAt().isEmpty()
+                    ? ". If it happens again, the report will show where it was borrowed"
+                    : lease.borrowedAt().stream()
+                            .map(frame -> System.lineSeparator() + "\tat " + frame)
+                            .collect(Collectors.joining("", ". It was borrowed", ""));
+            log(
+                    Level.WARNING,
+                    " has a lease that has been held for " + Durations.text(lease.heldFor()) + ", past leak-threshold"
+                            + (closing ? ", and closes its connection" : "") + where);
+            tellAll(listener -> listener.leaked(pool, lease));
+        });
+    }
+
+    void drainTimedOut(int leases) {
+        afterEarlierEvents(
+                () -> log(Level.WARNING, " closes " + leases + " connection(s) still in use after drain-timeout"));
+    }
+
+    void afterEarlierEvents(Runnable task) {
+        pendingEvents.add(task);
+        anyQueued = true;
+    }
+
+    private void log(Level level, String text) {
+        Log.write(level, subject + text, null);
+    }
+
+    private void tellAll(Consumer<PoolListener> event) {
+        for (PoolListener listener : listeners) {
+            tell(listener, event);
+        }
+    }
+
+    private void tell(PoolListener listener, Consumer<PoolListener> event) {
+        try {
+            event.accept(listener);
+        } catch (Throwable failure) {
+            Log.write(Level.WARNING, subject + " has a listener that failed", failure);
+        }
+    }
+}

@@ -1,0 +1,37 @@
+package dev.connpool.core.internal;
+
+import dev.connpool.core.Scheduler;
+
+/**
+ * Runs one pool's factory calls on a bounded number of workers. Each kind of call has its own bound, so that closes which
+ * hang cannot hold up opens. An abandoned call keeps its worker until it returns.
+ */
+final class FactoryRunner {
+    /** Most threads for each kind of call. */
+    static final int MOST_THREADS = 96;
+
+    private final TaskQueue opens;
+    private final TaskQueue opensInDoubt;
+    private final TaskQueue validations;
+    private final TaskQueue closes;
+
+    FactoryRunner(Scheduler scheduler) {
+        opens = new TaskQueue(scheduler::execute, MOST_THREADS);
+        opensInDoubt = new TaskQueue(scheduler::executeBounded, MOST_THREADS);
+        validations = new TaskQueue(scheduler::execute, MOST_THREADS);
+        closes = new TaskQueue(scheduler::execute, MOST_THREADS);
+    }
+
+    /** Opens to a server that is not known to answer share a further bound with all other pools. */
+    void open(FactoryCall<?> call, boolean serverAnswers) {
+        (serverAnswers ? opens : opensInDoubt).execute(call);
+    }
+
+    void validate(FactoryCall<?> call) {
+        validations.execute(call);
+    }
+
+    void close(FactoryCall<?> call) {
+        closes.execute(call);
+    }
+}

@@ -1,0 +1,291 @@
+package dev.connpool.core.internal;
+
+import static dev.connpool.core.internal.util.Durations.earlier;
+import static dev.connpool.core.internal.util.Durations.nanos;
+
+import dev.connpool.core.HeldLease;
+import dev.connpool.core.PoolSettings;
+import dev.connpool.core.internal.util.Durations;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/**
+ * Finds out what the passing of time means for each connection, and reports that to the pool.
+ *
+ * <p>The fast borrow never reads the clock. Instead, a periodic <em>tick</em> compares each slot's activity with the last
+ * tick's: unchanged and idle measures idleness, and unchanged and in use measures a leak. Methods need the pool's lock
+ * unless they say otherwise.
+ */
+final class Housekeeper<C> {
+    private static final long SHORTEST_TICK = TimeUnit.MILLISECONDS.toNanos(5);
+    private static final long LONGEST_TICK = TimeUnit.MILLISECONDS.toNanos(250);
+
+    /** After a leak, borrows record their stacks for this many leak thresholds, or until a report has one. */
+    private static final int TRACING_THRESHOLDS = 12;
+
+    private final SlotTable<C> table;
+    private final Findings<C> findings;
+    private PoolSettings settings;
+    private long lastTickAt;
+    private long hintsForgottenAt;
+    private long tracingSince;
+    private boolean asleep = true;
+
+    /** Entry {@code n} is when the load last needed more than {@code n} connections. */
+    private long[] neededAt = new long[8];
+
+    private volatile long tickNanos;
+    private volatile long nextTickAt;
+    private volatile boolean tracing;
+
+    /** What a tick can find. */
+    interface Findings<C> {
+        /** It must be validated before it is lent again. */
+        void stale(Slot<C> slot);
+
+        /** It must be validated now. */
+        void keepaliveDue(Slot<C> slot);
+
+        /** The load has not needed it for {@code idle-timeout}. */
+        void unneeded(Slot<C> slot);
+
+        /** It has reached {@code max-lifetime}. */
+        void expired(Slot<C> slot);
+
+        /** The lease that began at {@code activity} has been held for {@code leak-threshold}. */
+        void leaked(Slot<C> slot, long activity, HeldLease lease);
+
+        /** The reset at the end of that lease has outlasted {@code open-timeout}. */
+        void resetHung(Slot<C> slot, long activity);
+    }
+
+    Housekeeper(SlotTable<C> table, PoolSettings settings, long now, Findings<C> findings) {
+        this.table = table;
+        this.findings = findings;
+        this.settings = settings;
+        this.tickNanos = tickNanos(settings);
+        this.hintsForgottenAt = now;
+        this.nextTickAt = now + Durations.NEVER;
+    }
+
+    /** Idleness this short cannot be told by ticks. */
+    static boolean validatesEveryBorrow(PoolSettings settings) {
+        return nanos(settings.validateAfter()) < 4 * SHORTEST_TICK;
+    }
+
+    /** A quarter of the shortest time that matters. */
+    private static long tickNanos(PoolSettings settings) {
+        long shortest = Stream.of(
+                        validatesEveryBorrow(settings) ? settings.keepalive() : settings.validateAfter(),
+                        settings.keepalive(),
+                        settings.idleTimeout(),
+                        settings.maxLifetime().dividedBy(5),
+                        settings.leakThreshold(),
+                        settings.openTimeout())
+                .mapToLong(Durations::nanos)
+                .min()
+                .orElseThrow();
+        return Math.max(SHORTEST_TICK, Math.min(LONGEST_TICK, shortest / 4));
+    }
+
+    void reconfigure(PoolSettings newSettings, long now) {
+        settings = newSettings;
+        tickNanos = tickNanos(newSettings);
+        nextTickAt = earlier(nextTickAt, tickAfter(now));
+        for (Slot<C> slot : table.all()) {
+            slot.history.expiresAt = earlier(slot.history.expiresAt, now + nanos(newSettings.maxLifetime()));
+        }
+    }
+
+    /** Whether borrows record their stacks. Needs no lock. */
+    boolean isTracing() {
+        return tracing;
+    }
+
+    /** Needs no lock. */
+    long nextTickAt() {
+        return nextTickAt;
+    }
+
+    /** Whether a tick is overdue, as after the process was stopped, so that the flags cannot be trusted. Needs no lock. */
+    boolean isLate(long now) {
+        return now - nextTickAt > tickNanos / 2;
+    }
+
+    void adopted(Slot<C> slot, long now) {
+        long lifetime = nanos(settings.maxLifetime());
+        slot.history.unchangedSince = now;
+        slot.history.workedAt = now;
+        slot.history.expiresAt = now + lifetime - ThreadLocalRandom.current().nextLong(lifetime / 10 + 1);
+        if (table.size() >= neededAt.length) {
+            neededAt = Arrays.copyOf(neededAt, 2 * neededAt.length);
+        }
+        neededAt[table.size()] = now;
+    }
+
+    void validated(Slot<C> slot, long now) {
+        slot.history.workedAt = now;
+    }
+
+    /** Whether a borrower has had the slot within {@code validate-after}. */
+    boolean wasUsedLately(Slot<C> slot, long now) {
+        return slot.activity() != slot.history.activity
+                || (slot.uses() > 0 && now - slot.history.unchangedSince < nanos(settings.validateAfter()));
+    }
+
+    /** Looks at every slot, and returns how many are idle. */
+    int tick(long now, int minIdle) {
+        long previousTickAt = asleep ? now : lastTickAt;
+        List<Slot<C>> idle = new ArrayList<>();
+        int used = 0;
+        for (Slot<C> slot : table.all()) {
+            boolean changed = observe(slot, now, previousTickAt);
+            used += changed || slot.history.wasInUse() ? 1 : 0;
+            if (slot.history.wasInUse()) {
+                tendInUse(slot, now, previousTickAt);
+            } else if (!slot.has(Slot.RETIRING)) {
+                idle.add(slot);
+                // The next look is a tick away, and may be half a tick late.
+                long quiet = now - slot.history.workedAt;
+                if (quiet + tickNanos + tickNanos / 2 >= nanos(settings.validateAfter())
+                        || quiet >= nanos(settings.keepalive())) {
+                    findings.stale(slot);
+                }
+            }
+            if (now - slot.history.expiresAt >= 0 && !slot.history.expiryReported && !slot.has(Slot.RETIRING)) {
+                findings.expired(slot);
+                slot.history.expiryReported = true;
+            }
+        }
+        Arrays.fill(neededAt, 0, used, now);
+        reportUnneeded(idle, minIdle, now);
+        if (tracing && (now - tracingSince) / TRACING_THRESHOLDS > nanos(settings.leakThreshold())) {
+            tracing = false;
+        }
+        table.forgetRemovedSlots();
+        if (now - hintsForgottenAt >= nanos(settings.idleTimeout()) / 4) {
+            // Hints spread borrows over every slot that a burst once needed, which would then all look needed.
+            table.forgetHints();
+            hintsForgottenAt = now;
+        }
+        lastTickAt = now;
+        asleep = false;
+        // Last, because borrowers take this to mean that the flags are up to date.
+        nextTickAt = tickAfter(now);
+        return idle.size();
+    }
+
+    void reportKeepalives(long now) {
+        for (Slot<C> slot : table.all()) {
+            if (slot.isReserved() && passed(slot.history.workedAt, settings.keepalive(), now)) {
+                findings.keepaliveDue(slot);
+            }
+        }
+    }
+
+    /** While no slot can be borrowed without the lock, ticks have nothing to see, and can wait until something is due. */
+    void sleep(long latest, int minIdle, long now) {
+        long due = latest;
+        for (int i = 0; i < table.size(); i++) {
+            SlotHistory history = table.get(i).history;
+            due = earlier(due, earlier(history.expiresAt, history.workedAt + nanos(settings.keepalive())));
+            if (i >= minIdle) {
+                due = earlier(due, neededAt[i] + nanos(settings.idleTimeout()));
+            }
+        }
+        asleep = true;
+        nextTickAt = tickAfter(due - now > 0 ? due - 1 : now);
+    }
+
+    void wake(long now) {
+        if (asleep) {
+            asleep = false;
+            lastTickAt = now;
+            nextTickAt = earlier(nextTickAt, tickAfter(now));
+        }
+    }
+
+    List<HeldLease> longestLeases(long now) {
+        return table.all().stream()
+                .filter(slot -> slot.history.wasInUse() && slot.activity() == slot.history.activity)
+                .sorted(Comparator.comparingLong(slot -> slot.history.unchangedSince - now))
+                .limit(StatsSnapshot.LONGEST_LEASES_SHOWN)
+                .map(slot -> heldLease(slot, now))
+                .toList();
+    }
+
+    /** Ticks fall on multiples of their period, so that many pools wake the timer once. */
+    private long tickAfter(long time) {
+        return time + tickNanos - Math.floorMod(time, tickNanos);
+    }
+
+    /** Notes whether the slot was borrowed or returned since the last tick. */
+    private boolean observe(Slot<C> slot, long now, long previousTickAt) {
+        slot.flag(Slot.SAMPLED);
+        SlotHistory history = slot.history;
+        long activity = slot.activity();
+        if (activity == history.activity) {
+            return false;
+        }
+        history.activity = activity;
+        history.unchangedSince = now;
+        history.workedAt = history.workedAt - previousTickAt > 0 ? history.workedAt : previousTickAt;
+        history.leakReported = false;
+        history.resetSeen = false;
+        return true;
+    }
+
+    private void tendInUse(Slot<C> slot, long now, long previousTickAt) {
+        SlotHistory history = slot.history;
+        if (!validatesEveryBorrow(settings) && passed(previousTickAt, settings.validateAfter(), now)) {
+            // The whole process has stood still, so the connection was as good as idle.
+            findings.stale(slot);
+        }
+        if (slot.resetting) {
+            if (!history.resetSeen) {
+                history.resetSeen = true;
+                history.resettingSince = now;
+            } else if (passed(history.resettingSince, settings.openTimeout(), now)) {
+                findings.resetHung(slot, history.activity);
+            }
+        } else if (!history.leakReported && passed(history.unchangedSince, settings.leakThreshold(), now)) {
+            HeldLease lease = heldLease(slot, now);
+            findings.leaked(slot, history.activity, lease);
+            history.leakReported = true;
+            tracing = lease.borrowedAt().isEmpty();
+            tracingSince = now;
+        }
+    }
+
+    /** It counts how many connections the load has needed, not which: light traffic may take turns on all of them. */
+    private void reportUnneeded(List<Slot<C>> idle, int minIdle, long now) {
+        int unneeded = 0;
+        for (int i = 0; i < table.size(); i++) {
+            unneeded += passed(neededAt[i], settings.idleTimeout(), now) ? 1 : 0;
+            unneeded -= table.get(i).has(Slot.RETIRING) ? 1 : 0;
+        }
+        int surplus = Math.min(unneeded, idle.size() - minIdle);
+        if (surplus > 0) {
+            idle.sort(Comparator.comparingLong(slot -> slot.history.unchangedSince - now));
+            idle.subList(0, surplus).forEach(findings::unneeded);
+        }
+    }
+
+    private static HeldLease heldLease(Slot<?> slot, long now) {
+        Slot.Sample sample = slot.sample;
+        Throwable origin = sample == null ? null : sample.origin();
+        return new StatsSnapshot.LongLease(
+                Duration.ofNanos(now - slot.history.unchangedSince),
+                origin == null ? List.of() : List.of(origin.getStackTrace()));
+    }
+
+    private static boolean passed(long since, Duration limit, long now) {
+        return now - since >= nanos(limit);
+    }
+}

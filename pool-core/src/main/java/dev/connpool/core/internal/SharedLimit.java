@@ -1,0 +1,196 @@
+package dev.connpool.core.internal;
+
+import dev.connpool.core.ConnectionLimit;
+import dev.connpool.core.InvalidSettingException;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Counts the connections of several pools against one limit. Pools call it while they hold their own lock, so it never
+ * calls them: it only says which of them to call afterwards.
+ */
+public final class SharedLimit implements ConnectionLimit {
+    /** The pools with waiters that lack room, in the order in which they began to. */
+    private final Set<Share> starved = new LinkedHashSet<>();
+
+    private final Set<Share> holders = new LinkedHashSet<>();
+    private volatile int maxTotal;
+    private int totalHeld;
+    private int totalClosing;
+    private int totalLacking;
+    private volatile boolean contended;
+
+    /** What the limit asks of a pool, without any lock held. */
+    interface Member {
+        /** There is room, and it is this pool's turn. */
+        void useRoom();
+
+        /** Others lack room, so give up idle connections: only those that await validation, or any. */
+        void giveWay(boolean onlyLongIdle);
+    }
+
+    /** What a pool must pass on to the others once it has let go of its lock. */
+    record Requests(boolean giveWay, @Nullable Member nextToGetRoom) {
+        static final Requests NONE = new Requests(false, null);
+    }
+
+    /** See {@link ConnectionLimit#of}. */
+    public SharedLimit(int maxTotal) {
+        this.maxTotal = checked(maxTotal);
+    }
+
+    @Override
+    public void resize(int newMaxTotal) {
+        synchronized (this) {
+            maxTotal = checked(newMaxTotal);
+            contended = shortfall() > 0;
+        }
+        askHoldersToGiveWay();
+        Member next = nextToGetRoom();
+        if (next != null) {
+            next.useRoom();
+        }
+    }
+
+    private static int checked(int maxTotal) {
+        if (maxTotal < 1) {
+            throw new InvalidSettingException("max-total (" + maxTotal + ") must be at least 1", "max-total");
+        }
+        return maxTotal;
+    }
+
+    /** Whether some connection must be closed, to make room for a waiter or to get under the limit. Needs no lock. */
+    boolean isContended() {
+        return contended;
+    }
+
+    synchronized boolean isFull() {
+        return totalHeld >= maxTotal;
+    }
+
+    /** The pool whose turn it is, if there is room. */
+    private synchronized @Nullable Member nextToGetRoom() {
+        Share next = isFull() ? null : poorestStarved();
+        return next == null ? null : next.member;
+    }
+
+    /** The pool that gets room first: the one with the fewest connections, or of those the one that has waited longest. */
+    private @Nullable Share poorestStarved() {
+        Share poorest = null;
+        for (Share share : starved) {
+            if (share.kept() == 0) {
+                return share;
+            }
+            poorest = poorest == null || share.kept() < poorest.kept() ? share : poorest;
+        }
+        return poorest;
+    }
+
+    /** Connections that have been idle for long go first. */
+    void askHoldersToGiveWay() {
+        List<Share> all;
+        synchronized (this) {
+            all = contended ? List.copyOf(holders) : List.of();
+        }
+        for (boolean onlyLongIdle : new boolean[] {true, false}) {
+            for (int i = 0; i < all.size() && contended; i++) {
+                all.get(i).member.giveWay(onlyLongIdle);
+            }
+        }
+    }
+
+    /** How many more connections must be closed. */
+    private long shortfall() {
+        return (long) totalHeld - totalClosing + totalLacking - maxTotal;
+    }
+
+    /** One pool's part. Its pool's lock guards it too, so that pool may read its fields without the limit's lock. */
+    final class Share {
+        private final Member member;
+        private int held;
+        private int closing;
+        private int lacking;
+        private boolean tookRoom;
+
+        Share(Member member) {
+            this.member = member;
+        }
+
+        /**
+         * Records a pool's counts.
+         *
+         * @param nowHeld its connections, with those being opened or closed
+         * @param nowLacking how many more its waiters need
+         */
+        Requests report(int nowHeld, int nowClosing, int nowLacking) {
+            if (!tookRoom && nowHeld == held && nowClosing == closing && nowLacking == lacking) {
+                return Requests.NONE;
+            }
+            synchronized (SharedLimit.this) {
+                boolean lacksMore = nowLacking > lacking;
+                boolean wasContended = contended;
+                tookRoom = false;
+                set(nowHeld, nowClosing, nowLacking);
+                return new Requests(contended && (lacksMore || !wasContended), nextToGetRoom());
+            }
+        }
+
+        /** Takes room for up to {@code wanted} more connections, unless other pools were first, and says how much. */
+        int take(int nowHeld, int wanted) {
+            synchronized (SharedLimit.this) {
+                set(nowHeld, closing, lacking);
+                boolean myTurn = starved.isEmpty() || poorestStarved() == this;
+                int room = myTurn ? Math.max(0, maxTotal - totalHeld) : 0;
+                int granted = Math.min(Math.min(wanted, room), starved.size() > 1 ? 1 : wanted);
+                if (granted > 0) {
+                    tookRoom = true;
+                    starved.remove(this); // If it still lacks room, it goes to the back.
+                    set(held + granted, closing, Math.max(0, lacking - granted));
+                }
+                return granted;
+            }
+        }
+
+        /**
+         * Whether the pool must close a connection that it could lend. One that it needs for its own waiters goes only to a
+         * pool that has none, or at least two fewer.
+         */
+        boolean mustGiveWay(boolean hasWaiters) {
+            synchronized (SharedLimit.this) {
+                Share poorest = poorestStarved();
+                boolean yields = shortfall() > 0
+                        && (!hasWaiters
+                                || totalHeld - totalClosing > maxTotal
+                                || (poorest != null && poorest != this && poorest.isPoorerThan(kept())));
+                if (yields) {
+                    set(held, closing + 1, lacking);
+                }
+                return yields;
+            }
+        }
+
+        /** Room that is about to come free counts as this pool's already. */
+        private boolean isPoorerThan(int connections) {
+            int expected = kept() + totalClosing + Math.max(0, maxTotal - totalHeld);
+            return expected == 0 || expected + 2 <= connections;
+        }
+
+        private int kept() {
+            return held - closing;
+        }
+
+        private void set(int nowHeld, int nowClosing, int nowLacking) {
+            boolean unused = nowHeld > 0 ? holders.add(this) : holders.remove(this);
+            unused = nowLacking > 0 ? starved.add(this) : starved.remove(this);
+            totalHeld += nowHeld - held;
+            totalClosing += nowClosing - closing;
+            totalLacking += nowLacking - lacking;
+            held = nowHeld;
+            closing = nowClosing;
+            lacking = nowLacking;
+            contended = shortfall() > 0;
+        }
+    }
+}

@@ -1,0 +1,26 @@
+package dev.connpool.core.internal;
+
+/** What the {@link Housekeeper} has noted about one slot. Only it writes here, under the pool's lock. */
+final class SlotHistory {
+    /** {@link Slot#activity} at the last tick. */
+    long activity;
+
+    /** The tick that first saw that activity: the start of the present lease or idle spell, rounded up. */
+    long unchangedSince;
+
+    /** When the connection was last opened, validated or used, rounded down. */
+    long workedAt;
+
+    long expiresAt;
+
+    /** The tick that first saw the present reset running. */
+    long resettingSince;
+
+    boolean resetSeen;
+    boolean leakReported;
+    boolean expiryReported;
+
+    boolean wasInUse() {
+        return (activity & 1) == 1;
+    }
+}

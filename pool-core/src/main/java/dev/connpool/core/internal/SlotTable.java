@@ -1,0 +1,154 @@
+package dev.connpool.core.internal;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The slots of a pool, and for each thread a hint at the one it used last. Borrowing takes no lock; all else needs the
+ * pool's. A borrower may miss a slot that is being moved, and then finds it under the lock.
+ *
+ * <p>Hints are indexed by thread id instead of living in a {@code ThreadLocal}, so virtual threads are as fast as any
+ * other and nothing stays on a thread. They are racy on purpose: a wrong hint only costs a scan.
+ */
+@SuppressWarnings("ReferenceEquality") // A slot equals only itself.
+final class SlotTable<C> {
+    private final @Nullable Slot<C>[] hints;
+    private volatile @Nullable Slot<C>[] slots = newArray(8);
+    private volatile int size;
+    private long usesOfRemoved;
+    private boolean hintsOutdated;
+
+    /** How many of the first slots the load has lately needed. As racy as the hints. */
+    private int recentlyNeeded;
+
+    SlotTable(int expectedSize) {
+        hints = newArray(Integer.highestOneBit(Math.max(256, expectedSize * 4)));
+    }
+
+    /** Borrows the slot that this thread used last, unless it has one of the {@code barring} flags. */
+    @Nullable
+    Slot<C> tryHinted(long barring) {
+        Slot<C> slot = hints[hintIndex()];
+        return slot != null && slot.tryBorrow(barring) ? slot : null;
+    }
+
+    /**
+     * Goes on from the hinted slot, where a thread with many leases out finds the one that came back first. Then it starts
+     * again at the first, so that under light load the last ones stay idle and expire.
+     */
+    @Nullable
+    Slot<C> tryAny() {
+        int count = size;
+        @Nullable Slot<C>[] all = slots;
+        Slot<C> hinted = hints[hintIndex()];
+        int end = Math.min(recentlyNeeded, count);
+        for (int i = hinted == null ? end : hinted.index + 1; i < end; i++) {
+            Slot<C> slot = all[i];
+            if (slot != null && slot.tryBorrow(Slot.NEEDS_POOL)) {
+                return slot;
+            }
+        }
+        for (int i = 0; i < count; i++) {
+            Slot<C> slot = all[i];
+            if (slot != null && slot.tryBorrow(Slot.NEEDS_POOL)) {
+                if (i >= end) {
+                    recentlyNeeded = i + 1;
+                }
+                return slot;
+            }
+        }
+        return null;
+    }
+
+    void hint(Slot<C> slot) {
+        int index = hintIndex();
+        if (hints[index] != slot) {
+            hints[index] = slot;
+        }
+    }
+
+    void forgetHints() {
+        Arrays.fill(hints, null);
+        recentlyNeeded = 0;
+        hintsOutdated = false;
+    }
+
+    /** A hint at a removed slot would keep its closed connection from the garbage collector. */
+    void forgetRemovedSlots() {
+        if (hintsOutdated) {
+            forgetHints();
+        }
+    }
+
+    int size() {
+        return size;
+    }
+
+    Slot<C> get(int index) {
+        return Objects.requireNonNull(slots[index]);
+    }
+
+    /** A copy, for loops that remove slots. */
+    List<Slot<C>> all() {
+        List<Slot<C>> all = new ArrayList<>(size);
+        for (int i = 0; i < size; i++) {
+            all.add(get(i));
+        }
+        return all;
+    }
+
+    boolean contains(Slot<C> slot) {
+        return slot.index < size && slots[slot.index] == slot;
+    }
+
+    int countInUse() {
+        int count = 0;
+        for (int i = 0; i < size; i++) {
+            count += get(i).isInUse() ? 1 : 0;
+        }
+        return count;
+    }
+
+    long totalUses() {
+        long uses = usesOfRemoved;
+        for (int i = 0; i < size; i++) {
+            uses += get(i).uses();
+        }
+        return uses;
+    }
+
+    void add(Slot<C> slot) {
+        int index = size;
+        if (index == slots.length) {
+            slots = Arrays.copyOf(slots, 2 * index);
+        }
+        slot.index = index;
+        slots[index] = slot;
+        size = index + 1;
+    }
+
+    /** Takes constant time, because the last slot fills the gap. The slot must be in the table. */
+    void remove(Slot<C> slot) {
+        int lastIndex = size - 1;
+        Slot<C> last = get(lastIndex);
+        usesOfRemoved += slot.uses();
+        last.index = slot.index;
+        slots[slot.index] = last;
+        slots[lastIndex] = null;
+        size = lastIndex;
+        hintsOutdated = true;
+    }
+
+    @SuppressWarnings("deprecation") // threadId() needs Java 19
+    private int hintIndex() {
+        return (int) Thread.currentThread().getId() & (hints.length - 1);
+    }
+
+    @SuppressWarnings("unchecked")
+    private static <C> Slot<C>[] newArray(int length) {
+        return (Slot<C>[]) new Slot<?>[length];
+    }
+}

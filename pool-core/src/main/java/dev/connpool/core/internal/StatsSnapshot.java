@@ -1,0 +1,71 @@
+package dev.connpool.core.internal;
+
+import dev.connpool.core.CloseReason;
+import dev.connpool.core.HeldLease;
+import dev.connpool.core.PoolStats;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The one implementation of {@link PoolStats}. */
+public record StatsSnapshot(
+        int idle,
+        int busy,
+        int waiters,
+        int opening,
+        int maxActive,
+        long borrows,
+        long opened,
+        Map<CloseReason, Long> closedByReason,
+        long timeouts,
+        long leaks,
+        boolean available,
+        Duration oldestWait,
+        List<HeldLease> longestLeases,
+        Optional<Throwable> lastFailure)
+        implements PoolStats {
+
+    static final int LONGEST_LEASES_SHOWN = 5;
+
+    /** The one implementation of {@link HeldLease}. */
+    public record LongLease(Duration heldFor, List<StackTraceElement> borrowedAt) implements HeldLease {}
+
+    /** See {@link PoolStats#sum}. */
+    public static PoolStats sum(Collection<PoolStats> parts) {
+        Map<CloseReason, Long> closed = new EnumMap<>(CloseReason.class);
+        for (CloseReason reason : CloseReason.values()) {
+            closed.put(reason, parts.stream().mapToLong(it -> it.closed(reason)).sum());
+        }
+        return new StatsSnapshot(
+                parts.stream().mapToInt(PoolStats::idle).sum(),
+                parts.stream().mapToInt(PoolStats::busy).sum(),
+                parts.stream().mapToInt(PoolStats::waiters).sum(),
+                parts.stream().mapToInt(PoolStats::opening).sum(),
+                parts.stream().mapToInt(PoolStats::maxActive).sum(),
+                parts.stream().mapToLong(PoolStats::borrows).sum(),
+                parts.stream().mapToLong(PoolStats::opened).sum(),
+                Collections.unmodifiableMap(closed),
+                parts.stream().mapToLong(PoolStats::timeouts).sum(),
+                parts.stream().mapToLong(PoolStats::leaks).sum(),
+                parts.stream().anyMatch(PoolStats::available),
+                parts.stream()
+                        .map(PoolStats::oldestWait)
+                        .max(Comparator.naturalOrder())
+                        .orElse(Duration.ZERO),
+                parts.stream()
+                        .flatMap(it -> it.longestLeases().stream())
+                        .sorted(Comparator.comparing(HeldLease::heldFor).reversed())
+                        .limit(LONGEST_LEASES_SHOWN)
+                        .toList(),
+                // A failure that still holds says more than one that is over.
+                parts.stream()
+                        .sorted(Comparator.comparing(PoolStats::available))
+                        .flatMap(it -> it.lastFailure().stream())
+                        .findFirst());
+    }
+}

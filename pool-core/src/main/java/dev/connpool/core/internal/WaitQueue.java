@@ -1,0 +1,127 @@
+package dev.connpool.core.internal;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The waiters in arrival order. They are linked through their own fields, so that one can leave from the middle in
+ * constant time. Every method but {@link #isEmpty} needs the pool's lock.
+ */
+final class WaitQueue<C> {
+    /** Threads watch their own deadlines; these need the pool to. */
+    private final TreeSet<Waiter<C>> futuresByDeadline =
+            new TreeSet<>((first, second) -> first.deadline == second.deadline
+                    ? Long.compare(first.ticket, second.ticket)
+                    : Long.signum(first.deadline - second.deadline));
+
+    private @Nullable Waiter<C> head;
+    private @Nullable Waiter<C> tail;
+    private int size;
+    private int noWaitCount;
+    private long lastTicket;
+    private volatile boolean empty = true;
+
+    boolean isEmpty() {
+        return empty;
+    }
+
+    int size() {
+        return size;
+    }
+
+    boolean hasNoWait() {
+        return noWaitCount > 0;
+    }
+
+    /** The ticket of the last waiter to have arrived. */
+    long lastTicket() {
+        return lastTicket;
+    }
+
+    /** The waiter to serve next. One that an {@link Error} has left behind is dropped here. */
+    @Nullable
+    Waiter<C> head() {
+        while (head != null && (head.abandoned || head.isAnswered())) {
+            remove(head);
+        }
+        return head;
+    }
+
+    /** The future with the earliest deadline. */
+    @Nullable
+    Waiter<C> firstToExpire() {
+        return futuresByDeadline.isEmpty() ? null : futuresByDeadline.first();
+    }
+
+    /** A copy, for loops that answer waiters. */
+    List<Waiter<C>> all() {
+        List<Waiter<C>> all = new ArrayList<>(size);
+        for (Waiter<C> waiter = head; waiter != null; waiter = waiter.next) {
+            all.add(waiter);
+        }
+        return all;
+    }
+
+    void add(Waiter<C> waiter) {
+        waiter.ticket = ++lastTicket;
+        if (waiter instanceof FutureWaiter) {
+            futuresByDeadline.add(waiter);
+        }
+        waiter.previous = tail;
+        if (tail == null) {
+            head = waiter;
+            empty = false;
+        } else {
+            tail.next = waiter;
+        }
+        tail = waiter;
+        size++;
+        noWaitCount += waiter.noWait ? 1 : 0;
+    }
+
+    /** Lends a reserved slot to a waiter. */
+    void serve(Waiter<C> waiter, Slot<C> slot, long now) {
+        waiter.answeredAt = now;
+        slot.lend();
+        slot.recipient = waiter;
+        waiter.slot = slot;
+        remove(waiter);
+    }
+
+    /** Refuses a waiter, unless it has an answer already. */
+    void refuse(Waiter<C> waiter, AcquireFailure failure) {
+        if (!waiter.isAnswered()) {
+            waiter.failure = failure;
+        }
+        remove(waiter);
+    }
+
+    private void remove(Waiter<C> waiter) {
+        if (waiter instanceof FutureWaiter) {
+            futuresByDeadline.remove(waiter);
+        }
+        Waiter<C> previous = waiter.previous;
+        Waiter<C> next = waiter.next;
+        if (previous == null && head != waiter) {
+            return;
+        }
+        if (previous == null) {
+            head = next;
+        } else {
+            previous.next = next;
+        }
+        if (next == null) {
+            tail = previous;
+        } else {
+            next.previous = previous;
+        }
+        waiter.previous = null;
+        waiter.next = null;
+        noWaitCount -= waiter.noWait ? 1 : 0;
+        if (--size == 0) {
+            empty = true;
+        }
+    }
+}

@@ -1,0 +1,54 @@
+package dev.connpool.core.internal;
+
+import dev.connpool.core.internal.util.Durations;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A borrower in the queue: a parked thread or a future. It is answered once, under the pool's lock, and reads the answer
+ * without it.
+ */
+abstract class Waiter<C> {
+    final long arrivedAt;
+    final Duration timeout;
+    final long deadline;
+
+    /** Waits for an open or a validation, but not for another borrower. */
+    final boolean noWait;
+
+    /** An {@link Error} has struck the borrower, who will never take an answer. */
+    volatile boolean abandoned;
+
+    /** It may be served by a connection that has yet to be opened. Set when it joins the queue. */
+    boolean mayNeedOpen;
+
+    // Written by the WaitQueue.
+    volatile @Nullable Slot<C> slot;
+    volatile @Nullable AcquireFailure failure;
+
+    /** When it was given its slot, or 0 if it did not have to wait. */
+    long answeredAt;
+
+    /** Its number in arrival order, from 1. */
+    long ticket;
+
+    @Nullable
+    Waiter<C> previous;
+
+    @Nullable
+    Waiter<C> next;
+
+    Waiter(long now, Duration maxWait, Duration openTimeout) {
+        this.arrivedAt = now;
+        this.noWait = maxWait.isZero();
+        this.timeout = noWait ? openTimeout : maxWait;
+        this.deadline = now + Durations.nanos(timeout);
+    }
+
+    boolean isAnswered() {
+        return slot != null || failure != null;
+    }
+
+    /** Has the borrower look at its answer. It runs without the lock, never blocks, and may be repeated. */
+    abstract void wake();
+}

@@ -1,0 +1,29 @@
+package dev.connpool.core.internal.util;
+
+import dev.connpool.core.InvalidSettingException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Checks of a caller's arguments. Each throws an {@link IllegalArgumentException} that names the argument. */
+public final class Arguments {
+    private Arguments() {}
+
+    /** The value, which must not be null. */
+    public static <T> T notNull(@Nullable T value, String name) {
+        if (value == null) {
+            throw new IllegalArgumentException(name + " must not be null");
+        }
+        return value;
+    }
+
+    /** The value of a setting, which must be zero or more. */
+    public static Duration notNegative(@Nullable Duration value, String key) {
+        if (value == null) {
+            throw new InvalidSettingException(key + " must not be null", key);
+        }
+        if (value.isNegative()) {
+            throw new InvalidSettingException(key + " (" + Durations.text(value) + ") must not be negative", key);
+        }
+        return value;
+    }
+}

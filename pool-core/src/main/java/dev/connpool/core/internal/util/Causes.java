@@ -1,0 +1,22 @@
+package dev.connpool.core.internal.util;
+
+import java.util.function.Predicate;
+
+/** Looks through the causes of a failure. */
+public final class Causes {
+    /** Causes may form a cycle, so the search has to stop somewhere. */
+    private static final int DEEPEST = 16;
+
+    private Causes() {}
+
+    /** Whether the failure or one of its causes passes the test. */
+    public static boolean anyMatch(Throwable failure, Predicate<Throwable> test) {
+        Throwable cause = failure;
+        for (int depth = 0; cause != null && depth < DEEPEST; depth++, cause = cause.getCause()) {
+            if (test.test(cause)) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

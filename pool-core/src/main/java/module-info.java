@@ -1,0 +1,14 @@
+/** The pool. It knows no protocol and no framework. */
+@SuppressWarnings("module") // The modules that get the utilities are built after this one.
+module dev.connpool.core {
+    requires static transitive org.jspecify;
+    requires java.management;
+
+    exports dev.connpool.core;
+    exports dev.connpool.core.internal.util to
+            dev.connpool.client,
+            dev.connpool.fastdfs,
+            dev.connpool.jdbc,
+            dev.connpool.redis,
+            dev.connpool.ssdb;
+}
