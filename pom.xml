@@ -27,6 +27,7 @@
   <modules>
     <module>pool-core</module>
     <module>pool-test</module>
+    <module>pool-client</module>
     <module>pool-fastdfs</module>
     <module>pool-ssdb</module>
     <module>pool-jdbc</module>
@@ -108,6 +109,15 @@
           <configuration>
             <parameters>true</parameters>
           </configuration>
+          <executions>
+            <execution>
+              <!-- Tests use libraries and parts of the JDK that their module does not read. -->
+              <id>default-testCompile</id>
+              <configuration>
+                <useModulePath>false</useModulePath>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -116,6 +126,7 @@
             <!-- Tests are short, so the optimising compiler would only compete with them for CPU. -->
             <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
             <forkedProcessTimeoutInSeconds>1800</forkedProcessTimeoutInSeconds>
+            <useModulePath>false</useModulePath>
           </configuration>
         </plugin>
         <plugin>

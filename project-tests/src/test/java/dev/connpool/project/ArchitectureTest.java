@@ -14,6 +14,7 @@ class ArchitectureTest {
     private static final JavaClasses MAIN = new ClassFileImporter()
             .importPaths(Stream.of(
                             "pool-core",
+                            "pool-client",
                             "pool-fastdfs",
                             "pool-ssdb",
                             "pool-jdbc",
@@ -30,6 +31,8 @@ class ArchitectureTest {
                 .consideringOnlyDependenciesInLayers()
                 .layer("core")
                 .definedBy("dev.connpool.core..")
+                .layer("client")
+                .definedBy("dev.connpool.client..")
                 .layer("fastdfs")
                 .definedBy("dev.connpool.fastdfs..")
                 .layer("ssdb")
@@ -48,10 +51,12 @@ class ArchitectureTest {
                 .mayNotAccessAnyLayer()
                 .whereLayer("test")
                 .mayNotAccessAnyLayer()
+                .whereLayer("client")
+                .mayOnlyAccessLayers("core")
                 .whereLayer("fastdfs")
-                .mayOnlyAccessLayers("core")
+                .mayOnlyAccessLayers("core", "client")
                 .whereLayer("ssdb")
-                .mayOnlyAccessLayers("core")
+                .mayOnlyAccessLayers("core", "client")
                 .whereLayer("jdbc")
                 .mayOnlyAccessLayers("core")
                 .whereLayer("redis")
@@ -65,7 +70,8 @@ class ArchitectureTest {
     void theCoreTheSsdbClientAndTheEmbeddedServersNeedOnlyTheJdk() {
         classes()
                 .that()
-                .resideInAnyPackage("dev.connpool.core..", "dev.connpool.ssdb..", "dev.connpool.test")
+                .resideInAnyPackage(
+                        "dev.connpool.core..", "dev.connpool.client..", "dev.connpool.ssdb..", "dev.connpool.test")
                 .should()
                 .onlyDependOnClassesThat()
                 .resideInAnyPackage("dev.connpool..", "java..", "org.jspecify..")

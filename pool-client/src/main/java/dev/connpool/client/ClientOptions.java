@@ -1,0 +1,98 @@
+package dev.connpool.client;
+
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
+import dev.connpool.core.CallObserver;
+import dev.connpool.core.InvalidSettingException;
+import dev.connpool.core.PoolSettings;
+import dev.connpool.core.Scheduler;
+import dev.connpool.core.internal.util.Durations;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** The options that every client has, with their defaults and checks. A client's builder holds one and forwards to it. */
+public final class ClientOptions {
+    private static final Duration SHORTEST_TIMEOUT = Duration.ofMillis(1);
+
+    /** About 24 days, the most that a socket's connect takes. A longer timeout means "never" and is cut to this. */
+    private static final Duration LONGEST_TIMEOUT = Duration.ofMillis(Integer.MAX_VALUE);
+
+    private String name;
+    private PoolSettings pool = PoolSettings.builder().build();
+    private Duration connectTimeout = Duration.ofSeconds(2);
+    private Duration networkTimeout = Duration.ofSeconds(30);
+    private CallObserver observer = CallObserver.NONE;
+    private @Nullable Scheduler scheduler;
+
+    /** The defaults, for a client of this name. */
+    public ClientOptions(String name) {
+        this.name = name;
+    }
+
+    /** The name in messages and meter tags. */
+    public String name() {
+        return name;
+    }
+
+    /** Sets {@link #name()}. */
+    public void name(String name) {
+        this.name = notNull(name, "name");
+    }
+
+    /** The settings of each server's pool. */
+    public PoolSettings pool() {
+        return pool;
+    }
+
+    /** Sets {@link #pool()}. */
+    public void pool(PoolSettings pool) {
+        this.pool = notNull(pool, "pool");
+    }
+
+    /** How long to wait for a connection, and for an answer that another server could give. */
+    public Duration connectTimeout() {
+        return connectTimeout;
+    }
+
+    /** Sets {@link #connectTimeout()}. */
+    public void connectTimeout(Duration timeout) {
+        connectTimeout = checked(timeout, "connect-timeout");
+    }
+
+    /** How long one read or write may block. */
+    public Duration networkTimeout() {
+        return networkTimeout;
+    }
+
+    /** Sets {@link #networkTimeout()}. */
+    public void networkTimeout(Duration timeout) {
+        networkTimeout = checked(timeout, "network-timeout");
+    }
+
+    /** Sets who watches the calls. */
+    public void observer(CallObserver observer) {
+        this.observer = notNull(observer, "observer");
+    }
+
+    /** The observer, under the client's name. */
+    public Observations observations() {
+        return new Observations(name, observer);
+    }
+
+    /** Sets the clock and threads, in place of the shared ones. */
+    public void scheduler(Scheduler scheduler) {
+        this.scheduler = notNull(scheduler, "scheduler");
+    }
+
+    /** The clock and threads for a new client, which closes them after its pools. */
+    public Scheduler claimScheduler() {
+        return scheduler != null ? scheduler : Scheduler.shared();
+    }
+
+    private static Duration checked(Duration timeout, String key) {
+        if (notNull(timeout, key).compareTo(SHORTEST_TIMEOUT) < 0) {
+            throw new InvalidSettingException(key + " (" + Durations.text(timeout) + ") must be at least 1ms", key);
+        }
+        return timeout.compareTo(LONGEST_TIMEOUT) > 0 ? LONGEST_TIMEOUT : timeout;
+    }
+}

@@ -1,0 +1,142 @@
+package dev.connpool.client;
+
+import dev.connpool.core.Scheduler;
+import dev.connpool.core.ServerAddress;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Enforces the timeouts of one client's sockets, and notices a frozen server long before they expire. It runs on the
+ * scheduler's timer, and only while a socket is open, so it needs no closing.
+ */
+public final class Watchdog {
+    private static final long LONGEST_PERIOD = TimeUnit.MILLISECONDS.toNanos(250);
+    private static final long STALL = TimeUnit.SECONDS.toNanos(1);
+
+    /** A server that is avoided gets no chance to answer, so its mark must wear off. */
+    private static final long STALL_REMEMBERED = TimeUnit.SECONDS.toNanos(5);
+
+    private final Scheduler scheduler;
+    private final Duration connectTimeout;
+    private final Duration networkTimeout;
+    private final long fullLimit;
+    private final long shortLimit;
+    private final long period;
+    private final Set<TimedSocket> sockets = ConcurrentHashMap.newKeySet();
+
+    /** When each server was last seen keeping a connection waiting. */
+    private final Map<ServerAddress, Long> stalled = new ConcurrentHashMap<>();
+
+    /** Guarded by this. */
+    private Scheduler.@Nullable Timer nextCheck;
+
+    /** Creates a watchdog with the options' present timeouts. */
+    public Watchdog(ClientOptions options, Scheduler scheduler) {
+        this.scheduler = scheduler;
+        this.connectTimeout = options.connectTimeout();
+        this.networkTimeout = options.networkTimeout();
+        this.fullLimit = networkTimeout.toNanos();
+        this.shortLimit = Math.min(connectTimeout.toNanos(), fullLimit);
+        this.period = Math.min(LONGEST_PERIOD, shortLimit / 4);
+    }
+
+    /** The client's {@code network-timeout}. */
+    public Duration networkTimeout() {
+        return networkTimeout;
+    }
+
+    /** The failure of a wait that the caller has timed by itself against {@code network-timeout}. */
+    public SocketTimeoutException timeout() {
+        return timeout(describe(fullLimit));
+    }
+
+    /** Whether the server has lately kept a connection waiting, and has answered none since. */
+    public boolean isStalled(ServerAddress server) {
+        Long seen = stalled.isEmpty() ? null : stalled.get(server);
+        return seen != null && now() - seen <= STALL_REMEMBERED;
+    }
+
+    static SocketTimeoutException timeout(String limit) {
+        return new SocketTimeoutException("the server made no progress within " + limit);
+    }
+
+    long now() {
+        return scheduler.nanoTime();
+    }
+
+    int connectTimeoutMillis() {
+        return (int) connectTimeout.toMillis();
+    }
+
+    void answered(ServerAddress server) {
+        if (!stalled.isEmpty()) {
+            stalled.remove(server);
+        }
+    }
+
+    synchronized void watch(TimedSocket socket) {
+        sockets.add(socket);
+        if (nextCheck == null) {
+            nextCheck = scheduler.schedule(this::check, period);
+        }
+    }
+
+    synchronized void forget(TimedSocket socket) {
+        if (sockets.remove(socket) && sockets.isEmpty() && nextCheck != null) {
+            nextCheck.cancel();
+            nextCheck = null;
+        }
+    }
+
+    private void check() {
+        long now = now();
+        long delay = period;
+        try {
+            stalled.values().removeIf(seen -> now - seen > STALL_REMEMBERED);
+            for (TimedSocket socket : sockets) {
+                delay = Math.min(delay, check(socket, now));
+            }
+        } finally {
+            checkAgainIn(delay);
+        }
+    }
+
+    /** Returns how soon the socket must be checked again. */
+    private long check(TimedSocket socket, long now) {
+        long since = socket.waitingSince();
+        if (since == TimedSocket.NOT_WAITING) {
+            return period;
+        }
+        long blocked = now - since;
+        long limit = socket.usesShortTimeout() ? shortLimit : fullLimit;
+        if (blocked >= period) {
+            socket.abortWriteIfAnswered();
+        }
+        if (blocked >= Math.min(STALL, limit)) {
+            stalled.put(socket.address(), now);
+        }
+        if (blocked < limit) {
+            return limit - blocked;
+        }
+        socket.timeOut(describe(limit));
+        return period;
+    }
+
+    private synchronized void checkAgainIn(long delay) {
+        if (nextCheck != null) {
+            // If the last socket closed and another opened during this check, a second one is scheduled already.
+            nextCheck.cancel();
+            nextCheck = scheduler.schedule(this::check, delay);
+        }
+    }
+
+    private String describe(long limit) {
+        String setting = limit == fullLimit ? "network-timeout" : "connect-timeout";
+        return setting + " (" + TimeUnit.NANOSECONDS.toMillis(limit) + " ms)";
+    }
+}

@@ -1,0 +1,9 @@
+/** What the FastDFS and SSDB clients share. It is not an API for applications. */
+@SuppressWarnings("module") // The clients are built after this module.
+module dev.connpool.client {
+    requires transitive dev.connpool.core;
+
+    exports dev.connpool.client to
+            dev.connpool.fastdfs,
+            dev.connpool.ssdb;
+}
