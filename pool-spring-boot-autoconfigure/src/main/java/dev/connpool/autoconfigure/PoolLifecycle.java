@@ -16,7 +16,7 @@ import org.springframework.context.SmartLifecycle;
 import org.springframework.context.event.ContextClosedEvent;
 
 /**
- * Drains all pools of a context together. The drain is this bean's destruction, not a lifecycle phase:
+ * Starts, stops and drains all pools of a context together. The drain is this bean's destruction, not a lifecycle phase:
  * beans may still borrow while they are destroyed, which is after every phase.
  */
 final class PoolLifecycle implements SmartLifecycle, ApplicationListener<ContextClosedEvent>, DisposableBean {
@@ -29,6 +29,7 @@ final class PoolLifecycle implements SmartLifecycle, ApplicationListener<Context
     private final PoolBeans beans;
     private final PoolSettingsBinder binder;
     private volatile boolean running;
+    private volatile boolean suspended;
 
     /** Null until the context begins to close. */
     private volatile @Nullable Map<String, PoolOwner> toDrain;
@@ -52,13 +53,22 @@ final class PoolLifecycle implements SmartLifecycle, ApplicationListener<Context
 
     @Override
     public void start() {
-        binder.finishStartUp();
+        if (suspended) {
+            suspended = false;
+            together("resume", owned(), PoolOwner::resume);
+        } else {
+            binder.finishStartUp();
+        }
         running = true;
     }
 
     @Override
     public void stop() {
         running = false;
+        if (toDrain == null) {
+            suspended = true;
+            together("suspend", owned(), PoolOwner::suspend);
+        }
     }
 
     @Override
@@ -79,11 +89,7 @@ final class PoolLifecycle implements SmartLifecycle, ApplicationListener<Context
     public void destroy() {
         Map<String, PoolOwner> owners = toDrain;
         if (owners != null) {
-            together(
-                    "drain",
-                    owners,
-                    owner -> CompletableFuture.runAsync(
-                            owner::close, task -> new Thread(task, "connpool-drain").start()));
+            together("drain", owners, PoolOwner::closeAsync);
         }
     }
 

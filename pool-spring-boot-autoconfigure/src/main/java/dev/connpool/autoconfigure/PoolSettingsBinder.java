@@ -11,6 +11,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -39,6 +41,11 @@ public final class PoolSettingsBinder {
     private final Map<String, Bound> byPoolName = new ConcurrentHashMap<>();
     private volatile SettingsValidator validator;
 
+    /** The section of each pool that is opening its first connections. */
+    private final Map<CompletableFuture<Void>, String> starting = new ConcurrentHashMap<>();
+
+    private volatile boolean started;
+
     PoolSettingsBinder(Environment environment, PoolProperties shared, KnownKeys keys) {
         this.environment = environment;
         this.shared = shared;
@@ -57,7 +64,7 @@ public final class PoolSettingsBinder {
      * @return the validated settings
      */
     public PoolSettings settingsFor(String name) {
-        return createInstance(name, Function.identity());
+        return bindInstance(name).settings();
     }
 
     /**
@@ -68,13 +75,11 @@ public final class PoolSettingsBinder {
      * @param creator builds the client
      * @return the client
      */
-    public <T> T create(ClientProperties properties, Function<PoolSettings, T> creator) {
+    public <T extends PoolOwner> T create(ClientProperties properties, Function<PoolSettings, T> creator) {
         String section = keys.sectionOf(properties.getClass());
-        PoolSettings settings = merge(section, shared, properties);
-        T client = reporting(section, () -> creator.apply(settings));
-        if (client instanceof PoolOwner owner) {
-            byPoolName.put(owner.name(), new Bound(section, settings));
-        }
+        Bound bound = new Bound(section, merge(section, shared, properties));
+        T client = start(bound, creator);
+        byPoolName.put(client.name(), bound);
         return client;
     }
 
@@ -87,13 +92,30 @@ public final class PoolSettingsBinder {
         return validator.secrets();
     }
 
-    <T> T createInstance(String name, Function<PoolSettings, T> creator) {
+    <T extends PoolOwner> T createInstance(String name, Function<PoolSettings, T> creator) {
+        return start(bindInstance(name), creator);
+    }
+
+    private Bound bindInstance(String name) {
         String section = keys.instanceSection(name);
         instanceSections.add(section);
         // Bound by name: as keys of a map, my-cache, myCache and a variable's MY_CACHE would be three pools.
-        PoolSettings settings = merge(section, shared, bind(section));
-        byPoolName.put(name, new Bound(section, settings));
-        return reporting(section, () -> creator.apply(settings));
+        Bound bound = new Bound(section, merge(section, shared, bind(section)));
+        byPoolName.put(name, bound);
+        return bound;
+    }
+
+    /** During start-up a pool opens its first connections in the background, and {@link #finishStartUp} waits for all. */
+    private <T extends PoolOwner> T start(Bound bound, Function<PoolSettings, T> creator) {
+        if (started) {
+            return reporting(bound.section(), () -> creator.apply(bound.settings()));
+        }
+        PoolSettings suspended = bound.settings().toBuilder().suspended(true).build();
+        T owner = reporting(bound.section(), () -> creator.apply(suspended));
+        // Otherwise a pool that is created from these settings would never start.
+        owner.reconfigure(owner.settings().toBuilder().suspended(false).build());
+        starting.put(owner.resume(), bound.section());
+        return owner;
     }
 
     /**
@@ -172,9 +194,18 @@ public final class PoolSettingsBinder {
         return validator.written(key -> key.isIn(section) && key.setting().equals(setting));
     }
 
-    /** Called once every pool of the start-up exists. */
+    /** Once every pool of the start-up exists, waits until their first connections are open or have failed. */
     void finishStartUp() {
+        started = true;
         validator.warnOfUnusedKeys(instanceSections);
+        starting.forEach((opening, section) -> {
+            try {
+                opening.join();
+            } catch (CompletionException e) {
+                throw e.getCause() instanceof PoolUnavailableException cause ? unreachable(section, cause) : e;
+            }
+        });
+        starting.clear();
     }
 
     /** The settings that a pool was given, and where it reads them. */

@@ -17,6 +17,9 @@ public class PoolSettingsProperties {
     /** Most connections to one server, counting those being opened or closed. */
     private @Nullable Integer maxActive;
 
+    /** Most connections to all servers together, for a client with a pool for each. Defaults to none, which is no limit. */
+    private @Nullable Integer maxTotal;
+
     /** Idle connections are not retired below this number, and are topped up to it. Defaults to init-size. */
     private @Nullable Integer minIdle;
 
@@ -59,6 +62,7 @@ public class PoolSettingsProperties {
     void applyTo(PoolSettings.Builder builder) {
         ifSet(initSize, builder::initSize);
         ifSet(maxActive, builder::maxActive);
+        ifSet(maxTotal, builder::maxTotal);
         ifSet(minIdle, builder::minIdle);
         ifSet(maxWait, builder::maxWait);
         ifSet(maxWaiters, builder::maxWaiters);
@@ -94,6 +98,14 @@ public class PoolSettingsProperties {
 
     public void setMaxActive(@Nullable Integer maxActive) {
         this.maxActive = maxActive;
+    }
+
+    public @Nullable Integer getMaxTotal() {
+        return maxTotal;
+    }
+
+    public void setMaxTotal(@Nullable Integer maxTotal) {
+        this.maxTotal = maxTotal;
     }
 
     public @Nullable Integer getMinIdle() {

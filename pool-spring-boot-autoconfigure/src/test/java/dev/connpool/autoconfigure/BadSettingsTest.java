@@ -10,10 +10,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.connpool.autoconfigure.fastdfs.FastDfsProperties;
+import dev.connpool.core.ConnectionPool;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -231,8 +231,8 @@ class BadSettingsTest {
     @Configuration(proxyBeanMethods = false)
     static class BindsFastDfs {
         @Bean
-        List<String> trackers(PoolSettingsBinder binder, FastDfsProperties properties) {
-            return binder.create(properties, settings -> properties.getTrackers());
+        ConnectionPool<?> files(PoolSettingsBinder binder, FastDfsProperties properties) {
+            return binder.create(properties, settings -> ConnectionPool.create("files", new FakeServer(), settings));
         }
     }
 }

@@ -58,14 +58,6 @@ class DrainTest {
     }
 
     @Test
-    void aStoppedContextKeepsItsPools() {
-        withOrders().run(context -> {
-            context.stop();
-            assertThat(pool(context, "orders").isAvailable()).isTrue();
-        });
-    }
-
-    @Test
     void allPoolsStopLendingTogetherAndEachWaitsForItsOwnCalls() {
         withOrders().withBean("stock", FakeServer.class, FakeServer::new).run(context -> {
             List<ConnectionPool<Link>> pools = List.of(pool(context, "orders"), pool(context, "stock"));

@@ -50,7 +50,8 @@ class MetadataTest {
     void theDefaultsShownAreThePoolsOwn() throws ReflectiveOperationException {
         PoolSettings defaults = PoolSettings.builder().build();
         for (Method setting : PoolSettings.Builder.class.getMethods()) {
-            if (setting.getReturnType() == PoolSettings.Builder.class) {
+            if (setting.getReturnType() == PoolSettings.Builder.class
+                    && !setting.getName().equals("suspended")) {
                 String key =
                         "pool." + setting.getName().replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT);
                 assertThat(METADATA).containsKey(key);

@@ -9,6 +9,11 @@ import dev.connpool.autoconfigure.actuate.PoolMetricsAutoConfiguration;
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolOwner;
+import dev.connpool.fastdfs.FastDfsClient;
+import dev.connpool.fastdfs.FileId;
+import dev.connpool.ssdb.SsdbClient;
+import dev.connpool.test.EmbeddedFastDfs;
+import dev.connpool.test.EmbeddedSsdb;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -46,10 +51,11 @@ class RefreshTest {
     private final ApplicationContextRunner withOrders = runner.withBean("orders", FakeServer.class, FakeServer::new);
 
     @Test
-    void aChangedSizeAppliesToTheRunningPool() {
+    void aChangedSizeOrWaitAppliesToTheRunningPool() {
         withOrders.run(context -> {
             ConnectionPool<Link> pool = pool(context, "orders");
-            refresh(context, Map.of("pool.instances.orders.max-active", "5"));
+            refresh(context, Map.of("pool.instances.orders.max-active", "5", "pool.max-wait", "7s"));
+            assertThat(pool.settings().maxWait()).hasSeconds(7);
             assertThat(pool.stats().maxActive()).isEqualTo(5);
 
             properties.clear();
@@ -103,6 +109,45 @@ class RefreshTest {
                 assertThat(gauge.value()).isEqualTo(5);
             });
         });
+    }
+
+    @Test
+    void clientsCanBeRefreshScoped() {
+        try (EmbeddedFastDfs cluster = EmbeddedFastDfs.start();
+                EmbeddedSsdb ssdb = EmbeddedSsdb.open()) {
+            runner.withUserConfiguration(ScopedClients.class)
+                    .withPropertyValues("trackers=" + cluster.trackerAddresses(), "ssdb=" + ssdb.address())
+                    .run(context -> {
+                        FastDfsClient files = context.getBean(FastDfsClient.class);
+                        SsdbClient cache = context.getBean(SsdbClient.class);
+                        cache.set("id", files.upload(new byte[] {7}, "bin").toString());
+                        PoolOwner old = context.getBean(Pools.class).get("fastdfs");
+
+                        refresh(context, Map.of());
+
+                        assertThat(files.download(FileId.parse(cache.get("id").orElseThrow())))
+                                .containsExactly(7);
+                        assertThat(old.isAvailable()).isFalse();
+                        assertThat(context.getBean(Pools.class).all().values())
+                                .hasSize(2)
+                                .allMatch(PoolOwner::isAvailable);
+                    });
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    static class ScopedClients {
+        @Bean
+        @RefreshScope
+        FastDfsClient files(@Value("${trackers}") String trackers) {
+            return FastDfsClient.builder().trackers(trackers).build();
+        }
+
+        @Bean
+        @RefreshScope
+        SsdbClient cache(@Value("${ssdb}") String address) {
+            return SsdbClient.builder().address(address).build();
+        }
     }
 
     /** The two steps of Spring Cloud's refresh, after it has reloaded the environment. */

@@ -25,6 +25,7 @@ class SettingsTest {
         PoolSettings expected = PoolSettings.builder()
                 .initSize(2)
                 .maxActive(7)
+                .maxTotal(20)
                 .minIdle(3)
                 .maxWait(Duration.ofSeconds(4))
                 .maxWaiters(5)
@@ -44,6 +45,7 @@ class SettingsTest {
         pool:
           init-size: 2
           max-active: 7
+          max-total: 20
           min-idle: 3
           max-wait: 4s
           max-waiters: 5
@@ -58,9 +60,7 @@ class SettingsTest {
           drain-timeout: 15s
           required: true
         """))
-                .run(context -> assertThat(pool(context, "orders").settings())
-                        .usingRecursiveComparison()
-                        .isEqualTo(expected));
+                .run(context -> assertThat(pool(context, "orders").settings()).isEqualTo(expected));
     }
 
     @ParameterizedTest

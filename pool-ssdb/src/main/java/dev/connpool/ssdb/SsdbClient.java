@@ -14,11 +14,12 @@ import org.jspecify.annotations.Nullable;
  * A thread-safe client of one SSDB server, for text in UTF-8. Each call borrows a pooled connection for its own
  * length, so one client serves a whole application. {@link RawCommands} lists how calls fail.
  */
-public final class SsdbClient extends ForwardingPoolOwner implements SsdbCommands<String, String> {
+public class SsdbClient extends ForwardingPoolOwner implements SsdbCommands<String, String> {
     private final Dispatcher dispatcher;
     private final SsdbCommands<String, String> text;
 
-    private SsdbClient(ConnectionPool<SsdbConnection> pool, Duration networkTimeout, CallObserver observer) {
+    /** Not private, so that a framework can proxy the class. */
+    SsdbClient(ConnectionPool<SsdbConnection> pool, Duration networkTimeout, CallObserver observer) {
         super(pool);
         this.dispatcher = new Dispatcher(pool, new Exchanger(pool, networkTimeout, System::nanoTime), observer);
         this.text = new CommandView<>(dispatcher, SsdbCodec.TEXT, SsdbCodec.TEXT);

@@ -124,6 +124,7 @@ final class PoolReports {
         Map<String, Object> report = new LinkedHashMap<>();
         report.put("initSize", settings.initSize());
         report.put("maxActive", settings.maxActive());
+        report.put("maxTotal", limit(settings.maxTotal()));
         report.put("minIdle", settings.minIdle());
         report.put("maxWait", settings.maxWait().toString());
         report.put("maxWaiters", limit(settings.maxWaiters()));

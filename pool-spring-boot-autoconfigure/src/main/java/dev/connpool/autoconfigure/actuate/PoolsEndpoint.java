@@ -3,9 +3,12 @@ package dev.connpool.autoconfigure.actuate;
 import dev.connpool.autoconfigure.Pools;
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.PoolOwner;
+import dev.connpool.core.PoolSettings;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.boot.actuate.endpoint.Access;
@@ -15,6 +18,8 @@ import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
+import org.springframework.boot.convert.DurationStyle;
+import org.springframework.lang.Nullable;
 
 /**
  * {@code /actuator/pools}. It is read-only unless the application grants it more access.
@@ -24,6 +29,7 @@ public class PoolsEndpoint {
 
     static final String ID = "pools";
 
+    private static final Pattern WAIT = Pattern.compile("0|\\d{1,9}(ms|s|m|h)|PT\\d{1,9}(\\.\\d{1,9})?S");
     private static final Log LOG = LogFactory.getLog(PoolsEndpoint.class);
 
     private final Pools pools;
@@ -46,21 +52,48 @@ public class PoolsEndpoint {
         return describeAfter(name, owner -> {});
     }
 
-    /** Changes a pool's {@code max-active} until the next restart. */
+    /** Changes a pool's {@code max-active}, its {@code max-wait} or both, until the next restart. */
     @WriteOperation
-    public WebEndpointResponse<Map<String, Object>> resize(@Selector String name, String maxActive) {
+    public WebEndpointResponse<Map<String, Object>> resize(
+            @Selector String name, @Nullable String maxActive, @Nullable String maxWait) {
+        if (maxActive == null && maxWait == null) {
+            return badRequest("Give maxActive, maxWait or both");
+        }
         // Parsed here because Actuator answers a failed conversion with a bare 500.
         try {
-            int size = Integer.parseInt(maxActive.strip());
             return describeAfter(name, owner -> {
-                owner.resize(size);
-                LOG.info("Resized pool '" + name + "' to max-active " + size);
+                PoolSettings settings = owner.settings();
+                if (maxActive != null) {
+                    settings = settings.withMaxActive(parseSize(maxActive.strip()));
+                }
+                if (maxWait != null) {
+                    settings = settings.toBuilder()
+                            .maxWait(parseWait(maxWait.strip()))
+                            .build();
+                }
+                owner.reconfigure(settings);
+                LOG.info("Pool '%s' now has max-active %d and max-wait %s"
+                        .formatted(name, settings.maxActive(), settings.maxWait()));
             });
-        } catch (NumberFormatException e) {
-            return badRequest("maxActive must be a whole number");
         } catch (InvalidSettingException e) {
             return badRequest(String.valueOf(e.getMessage()));
         }
+    }
+
+    private static int parseSize(String text) {
+        try {
+            return Integer.parseInt(text);
+        } catch (NumberFormatException e) {
+            throw new InvalidSettingException("maxActive must be a whole number");
+        }
+    }
+
+    /** A bare number is refused, since it could be meant as seconds. */
+    private static Duration parseWait(String text) {
+        if (!WAIT.matcher(text).matches()) {
+            throw new InvalidSettingException("maxWait must be a time with its unit, such as 5s or 500ms");
+        }
+        return DurationStyle.detectAndParse(text);
     }
 
     /** Closes a pool's idle connections, and its lent ones as they return. */

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.connpool.autoconfigure.FakeServer.Link;
 import dev.connpool.core.Lease;
+import dev.connpool.core.PoolSettings;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
@@ -143,6 +144,17 @@ class ActuatorTest {
     }
 
     @Test
+    void aWaitIsAppliedWithTheSize() {
+        PoolSettings before = app.orders.settings();
+        assertThat(app.send("POST", ORDERS, "{\"maxActive\": 5, \"maxWait\": \"7s\"}")
+                        .statusCode())
+                .isEqualTo(200);
+        assertThat(app.orders.settings().maxWait()).hasSeconds(7);
+        assertThat(app.orders.stats().maxActive()).isEqualTo(5);
+        app.orders.reconfigure(before);
+    }
+
+    @Test
     void resizeChangesTheLimit() {
         assertThat(app.send("POST", ORDERS, "{\"maxActive\": 5}").statusCode()).isEqualTo(200);
         assertThat(app.orders.stats().maxActive()).isEqualTo(5);
@@ -150,7 +162,14 @@ class ActuatorTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"{\"maxActive\": 0}", "{\"maxActive\": \"many\"}", "{\"maxActive\": 99999999999}", "{}"})
+    @ValueSource(
+            strings = {
+                "{\"maxActive\": 0}",
+                "{\"maxActive\": \"many\"}",
+                "{\"maxActive\": 99999999999}",
+                "{}",
+                "{\"maxActive\": 5, \"maxWait\": 7}"
+            })
     void aBadSizeIsRefused(String body) {
         assertThat(app.send("POST", ORDERS, body).statusCode()).isEqualTo(400);
         assertThat(app.orders.stats().maxActive()).isEqualTo(1);
