@@ -13,6 +13,7 @@ import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
+import java.time.Duration;
 import java.util.logging.Logger;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -118,8 +119,11 @@ public class PoolDataSource extends ForwardingPoolOwner implements DataSource {
 
     /** Sets {@code max-wait}. Zero, which JDBC reads as the default, changes nothing. */
     @Override
-    public void setLoginTimeout(int seconds) throws SQLException {
-        throw new SQLFeatureNotSupportedException("Set max-wait instead");
+    public void setLoginTimeout(int seconds) {
+        if (seconds != 0) {
+            reconfigure(
+                    settings().toBuilder().maxWait(Duration.ofSeconds(seconds)).build());
+        }
     }
 
     @Override

@@ -144,6 +144,21 @@ class FailureTest extends PoolFixture {
     }
 
     @Test
+    void aRefusedLoginIsNotRepeatedUntilTheCredentialsChange() throws SQLException {
+        driver.fail("DataSource.getConnection", new SQLException("bad login", "28P01"));
+        PoolDataSource pool = start(on(driver).username("app").password("old"));
+        for (int i = 0; i < 50; i++) {
+            assertThatExceptionOfType(SQLInvalidAuthorizationSpecException.class)
+                    .isThrownBy(pool::getConnection);
+        }
+        assertThat(driver.calls).containsExactly("DataSource.getConnection");
+
+        driver.heal();
+        pool.rotateCredentials(new Credentials("app", "new"));
+        pool.getConnection().close();
+    }
+
+    @Test
     void aUsersConnectionLimitIsTransient() {
         driver.fail("DataSource.getConnection", new SQLException("max_user_connections", "42000", 1226));
         assertThatExceptionOfType(SQLTransientConnectionException.class).isThrownBy(start(on(driver))::getConnection);

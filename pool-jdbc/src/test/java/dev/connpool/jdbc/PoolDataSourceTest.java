@@ -133,6 +133,16 @@ class PoolDataSourceTest extends PoolFixture {
     }
 
     @Test
+    void theLoginTimeoutIsMaxWait() {
+        PoolDataSource pool = start(
+                on(driver).pool(oneConnection().maxWait(Duration.ofMillis(1500)).build()));
+        pool.setLoginTimeout(0);
+        assertThat(pool.getLoginTimeout()).isEqualTo(2);
+        pool.setLoginTimeout(7);
+        assertThat(pool.settings().maxWait()).isEqualTo(Duration.ofSeconds(7));
+    }
+
+    @Test
     void anotherLoginIsRefused() {
         assertThatExceptionOfType(SQLFeatureNotSupportedException.class)
                 .isThrownBy(() -> start(on(driver)).getConnection("other", "s3cret"));

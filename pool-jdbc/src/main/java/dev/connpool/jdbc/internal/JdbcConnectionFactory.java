@@ -82,9 +82,7 @@ public final class JdbcConnectionFactory implements ResettingConnectionFactory<P
 
     @Override
     public void reset(PhysicalConnection physical) throws Exception {
-        if (physical.needsReset()) {
-            physical.reset();
-        }
+        physical.reset();
     }
 
     @Override

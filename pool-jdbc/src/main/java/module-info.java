@@ -1,0 +1,7 @@
+/** A JDBC data source on the pool. */
+module dev.connpool.jdbc {
+    requires transitive dev.connpool.core;
+    requires transitive java.sql;
+
+    exports dev.connpool.jdbc;
+}
