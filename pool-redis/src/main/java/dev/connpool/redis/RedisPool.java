@@ -1,5 +1,7 @@
 package dev.connpool.redis;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.ForwardingPoolOwner;
 import dev.connpool.core.InvalidSettingException;
@@ -9,7 +11,6 @@ import dev.connpool.redis.internal.JedisVersions;
 import dev.connpool.redis.internal.LeasedJedis;
 import dev.connpool.redis.internal.PoolConnectionProvider;
 import dev.connpool.redis.internal.RedisConnections;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.Jedis;
@@ -93,7 +94,7 @@ public class RedisPool extends ForwardingPoolOwner {
 
         /** The name in messages and meter tags, {@code redis} by default. */
         public Builder name(String name) {
-            this.name = Objects.requireNonNull(name, "name");
+            this.name = notNull(name, "name");
             return this;
         }
 
@@ -103,19 +104,19 @@ public class RedisPool extends ForwardingPoolOwner {
          * @throws InvalidSettingException if the address is malformed
          */
         public Builder address(String address) {
-            this.address = ServerAddress.parse("address", address, Protocol.DEFAULT_PORT);
+            this.address = ServerAddress.parse("address", notNull(address, "address"), Protocol.DEFAULT_PORT);
             return this;
         }
 
         /** Jedis's own settings: database, credentials, TLS, timeouts and protocol. An unset protocol means RESP2. */
         public Builder clientConfig(JedisClientConfig config) {
-            this.config = Objects.requireNonNull(config, "config");
+            this.config = notNull(config, "config");
             return this;
         }
 
         /** The pool's sizes and timeouts. */
         public Builder pool(PoolSettings settings) {
-            this.settings = Objects.requireNonNull(settings, "settings");
+            this.settings = notNull(settings, "settings");
             return this;
         }
 

@@ -119,6 +119,9 @@ class ClientConfigTest extends WithRedis {
             assertThat(client.blpop(0.7, "nothing"))
                     .as("a blocking command outlasts the timeout")
                     .isNull();
+            try (Jedis jedis = pool.getResource()) {
+                jedis.getConnection().setTimeoutInfinite();
+            }
             proxy.blackHole();
             assertThatThrownBy(() -> echo("lost")).hasRootCauseInstanceOf(SocketTimeoutException.class);
             proxy.heal();

@@ -87,6 +87,11 @@ public final class RedisConnections implements ResettingConnectionFactory<Tracke
     }
 
     @Override
+    public boolean needsReset(TrackedConnection connection) {
+        return !connection.isClean() || connection.hasOtherTimeoutThan(config.getSocketTimeoutMillis());
+    }
+
+    @Override
     public void reset(TrackedConnection connection) {
         if (!connection.isClean()) {
             throw new IllegalStateException("The connection is broken or was left with state");

@@ -45,6 +45,9 @@ public final class TrackedConnection extends Connection {
     /** Whether the session differs from a new one in a way that is not followed here. */
     private boolean altered;
 
+    /** Whether the socket may have the timeout of blocking commands, which getSoTimeout does not show. */
+    private boolean blockingTimeout;
+
     TrackedConnection(HostAndPort address, JedisClientConfig config) {
         super(address, config);
         handshakeDone = true;
@@ -53,6 +56,22 @@ public final class TrackedConnection extends Connection {
 
     boolean isClean() {
         return unread == 0 && !inMulti && !watching && !altered && !isBroken() && isConnected();
+    }
+
+    boolean hasOtherTimeoutThan(int millis) {
+        return blockingTimeout || getSoTimeout() != millis;
+    }
+
+    @Override
+    public void setSoTimeout(int millis) {
+        super.setSoTimeout(millis);
+        blockingTimeout = false;
+    }
+
+    @Override
+    public void setTimeoutInfinite() {
+        blockingTimeout = true;
+        super.setTimeoutInfinite();
     }
 
     /**

@@ -116,8 +116,9 @@ class SpringDataRedisTest extends WithRedis {
 
     @Test
     void theClientIsInjectedByItsOwnTypeBeforeItExists() {
+        String newest = "redis.clients.jedis.RedisClient";
         Class<?> type =
-                BOOT_3 ? UnifiedJedis.class : ClassUtils.resolveClassName("redis.clients.jedis.RedisClient", null);
+                ClassUtils.isPresent(newest, null) ? ClassUtils.resolveClassName(newest, null) : UnifiedJedis.class;
         application()
                 .withInitializer(context ->
                         context.addBeanFactoryPostProcessor(new LazyInitializationBeanFactoryPostProcessor()))
