@@ -1,0 +1,55 @@
+package dev.connpool.core;
+
+import dev.connpool.core.internal.client.ClientHandler;
+import java.util.List;
+
+/**
+ * Makes a thread-safe client of an interface whose implementations serve one thread at a time, such as a Thrift service.
+ * Each call borrows a connection, so no state carries over from one call to the next.
+ *
+ * <p>The connection's exceptions arrive unwrapped, and {@link ConnectionFactory#isBroken} decides whether it is
+ * discarded. A borrow that fails throws a {@link PoolException}. The connection goes back when the call returns, unless
+ * the result still needs it:
+ *
+ * <ul>
+ *   <li>An {@code InputStream}, {@code Reader}, {@code Stream}, {@code Iterator} or {@code Enumeration} keeps the lease
+ *       until it is read to its end or closed. If it is left early, {@code isBroken} is asked about a {@link
+ *       java.util.concurrent.CancellationException}, since the rest may still be on the connection.
+ *   <li>An {@code OutputStream}, a {@code Writer} or any interface that extends {@code AutoCloseable} keeps it until it
+ *       is closed.
+ *   <li>A method that returns a {@code CompletionStage} or {@code CompletableFuture} runs as {@link
+ *       ConnectionPool#executeAsync} does: it does not wait for a connection, and every failure arrives in the stage.
+ *   <li>An {@code Iterable} that is not a collection is copied before the connection goes back.
+ *   <li>A method whose result cannot be followed to its end throws {@link UnsupportedOperationException}, and borrows
+ *       nothing. Those are a plain {@code Future}, a reactive publisher, a Kotlin {@code suspend} function, and any
+ *       other closeable class.
+ * </ul>
+ *
+ * <p>If the interface extends {@code AutoCloseable}, the client's {@code close()} does nothing: the pool stays its
+ * creator's to close. Any other {@code close()}, {@code disconnect()} or {@code shutdown()} may be a remote call, so it
+ * is forwarded, and its connection is then replaced.
+ */
+public final class PooledClient {
+    private PooledClient() {}
+
+    /**
+     * A client that repeats no call.
+     *
+     * @throws IllegalArgumentException if the type is not an interface
+     */
+    public static <T> T of(Class<T> type, ConnectionPool<? extends T> pool) {
+        return ClientHandler.newClient(type, pool, List.of());
+    }
+
+    /**
+     * A client that repeats some methods once when their connection proves stale, as {@link
+     * ConnectionPool#executeIdempotent} does. Once a method has returned a stream, it is not repeated.
+     *
+     * @param idempotentMethods the names of the methods that are safe to run twice with the same arguments; a name
+     *     stands for all its overloads
+     * @throws IllegalArgumentException if the type is not an interface, has no such method, or the method returns a stage
+     */
+    public static <T> T of(Class<T> type, ConnectionPool<? extends T> pool, String... idempotentMethods) {
+        return ClientHandler.newClient(type, pool, List.of(idempotentMethods));
+    }
+}

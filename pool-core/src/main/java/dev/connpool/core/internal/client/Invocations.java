@@ -1,0 +1,42 @@
+package dev.connpool.core.internal.client;
+
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import org.jspecify.annotations.Nullable;
+
+/** What every proxy here does with a {@link Method}. */
+final class Invocations {
+    private Invocations() {}
+
+    /** Calls the method, even of an interface that is not public, and throws what it throws. */
+    static @Nullable Object invoke(Object target, Method method, Object @Nullable [] arguments) throws Throwable {
+        if (!Modifier.isPublic(method.getDeclaringClass().getModifiers())) {
+            method.setAccessible(true);
+        }
+        try {
+            return method.invoke(target, arguments);
+        } catch (InvocationTargetException wrapped) {
+            throw wrapped.getTargetException();
+        }
+    }
+
+    /** Answers {@code equals}, {@code hashCode} or {@code toString}, without a connection. */
+    @SuppressWarnings("ReferenceEquality")
+    static Object answerByIdentity(Object proxy, Method method, Object @Nullable [] arguments, String description) {
+        return switch (method.getName()) {
+            case "equals" -> arguments != null && proxy == arguments[0];
+            case "hashCode" -> System.identityHashCode(proxy);
+            default -> description;
+        };
+    }
+
+    /** A client may throw one exception object twice, which cannot suppress itself. */
+    @SuppressWarnings("ReferenceEquality")
+    static Throwable withSuppressed(Throwable failure, Throwable other) {
+        if (failure != other) {
+            failure.addSuppressed(other);
+        }
+        return failure;
+    }
+}

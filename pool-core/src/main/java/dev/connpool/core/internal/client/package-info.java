@@ -1,0 +1,5 @@
+/** Not API: what stands behind {@link dev.connpool.core.PooledClient}. It uses only the public API of the pool. */
+@NullMarked
+package dev.connpool.core.internal.client;
+
+import org.jspecify.annotations.NullMarked;
