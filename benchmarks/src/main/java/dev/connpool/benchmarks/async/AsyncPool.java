@@ -1,0 +1,118 @@
+package dev.connpool.benchmarks.async;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.Lease;
+import dev.connpool.core.PoolSettings;
+import io.lettuce.core.support.AsyncObjectFactory;
+import io.lettuce.core.support.BoundedAsyncPool;
+import io.lettuce.core.support.BoundedPoolConfig;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import reactor.core.publisher.Mono;
+import reactor.pool.Pool;
+import reactor.pool.PoolBuilder;
+import reactor.pool.PooledRef;
+
+/** The pools that are compared, each through its own API and on its defaults but for the size. */
+@SuppressWarnings("FutureReturnValueIgnored") // A borrow that fails is never counted, which shows in the figures.
+enum AsyncPool {
+    CONNPOOL("ConnPool"),
+    LETTUCE("Lettuce's BoundedAsyncPool"),
+    REACTOR("reactor-pool");
+
+    final String label;
+
+    AsyncPool(String label) {
+        this.label = label;
+    }
+
+    /** A running pool that lends {@code L}. */
+    interface Running<L> {
+        void borrow(Consumer<L> then);
+
+        void giveBack(L lease);
+    }
+
+    Running<?> start(int size) {
+        return switch (this) {
+            case CONNPOOL -> connPool(size);
+            case LETTUCE -> lettuce(size);
+            case REACTOR -> reactor(size);
+        };
+    }
+
+    private static Running<Lease<Object>> connPool(int size) {
+        ConnectionPool<Object> pool = ConnectionPool.create(
+                "bench",
+                Object::new,
+                PoolSettings.builder().initSize(size).maxActive(size).build());
+        return new Running<>() {
+            @Override
+            public void borrow(Consumer<Lease<Object>> then) {
+                pool.acquireAsync().thenAccept(then);
+            }
+
+            @Override
+            public void giveBack(Lease<Object> lease) {
+                lease.close();
+            }
+        };
+    }
+
+    private static Running<Object> lettuce(int size) {
+        AsyncObjectFactory<Object> factory = new AsyncObjectFactory<>() {
+            @Override
+            public CompletableFuture<Object> create() {
+                return completedFuture(new Object());
+            }
+
+            @Override
+            public CompletableFuture<Void> destroy(Object object) {
+                return CompletableFuture.allOf();
+            }
+
+            @Override
+            public CompletableFuture<Boolean> validate(Object object) {
+                return completedFuture(true);
+            }
+        };
+        BoundedAsyncPool<Object> pool = new BoundedAsyncPool<>(
+                factory,
+                BoundedPoolConfig.builder()
+                        .minIdle(size)
+                        .maxIdle(size)
+                        .maxTotal(size)
+                        .build());
+        return new Running<>() {
+            @Override
+            public void borrow(Consumer<Object> then) {
+                pool.acquire().thenAccept(then);
+            }
+
+            @Override
+            public void giveBack(Object lease) {
+                pool.release(lease);
+            }
+        };
+    }
+
+    private static Running<PooledRef<Object>> reactor(int size) {
+        Pool<Object> pool = PoolBuilder.from(Mono.fromSupplier(Object::new))
+                .sizeBetween(size, size)
+                .buildPool();
+        pool.warmup().block();
+        return new Running<>() {
+            @Override
+            public void borrow(Consumer<PooledRef<Object>> then) {
+                pool.acquire().subscribe(then);
+            }
+
+            @Override
+            public void giveBack(PooledRef<Object> lease) {
+                lease.release().subscribe();
+            }
+        };
+    }
+}
