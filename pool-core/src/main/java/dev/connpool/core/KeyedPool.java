@@ -152,6 +152,19 @@ public final class KeyedPool<K, C> implements PoolOwner {
         }
     }
 
+    /** Keeps these keys, and drains the pools of all others without waiting for them. */
+    void retainOnly(Collection<? extends K> keys) {
+        synchronized (lock) {
+            members.forEach((key, member) -> {
+                member.kept = keys.contains(key);
+                if (!member.kept) {
+                    forget(key, member);
+                    CompletableFuture<Void> unused = member.pool.closeAsync();
+                }
+            });
+        }
+    }
+
     /** As {@link ConnectionPool#acquire()}, from the pool of a key. */
     public Lease<C> acquire(K key) {
         return poolOf(key).acquire();
@@ -335,12 +348,16 @@ public final class KeyedPool<K, C> implements PoolOwner {
             member.borrows = stats.borrows();
             member.usedAt = now;
         } else if (now - member.usedAt >= Durations.nanos(settings.idleTimeout())) {
-            members.remove(key);
-            forgotten.add(member.pool);
-            // Listeners let go of this pool before a successor with the same tags can be attached.
-            listeners.forEach(listener -> detach(listener, member.pool));
+            forget(key, member);
             CompletableFuture<Void> unused = member.pool.suspend();
         }
+    }
+
+    private void forget(K key, Member<C> member) {
+        members.remove(key);
+        forgotten.add(member.pool);
+        // Listeners let go of this pool before a successor with the same tags can be attached.
+        listeners.forEach(listener -> detach(listener, member.pool));
     }
 
     private static void detach(PoolListener listener, ConnectionPool<?> pool) {

@@ -113,9 +113,16 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     @Override
     public Optional<Lease<C>> tryAcquire() {
         Slot<C> slot = table.tryHinted(ANY_FLAG);
-        if (slot == null) {
-            slot = borrowSlowly(Duration.ZERO, true);
-        }
+        return leaseIfAny(slot != null ? slot : borrowSlowly(Duration.ZERO, true));
+    }
+
+    @Override
+    public Optional<Lease<C>> tryAcquireIdle() {
+        Slot<C> slot = table.tryHinted(ANY_FLAG);
+        return leaseIfAny(slot != null ? slot : tryWithoutLock());
+    }
+
+    private Optional<Lease<C>> leaseIfAny(@Nullable Slot<C> slot) {
         if (slot == null) {
             return Optional.empty();
         }

@@ -1,14 +1,20 @@
 package dev.connpool.core.internal;
 
 import dev.connpool.core.Lease;
+import dev.connpool.core.internal.util.LeaseFuture;
 import java.time.Duration;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** A future that waits for a connection. The pool watches its deadline, and a worker completes it. */
 final class FutureWaiter<C> extends Waiter<C> implements Runnable {
-    final LeaseFuture future = new LeaseFuture();
+    final LeaseFuture<C> future = new LeaseFuture<>() {
+        @Override
+        protected void stopWaiting() {
+            if (!isAnswered()) {
+                pool.state.withdraw(FutureWaiter.this, AcquireFailure.CANCELLED);
+            }
+        }
+    };
 
     private final DefaultPool<C> pool;
     private boolean delivering;
@@ -48,66 +54,6 @@ final class FutureWaiter<C> extends Waiter<C> implements Runnable {
         if (lease == null) {
             lease = pool.leaseOf(this);
         }
-        if (future.isUnwanted()) {
-            future.cancel(false);
-        }
-        if (!future.complete(lease) && !future.holds(lease)) {
-            Objects.requireNonNull(lease).close();
-        }
-    }
-
-    /** Leaves the queue as soon as it is completed from outside. */
-    final class LeaseFuture extends CompletableFuture<Lease<C>> {
-        private volatile @Nullable CompletableFuture<?> onlyDependent;
-        private volatile boolean severalDependents;
-
-        @Override
-        public boolean complete(@Nullable Lease<C> value) {
-            leaveQueue();
-            return super.complete(value);
-        }
-
-        @Override
-        public boolean completeExceptionally(Throwable failure) {
-            leaveQueue();
-            return super.completeExceptionally(failure);
-        }
-
-        @Override
-        public boolean cancel(boolean mayInterruptIfRunning) {
-            boolean cancelled = super.cancel(mayInterruptIfRunning);
-            leaveQueue();
-            return cancelled;
-        }
-
-        @Override
-        public <U> CompletableFuture<U> newIncompleteFuture() {
-            CompletableFuture<U> dependent = new CompletableFuture<>();
-            if (onlyDependent != null) {
-                severalDependents = true;
-            }
-            onlyDependent = dependent;
-            return dependent;
-        }
-
-        /**
-         * In {@code acquireAsync().thenCompose(work).orTimeout(...)} the timeout completes only the dependent future. Its
-         * function is then skipped, so nobody would end the lease.
-         */
-        private boolean isUnwanted() {
-            CompletableFuture<?> dependent = onlyDependent;
-            return dependent != null && !severalDependents && dependent.isDone();
-        }
-
-        @SuppressWarnings("ReferenceEquality")
-        private boolean holds(Lease<C> own) {
-            return !isCompletedExceptionally() && getNow(null) == own;
-        }
-
-        private void leaveQueue() {
-            if (!isAnswered()) {
-                pool.state.withdraw(FutureWaiter.this, AcquireFailure.CANCELLED);
-            }
-        }
+        future.deliver(lease);
     }
 }

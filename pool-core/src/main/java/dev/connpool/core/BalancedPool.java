@@ -1,0 +1,276 @@
+package dev.connpool.core;
+
+import static dev.connpool.core.internal.util.Arguments.notNegative;
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
+import dev.connpool.core.internal.balance.Balancer;
+import dev.connpool.core.internal.balance.Router;
+import dev.connpool.core.internal.util.Executions;
+import dev.connpool.core.internal.util.Text;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One pool over several servers, any of which can do the work. It fails over only while borrowing, within the borrower's
+ * one deadline, and never repeats work by itself.
+ *
+ * <p>Each server has a plain pool with these settings, which {@link #pools} lists and listeners hear. {@code max-total}
+ * and {@code max-waiters} count over all servers, and {@code required} asks for one that can be reached.
+ *
+ * @param <K> names a server, with {@code equals} and {@code hashCode}
+ * @param <C> the connection type
+ */
+public final class BalancedPool<K, C> extends ForwardingPoolOwner implements ConnectionPool<C> {
+
+    /** How a server is chosen. */
+    public enum Policy {
+        /** Spreads the load, preferring servers that are less busy and quicker. The default. */
+        LEAST_LOADED,
+
+        /** Uses the first server that can be reached, however busy it is, and goes back to an earlier one that recovers. */
+        IN_ORDER
+    }
+
+    private final KeyedPool<K, C> pools;
+    private final Router<K, C> router;
+    private final Scheduler scheduler;
+
+    /** Not the monitor that guards the settings, because a change of servers waits for the new ones to start. */
+    private final Object serversLock = new Object();
+
+    private BalancedPool(KeyedPool<K, C> pools, Policy policy, PoolSettings settings, Scheduler scheduler) {
+        super(pools);
+        this.pools = pools;
+        this.scheduler = scheduler;
+        Balancer balancer = policy == Policy.IN_ORDER ? Balancer.IN_ORDER : Balancer.LEAST_LOADED;
+        this.router = new Router<>(Text.oneLine("Pool '" + pools.name() + "'"), balancer, settings, scheduler);
+    }
+
+    /**
+     * Creates a pool that spreads the load. The servers start in parallel, and are waited for as in {@link
+     * ConnectionPool#create}.
+     *
+     * @param servers at least one; repeats count once
+     * @param factories makes the factory of a server, without I/O; its {@link ConnectionFactory#server} tells the servers
+     *     apart in meters, and is the key's text if it is left empty
+     * @throws PoolUnavailableException if {@code required} is set and no server can be reached
+     */
+    public static <K, C> BalancedPool<K, C> create(
+            String name,
+            Collection<? extends K> servers,
+            Function<? super K, ? extends ConnectionFactory<C>> factories,
+            PoolSettings settings) {
+        return BalancedPool.<K, C>builder(name, servers, factories)
+                .settings(settings)
+                .build();
+    }
+
+    /** For another policy, or a clock of its own. The arguments are those of {@link #create}. */
+    public static <K, C> Builder<K, C> builder(
+            String name,
+            Collection<? extends K> servers,
+            Function<? super K, ? extends ConnectionFactory<C>> factories) {
+        return new Builder<>(name, servers, factories);
+    }
+
+    /** The present servers, in the order given. */
+    public List<K> servers() {
+        return router.servers();
+    }
+
+    /**
+     * Replaces the list of servers. New ones start as in {@link #create} while the old list still serves. A removed one
+     * then lends nothing more, and its borrowers have {@code drain-timeout} to finish, which this does not wait for.
+     *
+     * @throws PoolUnavailableException if {@code required} is set, servers were added and none in the list can be
+     *     reached; after any exception the old list stands
+     */
+    public void setServers(Collection<? extends K> servers) {
+        List<K> wanted = checked(servers);
+        synchronized (serversLock) {
+            List<K> before = router.servers();
+            try {
+                use(wanted);
+            } catch (RuntimeException e) {
+                pools.retainOnly(before);
+                throw e;
+            }
+        }
+    }
+
+    private void use(List<K> servers) {
+        pools.keep(servers);
+        Map<K, ConnectionPool<C>> found = new LinkedHashMap<>();
+        servers.forEach(server -> found.put(server, pools.find(server).orElseThrow()));
+        router.setServers(found);
+        pools.retainOnly(servers);
+    }
+
+    private static <K> List<K> checked(Collection<? extends K> servers) {
+        if (notNull(servers, "servers").isEmpty()) {
+            throw new InvalidSettingException("servers is empty: give at least one", "servers");
+        }
+        return servers.stream()
+                .<K>map(server -> notNull(server, "each of the servers"))
+                .distinct()
+                .toList();
+    }
+
+    /** The plain pool of one server, for its counts or for work that must reach that very server. */
+    public Optional<ConnectionPool<C>> find(K server) {
+        return pools.find(notNull(server, "server"));
+    }
+
+    /**
+     * The server that a lease's connection goes to.
+     *
+     * @throws IllegalArgumentException if the lease did not come straight from this pool
+     */
+    public K serverOf(Lease<?> lease) {
+        return router.serverOf(notNull(lease, "lease"))
+                .orElseThrow(() -> new IllegalArgumentException(this + " did not lend this lease"));
+    }
+
+    @Override
+    public Lease<C> acquire() {
+        return router.acquire(router.settings().maxWait());
+    }
+
+    @Override
+    public Lease<C> acquire(Duration maxWait) {
+        return router.acquire(notNegative(maxWait, "max-wait"));
+    }
+
+    @Override
+    public Optional<Lease<C>> tryAcquire() {
+        return router.tryAcquire();
+    }
+
+    @Override
+    public Optional<Lease<C>> tryAcquireIdle() {
+        return router.tryAcquireIdle();
+    }
+
+    @Override
+    public CompletableFuture<Lease<C>> acquireAsync(Duration maxWait) {
+        return router.acquireAsync(notNegative(maxWait, "max-wait"));
+    }
+
+    @Override
+    public <R extends @Nullable Object, E extends Exception> R executeIdempotent(ConnectionCallback<C, R, E> callback)
+            throws E {
+        return Executions.executeIdempotent(this::acquire, settings().maxWait(), scheduler::nanoTime, callback);
+    }
+
+    @Override
+    public void probe() {
+        pools().forEach(ConnectionPool::probe);
+    }
+
+    /** The names of all its servers, separated by commas. */
+    @Override
+    public String server() {
+        return servers().stream()
+                .flatMap(server -> find(server).stream())
+                .map(ConnectionPool::server)
+                .collect(Collectors.joining(","));
+    }
+
+    /** The counts of the present servers together. */
+    @Override
+    public PoolStats stats() {
+        return router.stats();
+    }
+
+    @Override
+    public PoolSettings settings() {
+        return router.settings();
+    }
+
+    @Override
+    public synchronized void resize(int maxActive) {
+        pools.resize(maxActive);
+        int maxWaiters = settings().maxWaiters().orElse(Integer.MAX_VALUE);
+        router.setSettings(pools.settings().toBuilder().maxWaiters(maxWaiters).build());
+    }
+
+    @Override
+    public synchronized void reconfigure(PoolSettings settings) {
+        pools.reconfigure(ofEachServer(notNull(settings, "settings")));
+        router.setSettings(settings);
+    }
+
+    /** A borrower queues at several servers, so none of them can tell whether too many are waiting. */
+    private static PoolSettings ofEachServer(PoolSettings settings) {
+        return settings.toBuilder().maxWaiters(Integer.MAX_VALUE).build();
+    }
+
+    @Override
+    public String toString() {
+        return Text.oneLine("Pool '" + name() + "' (" + server() + ")");
+    }
+
+    /**
+     * Creates a balanced pool that needs more than {@link BalancedPool#create} offers.
+     *
+     * @param <K> names a server
+     * @param <C> the connection type
+     */
+    public static final class Builder<K, C> {
+        private final String name;
+        private final List<K> servers;
+        private final Function<? super K, ? extends ConnectionFactory<C>> factories;
+        private PoolSettings settings = PoolSettings.builder().build();
+        private Policy policy = Policy.LEAST_LOADED;
+        private @Nullable Scheduler scheduler;
+
+        private Builder(
+                String name,
+                Collection<? extends K> servers,
+                Function<? super K, ? extends ConnectionFactory<C>> factories) {
+            this.name = notNull(name, "name");
+            this.servers = checked(servers);
+            this.factories = notNull(factories, "factories");
+        }
+
+        /** The settings, in place of the defaults. */
+        public Builder<K, C> settings(PoolSettings settings) {
+            this.settings = notNull(settings, "settings");
+            return this;
+        }
+
+        /** How a server is chosen. */
+        public Builder<K, C> policy(Policy policy) {
+            this.policy = notNull(policy, "policy");
+            return this;
+        }
+
+        /** The clock and threads to use, which the pool closes when it closes. By default it uses the shared ones. */
+        public Builder<K, C> scheduler(Scheduler scheduler) {
+            this.scheduler = notNull(scheduler, "scheduler");
+            return this;
+        }
+
+        /** Creates the pool, as {@link BalancedPool#create} does. */
+        public BalancedPool<K, C> build() {
+            Scheduler threads = scheduler != null ? scheduler : Scheduler.shared();
+            KeyedPool<K, C> pools = KeyedPool.create(name, factories, ofEachServer(settings), threads);
+            try {
+                BalancedPool<K, C> pool = new BalancedPool<>(pools, policy, settings, threads);
+                pool.use(servers);
+                return pool;
+            } catch (RuntimeException | Error e) {
+                pools.close(Duration.ZERO);
+                throw e;
+            }
+        }
+    }
+}
