@@ -20,7 +20,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.connpool</groupId>
-      <artifactId>pool-core</artifactId>
+      <artifactId>pool-client</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

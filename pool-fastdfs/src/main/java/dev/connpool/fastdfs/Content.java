@@ -1,7 +1,11 @@
 package dev.connpool.fastdfs;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
 import dev.connpool.fastdfs.internal.transfer.ContentSource;
+import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 
@@ -12,18 +16,18 @@ import java.util.concurrent.Callable;
 public final class Content {
     final ContentSource source;
 
-    private Content(ContentSource source) {
+    Content(ContentSource source) {
         this.source = source;
     }
 
     /** The whole array, which must not change during the call. */
     public static Content of(byte[] bytes) {
-        return new Content(ContentSource.of(bytes));
+        return new Content(ContentSource.of(notNull(bytes, "bytes")));
     }
 
     /** A local file, whose extension is the default for an upload if a storage can keep it whole. */
     public static Content of(Path file) {
-        return new Content(ContentSource.of(file));
+        return new Content(ContentSource.of(notNull(file, "file")));
     }
 
     /**
@@ -32,7 +36,7 @@ public final class Content {
      * @throws FastDfsException.BadRequest if the size is negative or over 64 PiB
      */
     public static Content of(InputStream stream, long size) {
-        return new Content(ContentSource.of(stream, size));
+        return new Content(ContentSource.of(notNull(stream, "stream"), size));
     }
 
     /**
@@ -42,16 +46,25 @@ public final class Content {
      * @throws FastDfsException.BadRequest if the size is negative or over 64 PiB
      */
     public static Content of(Callable<? extends InputStream> opener, long size) {
-        return new Content(ContentSource.of(opener, size));
+        return new Content(ContentSource.of(notNull(opener, "opener"), size));
     }
 
     /** A stream of unknown length. It is read first, past 1 MiB into a temporary file within {@code max-spool}. */
     public static Content of(InputStream stream) {
-        return new Content(ContentSource.of(stream));
+        return new Content(ContentSource.of(notNull(stream, "stream")));
     }
 
     /** The same content, reporting the bytes sent. */
     public Content withProgress(ProgressListener progress) {
-        return new Content(source.withProgress(progress));
+        return new Content(source.withProgress(notNull(progress, "progress")));
+    }
+
+    /**
+     * Copies the bytes, for a fake or a decorator of the client. This uses up a stream, and reports no progress.
+     *
+     * @throws IOException if they cannot be read or written
+     */
+    public void writeTo(OutputStream out) throws IOException {
+        source.writeTo(notNull(out, "out"));
     }
 }

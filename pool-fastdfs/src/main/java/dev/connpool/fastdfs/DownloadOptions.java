@@ -1,5 +1,7 @@
 package dev.connpool.fastdfs;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
 /** Which part of a file to read, and who follows the transfer. Immutable. */
 public final class DownloadOptions {
     private static final DownloadOptions DEFAULTS = new DownloadOptions(0, Long.MAX_VALUE, ProgressListener.NONE);
@@ -35,7 +37,7 @@ public final class DownloadOptions {
 
     /** Reports the bytes received. */
     public DownloadOptions withProgress(ProgressListener progress) {
-        return new DownloadOptions(offset, length, progress);
+        return new DownloadOptions(offset, length, notNull(progress, "progress"));
     }
 
     /** Where the range starts. */

@@ -1,5 +1,7 @@
 package dev.connpool.fastdfs;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
 import dev.connpool.core.PoolOwner;
 import dev.connpool.fastdfs.internal.protocol.Names;
 import java.io.InputStream;
@@ -29,7 +31,7 @@ public interface FastDfsClient extends PoolOwner {
 
     /** Whether a storage can keep this extension, given without its dot: 0 to 6 of {@code A-Z a-z 0-9 . _ -}. */
     static boolean isValidExtension(String extension) {
-        return Names.isExtension(extension);
+        return Names.isExtension(notNull(extension, "extension"));
     }
 
     /** Stores the bytes. A null or empty extension means none. */

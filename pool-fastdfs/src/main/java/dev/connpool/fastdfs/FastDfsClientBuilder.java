@@ -1,18 +1,24 @@
 package dev.connpool.fastdfs;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
+import dev.connpool.client.ClientOptions;
 import dev.connpool.core.CallObserver;
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.PoolSettings;
+import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
+import dev.connpool.core.internal.util.Futures;
+import dev.connpool.fastdfs.DefaultFastDfsClient.Parts;
 import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.Names;
 import dev.connpool.fastdfs.internal.protocol.Verifier;
-import dev.connpool.fastdfs.internal.protocol.Watchdog;
 import dev.connpool.fastdfs.internal.routing.AddressMap;
 import dev.connpool.fastdfs.internal.routing.Cluster;
 import dev.connpool.fastdfs.internal.routing.TopologyRefresher;
 import dev.connpool.fastdfs.internal.routing.Trackers;
-import dev.connpool.fastdfs.internal.transfer.Operations;
+import dev.connpool.fastdfs.internal.transfer.Downloads;
+import dev.connpool.fastdfs.internal.transfer.OpenStreams;
 import dev.connpool.fastdfs.internal.transfer.Spool;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -26,39 +32,34 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The settings of a {@link FastDfsClient}. Each method throws {@link InvalidSettingException} for a bad value. */
+/** The settings of a {@link FastDfsClient}. A bad value is an {@link IllegalArgumentException} that names it. */
 public final class FastDfsClientBuilder {
     private static final int TRACKER_PORT = 22122;
     private static final long LARGEST_ARRAY = Integer.MAX_VALUE - 8;
-    private static final Duration SHORTEST_TIMEOUT = Duration.ofMillis(1);
-    private static final Duration LONGEST_TIMEOUT = Duration.ofDays(1);
 
-    private String name = "fastdfs";
+    private final ClientOptions options = new ClientOptions("fastdfs");
     private List<ServerAddress> trackers = List.of(new ServerAddress("localhost", TRACKER_PORT));
-    private PoolSettings pool = PoolSettings.builder().build();
-    private Duration connectTimeout = Duration.ofSeconds(2);
-    private Duration networkTimeout = Duration.ofSeconds(30);
     private Charset charset = StandardCharsets.UTF_8;
     private String secretKey = "";
     private String webUrl = "";
+    private boolean urlHasGroup = true;
     private AddressMap addressMap = new AddressMap(Map.of());
     private boolean verify = true;
     private long maxInMemory = Math.min(Runtime.getRuntime().maxMemory() / 4, 1 << 30);
     private Path spoolDirectory = Path.of(System.getProperty("java.io.tmpdir"));
     private long maxSpool = 16L << 30;
-    private CallObserver observer = CallObserver.NONE;
 
     FastDfsClientBuilder() {}
 
     /** The name in messages and meter tags; {@code fastdfs} by default. */
     public FastDfsClientBuilder name(String name) {
-        this.name = name;
+        options.name(name);
         return this;
     }
 
     /** The trackers, each {@code host} or {@code host:port}; {@code localhost:22122} by default. */
     public FastDfsClientBuilder trackers(String... trackers) {
-        return trackers(Arrays.asList(trackers));
+        return trackers(Arrays.asList(notNull(trackers, "trackers")));
     }
 
     /** As {@link #trackers(String...)}. An entry may hold several addresses, separated by commas. */
@@ -74,26 +75,26 @@ public final class FastDfsClientBuilder {
 
     /** The settings of each server's pool. */
     public FastDfsClientBuilder pool(PoolSettings pool) {
-        this.pool = pool;
+        options.pool(pool);
         return this;
     }
 
     /** How long to wait for a connection, and for a server's answer while another could give it; 2 s by default. */
     public FastDfsClientBuilder connectTimeout(Duration connectTimeout) {
-        this.connectTimeout = timeout("connect-timeout", connectTimeout);
+        options.connectTimeout(connectTimeout);
         return this;
     }
 
     /** How long one read or write may block; 30 s by default. */
     public FastDfsClientBuilder networkTimeout(Duration networkTimeout) {
-        this.networkTimeout = timeout("network-timeout", networkTimeout);
+        options.networkTimeout(networkTimeout);
         return this;
     }
 
     /** The charset of metadata and of the secret key; UTF-8 by default. */
     public FastDfsClientBuilder charset(Charset charset) {
         String sample = "\1\2 09AZaz";
-        if (!charset.canEncode()
+        if (!notNull(charset, "charset").canEncode()
                 || !Arrays.equals(sample.getBytes(charset), sample.getBytes(StandardCharsets.US_ASCII))) {
             throw new InvalidSettingException(
                     "charset is " + charset + ", but a storage needs one that extends ASCII, such as UTF-8 or GBK",
@@ -116,12 +117,18 @@ public final class FastDfsClientBuilder {
         return this;
     }
 
+    /** Whether a URL has the group before {@code /M00}, as the nginx module's {@code url_have_group_name}; on by default. */
+    public FastDfsClientBuilder urlHasGroup(boolean urlHasGroup) {
+        this.urlHasGroup = urlHasGroup;
+        return this;
+    }
+
     /**
      * Translates the storage addresses that trackers give, for NAT and Docker. A key without a port matches every port
      * of that host, and a value without one keeps the port.
      */
     public FastDfsClientBuilder addressMap(Map<String, String> addressMap) {
-        this.addressMap = new AddressMap(addressMap);
+        this.addressMap = new AddressMap(notNull(addressMap, "address-map"));
         return this;
     }
 
@@ -143,7 +150,7 @@ public final class FastDfsClientBuilder {
 
     /** Where long streams wait until they are sent, in files without a name; {@code java.io.tmpdir} by default. */
     public FastDfsClientBuilder spoolDirectory(Path directory) {
-        if (!Files.isDirectory(directory) || !Files.isWritable(directory)) {
+        if (!Files.isDirectory(notNull(directory, "spool-directory")) || !Files.isWritable(directory)) {
             throw new InvalidSettingException(
                     "spool-directory is " + Names.quote(directory.toString()) + ", which is not a writable directory",
                     "spool-directory");
@@ -162,44 +169,52 @@ public final class FastDfsClientBuilder {
         return this;
     }
 
+    /** The clock and threads, which a test moves by hand. */
+    FastDfsClientBuilder scheduler(Scheduler scheduler) {
+        options.scheduler(scheduler);
+        return this;
+    }
+
     /** Watches each call, for traces and timers. */
     public FastDfsClientBuilder observer(CallObserver observer) {
-        this.observer = observer;
+        options.observer(observer);
         return this;
     }
 
     /**
-     * Connects to the trackers and to the storages that they name. A server that is down gives a warning.
+     * Connects to the trackers and to the storages that they name. A server that is down gives a warning. If the pool
+     * settings are {@code suspended}, it returns at once, and {@link FastDfsClient#resume} connects.
      *
      * @throws dev.connpool.core.PoolUnavailableException if {@code required} is set and no tracker can be reached
      */
     public FastDfsClient build() {
-        Watchdog watchdog = new Watchdog(connectTimeout, networkTimeout);
-        Connections connections = new Connections(name, trackers, pool, watchdog);
+        Connections connections = new Connections(options, trackers);
         Cluster cluster = new Cluster(
                 connections,
                 new Trackers(trackers, connections, addressMap),
                 new Verifier(verify),
                 new Spool(spoolDirectory, maxSpool));
         TopologyRefresher topology = new TopologyRefresher(cluster, trackers);
-        Lifecycle lifecycle = new Lifecycle(connections.pools);
+        Lifecycle lifecycle = new Lifecycle(connections, topology);
         try {
-            lifecycle.every(watchdog.period(), watchdog::check);
-            topology.start();
-            lifecycle.every(TopologyRefresher.PERIOD, topology::runIfDue);
-        } catch (RuntimeException e) {
+            connections.pools.keep(trackers);
+            if (!options.pool().suspended()) {
+                topology.resume();
+                Futures.join(topology.refresh());
+            }
+        } catch (Throwable e) {
             lifecycle.close(Duration.ZERO);
             throw e;
         }
-        Operations operations = new Operations(name, cluster, maxInMemory, charset, observer);
-        return new DefaultFastDfsClient(
-                connections.pools, operations, topology, lifecycle, new WebUrls(webUrl, secretKey, charset));
-    }
-
-    private static Duration timeout(String setting, Duration timeout) {
-        if (timeout.compareTo(SHORTEST_TIMEOUT) < 0 || timeout.compareTo(LONGEST_TIMEOUT) > 0) {
-            throw new InvalidSettingException(setting + " is " + timeout + ", but must be from 1 ms to 1 day", setting);
-        }
-        return timeout;
+        Parts parts = new Parts(
+                cluster,
+                new Downloads(cluster, maxInMemory),
+                new OpenStreams(options.name(), connections.scheduler),
+                topology,
+                lifecycle,
+                options.observations(),
+                new WebUrls(options.name(), webUrl, urlHasGroup, secretKey, charset),
+                charset);
+        return new DefaultFastDfsClient(parts, false);
     }
 }

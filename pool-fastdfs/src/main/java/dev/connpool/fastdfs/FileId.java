@@ -1,5 +1,7 @@
 package dev.connpool.fastdfs;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
 import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.fastdfs.internal.protocol.Names;
 import java.io.InvalidObjectException;
@@ -24,9 +26,8 @@ public final class FileId implements Serializable {
 
     /** The text is not a file id. */
     public static final class Malformed extends IllegalArgumentException {
-        private Malformed(String text) {
-            super(Names.quote(text) + " is not a FastDFS file id: expected a group, Mxx/xx/xx and the name that a "
-                    + "storage gave, as in group1/M00/00/00/fwAAAWVd7l2AcQd1AAAABTYQpoY123.jpg");
+        private Malformed(String text, String reason) {
+            super(Names.quote(text) + " is not a FastDFS file id: " + reason);
         }
     }
 
@@ -37,8 +38,13 @@ public final class FileId implements Serializable {
     private static final String LOCATION =
             "(?:(?i:https?:)?//[^/?#\\s]+|[^/?#\\s]*\\w\\.[\\w-]+|[^/?#\\s]+:\\d+|localhost)";
 
-    private static final Pattern URL = Pattern.compile(
-            "(?:" + LOCATION + "(?:/[^?#\\s]*)?/|/(?!/))?([^/?#]+)/+(M[^/?#]+(?:/[^/?#]+){3})(?:[?#]\\S*)?");
+    private static final String START = "(?:" + LOCATION + "(?:/[^?#\\s]*)?/|/(?!/))?";
+    private static final String END = "(?<path>M[^/?#]+(?:/[^/?#]+){3})(?:[?#]\\S*)?";
+    private static final Pattern URL = Pattern.compile(START + "(?<group>[^/?#]+)/+" + END);
+    private static final Pattern URL_WITHOUT_GROUP = Pattern.compile(START + END);
+    private static final String EXPECTED =
+            "expected a group, Mxx/xx/xx and the name that a storage gave, as in group1/M00/00/00/fwAAAWVd7l2AcQd1AAAABTYQpoY123.jpg";
+
     /** A backslash, as on Windows, and a slash as JSON and URLs escape it. */
     private static final Pattern OTHER_SLASH = Pattern.compile("\\\\+/?|(?i:%2F|%5C)");
 
@@ -60,18 +66,46 @@ public final class FileId implements Serializable {
      */
     public static FileId parse(String text) {
         // A plain id is the usual case, and is read on every call, so it does not go through the patterns.
-        String id = text.length() > MAX_TEXT ? "" : text.strip();
+        String id = stripped(text);
         int slash = id.indexOf('/');
         String group = id.substring(0, Math.max(slash, 0));
         String path = id.substring(slash + 1);
         if (Names.isGroup(group) && FileNames.isPath(path)) {
             return new FileId(group, path, false);
         }
-        Matcher url = URL.matcher(OTHER_SLASH.matcher(id).replaceAll("/"));
-        if (url.matches() && Names.isGroup(url.group(1)) && FileNames.isPath(url.group(2))) {
-            return new FileId(url.group(1), url.group(2), false);
+        Matcher url = match(URL, id);
+        if (url != null && Names.isGroup(url.group("group"))) {
+            return new FileId(url.group("group"), url.group("path"), false);
         }
-        throw new Malformed(text);
+        boolean lacksGroup = match(URL_WITHOUT_GROUP, id) != null;
+        throw new Malformed(text, lacksGroup ? "it has no group; FileId.parseInGroup reads such text" : EXPECTED);
+    }
+
+    /**
+     * Reads a path or a URL that has no group, such as {@code https://files.example.com/M00/...}, as a file of this group.
+     * Whatever a URL has before {@code Mxx} is ignored.
+     *
+     * @throws Malformed if the text is neither, nor an id of this group
+     */
+    public static FileId parseInGroup(String group, String text) {
+        if (!Names.isGroup(notNull(group, "group"))) {
+            throw new Malformed(group + "/" + notNull(text, "text"), EXPECTED);
+        }
+        Matcher url = match(URL_WITHOUT_GROUP, stripped(text));
+        FileId id = url == null ? parse(text) : new FileId(group, url.group("path"), false);
+        if (!id.group.equals(group)) {
+            throw new Malformed(text, "expected the group " + group);
+        }
+        return id;
+    }
+
+    private static String stripped(String text) {
+        return notNull(text, "text").length() > MAX_TEXT ? "" : text.strip();
+    }
+
+    private static @Nullable Matcher match(Pattern form, String text) {
+        Matcher url = form.matcher(OTHER_SLASH.matcher(text).replaceAll("/"));
+        return url.matches() && FileNames.isPath(url.group("path")) ? url : null;
     }
 
     /** The same as {@link #parse}, under the name that Spring and JAX-RS look for when they bind text. */

@@ -3,9 +3,19 @@ package dev.connpool.fastdfs;
 /**
  * A group of storages that hold the same files, as a tracker sees it.
  *
- * @param name the first part of its files' ids
- * @param totalBytes its capacity, in whole mebibytes
- * @param freeBytes its free space, including the reserve
- * @param storages how many storages belong to it, whatever their status
+ * <p>A fake may implement this. Methods that later releases add will have defaults.
  */
-public record GroupInfo(String name, long totalBytes, long freeBytes, int storages) {}
+public interface GroupInfo {
+
+    /** The first part of its files' ids. */
+    String name();
+
+    /** Its capacity, in whole mebibytes. */
+    long totalBytes();
+
+    /** Its free space, including the reserve. */
+    long freeBytes();
+
+    /** How many storages belong to it, whatever their status. */
+    int storages();
+}

@@ -1,51 +1,49 @@
 package dev.connpool.fastdfs;
 
+import static dev.connpool.core.internal.util.Arguments.notNegative;
+
 import dev.connpool.core.PoolClosedException;
 import dev.connpool.core.PoolOwner;
+import dev.connpool.core.Scheduler;
+import dev.connpool.core.internal.util.Durations;
+import dev.connpool.core.internal.util.Futures;
+import dev.connpool.fastdfs.internal.protocol.Connections;
+import dev.connpool.fastdfs.internal.protocol.Names;
+import dev.connpool.fastdfs.internal.routing.TopologyRefresher;
 import java.time.Duration;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * The client's background work, and its closing. A call needs one pool after another, so the pools stay open until the
- * calls in flight have ended.
+ * Starts, suspends and closes a client. A call needs one pool after another, so the pools stay open until the calls in
+ * flight have ended.
  */
 final class Lifecycle {
     private final PoolOwner pools;
-    /** Two threads, because a survey can block and the watchdog must not wait for it. */
-    private final ScheduledThreadPoolExecutor timers;
-
+    private final Scheduler scheduler;
+    private final TopologyRefresher topology;
     private final AtomicInteger calls = new AtomicInteger();
-    private final CountDownLatch drained = new CountDownLatch(1);
+    private final CompletableFuture<Void> drained = new CompletableFuture<>();
     private volatile boolean closed;
 
-    Lifecycle(PoolOwner pools) {
-        this.pools = pools;
-        this.timers = new ScheduledThreadPoolExecutor(2, task -> {
-            Thread thread = new Thread(task, "connpool-" + pools.name() + "-watch");
-            thread.setDaemon(true);
-            return thread;
-        });
+    Lifecycle(Connections connections, TopologyRefresher topology) {
+        this.pools = connections.pools;
+        this.scheduler = connections.scheduler;
+        this.topology = topology;
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The tasks catch their own failures, and end with the executor.
-    void every(Duration period, Runnable task) {
-        timers.scheduleWithFixedDelay(task, period.toNanos(), period.toNanos(), TimeUnit.NANOSECONDS);
-    }
-
-    void enter() {
+    /** Admits a call, which must {@link #leave}. A call that is part of one in flight is admitted even while closing. */
+    void enter(boolean isNested) {
         calls.incrementAndGet();
-        if (closed) {
+        if (closed && !isNested) {
             leave();
-            throw new PoolClosedException("The FastDFS client '" + pools.name() + "' is closed");
+            throw closedException();
         }
     }
 
     void leave() {
         if (calls.decrementAndGet() == 0 && closed) {
-            drained.countDown();
+            drained.complete(null);
         }
     }
 
@@ -53,18 +51,60 @@ final class Lifecycle {
         return closed;
     }
 
-    void close(Duration drainTimeout) {
-        long start = System.nanoTime();
-        closed = true;
-        try {
-            if (calls.get() > 0) {
-                boolean unused = drained.await(TimeUnit.NANOSECONDS.convert(drainTimeout), TimeUnit.NANOSECONDS);
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+    /** A refresh in progress may open a connection after the pools have closed theirs, so they close them once more. */
+    synchronized CompletableFuture<Void> suspend() {
+        CompletableFuture<Void> refreshed = topology.pause();
+        boolean wasRefreshing = !refreshed.isDone();
+        CompletableFuture<Void> emptied = pools.suspend();
+        if (!wasRefreshing || closed) {
+            return emptied;
         }
-        timers.shutdownNow();
-        Duration left = drainTimeout.minusNanos(System.nanoTime() - start);
-        pools.close(left.isNegative() ? Duration.ZERO : left);
+        CompletableFuture<Void> emptiedAgain = refreshed.thenCompose(done -> suspendPoolsIfPaused());
+        return completeWithin(pools.settings().drainTimeout(), CompletableFuture.allOf(emptied, emptiedAgain));
+    }
+
+    synchronized CompletableFuture<Void> resume() {
+        if (closed) {
+            return CompletableFuture.failedFuture(closedException());
+        }
+        topology.resume();
+        return pools.resume().thenCompose(opened -> topology.refresh());
+    }
+
+    synchronized CompletableFuture<Void> closeAsync(Duration drainTimeout) {
+        long timeout = Durations.nanos(notNegative(drainTimeout, "drain-timeout"));
+        long start = scheduler.nanoTime();
+        closed = true;
+        CompletableFuture<Void> unused = topology.pause();
+        if (calls.get() == 0) {
+            drained.complete(null);
+        }
+        return completeWithin(drainTimeout, drained)
+                .thenCompose(done ->
+                        pools.closeAsync(Duration.ofNanos(Math.max(0, timeout - (scheduler.nanoTime() - start)))));
+    }
+
+    void close(Duration drainTimeout) {
+        Futures.join(closeAsync(drainTimeout));
+        // Unlike the future, this also waits for the shared threads to end.
+        pools.close(Duration.ZERO);
+    }
+
+    private synchronized CompletableFuture<Void> suspendPoolsIfPaused() {
+        return topology.isPaused() ? pools.suspend() : CompletableFuture.completedFuture(null);
+    }
+
+    private CompletableFuture<Void> completeWithin(Duration timeout, CompletableFuture<Void> future) {
+        if (future.isDone()) {
+            return future;
+        }
+        // What follows the future may block, so a worker completes it.
+        Scheduler.Timer timer =
+                scheduler.schedule(() -> scheduler.execute(() -> future.complete(null)), Durations.nanos(timeout));
+        return future.whenComplete((done, failure) -> timer.cancel());
+    }
+
+    private PoolClosedException closedException() {
+        return new PoolClosedException("The FastDFS client " + Names.quote(pools.name()) + " is closed");
     }
 }

@@ -5,14 +5,24 @@ import dev.connpool.core.ServerAddress;
 /**
  * One storage's copy of a file, as {@link FastDfsClient#checkReplicas} found it.
  *
- * @param storage the storage's id, or its IP address in a cluster without ids
- * @param address the address that the tracker gives, before {@code address-map}
- * @param state the finding
- * @param detail what is wrong, for a person to read; empty for a whole copy
+ * <p>A fake may implement this. Methods that later releases add will have defaults.
  */
-public record Replica(String storage, ServerAddress address, State state, String detail) {
+public interface Replica {
+
+    /** The storage's id, or its IP address in a cluster without ids. */
+    String storage();
+
+    /** The address that the tracker gives, before {@code address-map}. */
+    ServerAddress address();
+
+    /** The finding. */
+    State state();
+
+    /** What is wrong, for a person to read; empty for a whole copy. */
+    String detail();
+
     /** What a copy was found to be. */
-    public enum State {
+    enum State {
         /** Its content and metadata are right, as far as that can be judged. */
         WHOLE,
         /** Its content or metadata are wrong, or a change has not reached it yet. */

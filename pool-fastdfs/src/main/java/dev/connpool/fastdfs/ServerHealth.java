@@ -3,13 +3,21 @@ package dev.connpool.fastdfs;
 /**
  * Whether the client can reach one server, as last observed.
  *
- * @param role what the server is
- * @param address the address that the client dials, which is also the {@code server} of its pool
- * @param available whether it answers
+ * <p>A fake may implement this. Methods that later releases add will have defaults.
  */
-public record ServerHealth(Role role, String address, boolean available) {
+public interface ServerHealth {
+
+    /** What the server is. */
+    Role role();
+
+    /** The address that the client dials, which is also the {@code server} of its pool. */
+    String address();
+
+    /** Whether it answers. */
+    boolean available();
+
     /** The two kinds of FastDFS server. */
-    public enum Role {
+    enum Role {
         /** Says which storage to use. */
         TRACKER,
         /** Holds files. */

@@ -6,38 +6,50 @@ import java.time.Instant;
 /**
  * A storage, as a tracker sees it.
  *
- * @param id its storage id, or its IP address in a cluster without ids
- * @param address the address that the tracker gives, before {@code address-map}
- * @param status only an active storage is handed out
- * @param version its FastDFS version
- * @param totalBytes its capacity, in whole mebibytes
- * @param freeBytes its free space, including the reserve
- * @param readable false if it is marked write-only
- * @param writable false if it is marked read-only
- * @param syncedUntil it has the files that the other active storages stored before this time
- * @param joined when it first started with its present data folder, by its own clock
- * @param trunkServer whether it allocates the space in its group's trunk files
+ * <p>A fake may implement this. Methods that later releases add will have defaults.
  */
-public record StorageInfo(
-        String id,
-        ServerAddress address,
-        Status status,
-        String version,
-        long totalBytes,
-        long freeBytes,
-        boolean readable,
-        boolean writable,
-        Instant syncedUntil,
-        Instant joined,
-        boolean trunkServer) {
+public interface StorageInfo {
+
+    /** Its storage id, or its IP address in a cluster without ids. */
+    String id();
+
+    /** The address that the tracker gives, before {@code address-map}. */
+    ServerAddress address();
+
+    /** Only an active storage is handed out. */
+    Status status();
+
+    /** Its FastDFS version. */
+    String version();
+
+    /** Its capacity, in whole mebibytes. */
+    long totalBytes();
+
+    /** Its free space, including the reserve. */
+    long freeBytes();
+
+    /** False if it is marked write-only. */
+    boolean readable();
+
+    /** False if it is marked read-only. */
+    boolean writable();
+
+    /** It has the files that the other active storages stored before this time. */
+    Instant syncedUntil();
+
+    /** When it first started with its present data folder, by its own clock. */
+    Instant joined();
+
+    /** Whether it allocates the space in its group's trunk files. */
+    boolean trunkServer();
 
     /** Whether the entry only records that a storage was removed, or once had this address. */
-    public boolean hasLeft() {
-        return status == Status.DELETED || status == Status.IP_CHANGED;
+    default boolean hasLeft() {
+        return status() == Status.DELETED || status() == Status.IP_CHANGED;
     }
 
     /** The states that a tracker reports, under the server's own names. */
-    public enum Status {
+    enum Status {
         /** Has joined, and has not yet been told where to copy from. */
         INIT,
         /** Waits to copy the group's files. */

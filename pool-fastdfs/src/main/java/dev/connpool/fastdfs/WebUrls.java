@@ -16,12 +16,16 @@ import org.jspecify.annotations.Nullable;
 final class WebUrls {
     private static final String SETTING = "web-url";
 
+    private final String client;
     private final String base;
+    private final boolean hasGroup;
     private final String secretKey;
     private final Charset charset;
 
-    WebUrls(String base, String secretKey, Charset charset) {
+    WebUrls(String client, String base, boolean hasGroup, String secretKey, Charset charset) {
+        this.client = client;
         this.base = base;
+        this.hasGroup = hasGroup;
         this.secretKey = secretKey;
         this.charset = charset;
     }
@@ -43,9 +47,10 @@ final class WebUrls {
 
     URI url(FileId id, Instant issued) {
         if (base.isEmpty()) {
-            throw new IllegalStateException("set web-url to get the URL of " + id);
+            throw new IllegalStateException(
+                    "set web-url of client " + Names.quote(client) + " to get the URL of " + id);
         }
-        String url = base + "/" + id;
+        String url = base + "/" + (hasGroup ? id.toString() : id.path());
         if (secretKey.isEmpty()) {
             return URI.create(url);
         }

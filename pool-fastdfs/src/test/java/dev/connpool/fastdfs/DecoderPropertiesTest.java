@@ -11,7 +11,7 @@ import dev.connpool.fastdfs.FastDfsException.BadRequest;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.Metadata;
 import dev.connpool.fastdfs.internal.protocol.Replies;
-import dev.connpool.fastdfs.internal.protocol.Watchdog;
+import dev.connpool.fastdfs.internal.protocol.Reports;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -19,7 +19,6 @@ import java.net.ProtocolException;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -94,7 +93,7 @@ class DecoderPropertiesTest {
         assertThat(Replies.groups(body.array()))
                 .hasSize(count)
                 .last()
-                .isEqualTo(new GroupInfo("group" + (count - 1), (999L + count) << 20, 0, 0));
+                .isEqualTo(new Reports.GroupReport("group" + (count - 1), (999L + count) << 20, 0, 0));
     }
 
     /** The versions of which no reply is recorded, with the offsets of their C structs. */
@@ -141,8 +140,7 @@ class DecoderPropertiesTest {
                     .array();
             CompletableFuture<Void> answered = CompletableFuture.runAsync(() -> answer(server, reply));
             ServerAddress address = new ServerAddress(server.getInetAddress().getHostAddress(), server.getLocalPort());
-            try (FastDfsConnection wire =
-                    FastDfsConnection.open(address, new Watchdog(Duration.ofSeconds(9), Duration.ofSeconds(9)))) {
+            try (FastDfsConnection wire = Support.connect(address)) {
                 wire.request((byte) 91, 0, 0);
                 if (isReply && status == 0 && claimed >= 0 && claimed <= Math.min(sent, 32)) {
                     assertThat(wire.reply(32)).hasSize((int) claimed);

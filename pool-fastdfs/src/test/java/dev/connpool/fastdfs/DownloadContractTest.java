@@ -14,7 +14,6 @@ import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.TestCluster.Node;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.LegacyCrcTest;
-import dev.connpool.fastdfs.internal.protocol.Watchdog;
 import dev.connpool.test.FaultProxy;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -164,9 +163,7 @@ class DownloadContractTest extends Contract {
             FileId master = files.upload(random(1000, 1), "docx");
             FileId slave = FileId.parse(master.slave("1", "png").toString());
             Node storage = cluster.storages().get(0);
-            Duration timeout = Duration.ofSeconds(30);
-            try (FastDfsConnection wire = FastDfsConnection.open(
-                    new ServerAddress(storage.host(), storage.port()), new Watchdog(timeout, timeout))) {
+            try (FastDfsConnection wire = Support.connect(new ServerAddress(storage.host(), storage.port()))) {
                 wire.storage()
                         .uploadSlave(master, master.path().length(), "1", "png", size, () -> wire.put(random(size)));
             }

@@ -133,4 +133,23 @@ class FileIdTest {
         assertThat(id.toString()).matches("[\\w./-]+").doesNotContain("/..");
         assertThat(FileNames.size(id)).isNotNegative();
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"%s", "/%s", "https://host/%s?token=a&ts=1", "host:8888/cdn/%s", "group1/%s"})
+    void readsTextWithoutAGroupAsAFileOfTheGivenOne(String form) {
+        assertThat(FileId.parseInGroup(
+                        "group1", form.formatted(FileId.parse(TEXT).path())))
+                .hasToString(TEXT);
+    }
+
+    @Test
+    void saysWhatIsWrongWithTheGroup() {
+        assertThatThrownBy(() -> FileId.parse(TEXT.replace("group1", "https://host")))
+                .hasMessageContaining("parseInGroup");
+        assertThatThrownBy(() -> FileId.parseInGroup("group2", TEXT))
+                .isInstanceOf(FileId.Malformed.class)
+                .hasMessageContaining("expected the group group2");
+        assertThatThrownBy(() -> FileId.parseInGroup("a/b", FileId.parse(TEXT).path()))
+                .isInstanceOf(FileId.Malformed.class);
+    }
 }

@@ -13,6 +13,7 @@ import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.core.PoolUnavailableException;
 import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
+import dev.connpool.fastdfs.internal.protocol.Reports;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
@@ -39,12 +40,12 @@ class LifecycleTest extends WithEmbedded {
         assertThat(files.isAvailable()).isTrue();
         assertThat(files.servers()).hasSize(3).allMatch(ServerHealth::available);
         assertThat(files.servers().get(0))
-                .isEqualTo(new ServerHealth(
+                .isEqualTo(new Reports.ServerReport(
                         ServerHealth.Role.TRACKER, server.tracker().address(), true));
 
         server.storage().stop();
-        ServerHealth dead =
-                new ServerHealth(ServerHealth.Role.STORAGE, server.storage().address(), false);
+        ServerHealth dead = new Reports.ServerReport(
+                ServerHealth.Role.STORAGE, server.storage().address(), false);
         await().until(() -> files.servers().contains(dead));
         assertThat(files.isAvailable()).isTrue();
 
@@ -68,11 +69,18 @@ class LifecycleTest extends WithEmbedded {
             assertThatThrownBy(() -> files.upload(random(5), ""))
                     .isInstanceOf(Unavailable.class)
                     .hasMessageContainingAll(
-                            "pool.fastdfs.trackers", server.tracker().address(), "refused")
+                            "client 'fastdfs'",
+                            "setting: trackers",
+                            server.tracker().address(),
+                            "refused")
                     .hasCauseInstanceOf(PoolUnavailableException.class);
         }
         await().until(() -> !warnings.isEmpty());
-        assertThat(warnings).singleElement().asString().contains("pool.fastdfs.trackers");
+        assertThat(warnings)
+                .singleElement()
+                .asString()
+                .contains("'fastdfs'", "setting: trackers")
+                .doesNotContain("pool.fastdfs");
 
         server.tracker().start();
         await().until(files::isAvailable);
@@ -112,8 +120,7 @@ class LifecycleTest extends WithEmbedded {
         closer.join();
 
         assertThat(server.fileIds()).containsExactly(upload.get().toString());
-        await().until(() ->
-                server.storage().openConnections() + server.tracker().openConnections() == 0);
+        await().until(() -> openConnections() == 0);
         await().until(() -> Thread.getAllStackTraces().keySet().stream()
                 .noneMatch(thread -> thread.getName().contains("draining")));
     }
@@ -128,6 +135,117 @@ class LifecycleTest extends WithEmbedded {
         assertThatThrownBy(in::readAllBytes)
                 .isInstanceOf(IOException.class)
                 .hasCauseInstanceOf(PoolClosedException.class);
+    }
+
+    @Test
+    void closingWithoutWaitingRefusesNewCallsAtOnceAndLetsOthersFinish() throws Exception {
+        start(1);
+        FastDfsClient files = client();
+        FileId id = files.upload(random(LARGE), "");
+        InputStream in = files.open(id);
+
+        CompletableFuture<Void> closed = files.execute(storage -> {
+            CompletableFuture<Void> closing = files.closeAsync(Duration.ofMinutes(1));
+            assertThatThrownBy(files::groups).isInstanceOf(PoolClosedException.class);
+            assertThat(storage.download_file1(id.toString())).isEqualTo(random(LARGE));
+            return closing;
+        });
+        assertThat(closed).isNotDone();
+        assertThat(in.readAllBytes()).isEqualTo(random(LARGE));
+
+        closed.get();
+        files.closeAsync().get();
+        assertThat(files.resume()).isCompletedExceptionally();
+        await().until(() -> openConnections() == 0);
+    }
+
+    @Test
+    void aSecondCloseBringsTheDeadlineForward() throws Exception {
+        start(1);
+        FastDfsClient files = client();
+        try (InputStream held = files.open(files.upload(random(LARGE), ""))) {
+            CompletableFuture<Void> patient = files.closeAsync(Duration.ofDays(1));
+            files.closeAsync(Duration.ZERO).get();
+            patient.get();
+        }
+    }
+
+    @Test
+    void aSuspendedClientHasNoConnectionsUntilItIsResumed() throws Exception {
+        start(1);
+        FastDfsClient files = closing(
+                builder().pool(WATCHFUL.toBuilder().suspended(true).build()).build());
+        assertThat(files.pools()).allMatch(pool -> pool.stats().opened() == 0);
+
+        files.resume().get();
+        assertThat(files.servers()).hasSize(2).allMatch(ServerHealth::available);
+        assertThat(files.pools()).hasSize(2).allMatch(pool -> pool.stats().idle() > 0);
+
+        files.suspend().get();
+        // Longer than the period of asking the trackers.
+        await().during(Duration.ofMillis(1200)).until(() -> openConnections() == 0);
+        assertThat(files.download(files.upload(random(5), ""))).isEqualTo(random(5));
+    }
+
+    @Test
+    void suspendingDuringARefreshLeavesNoConnection() throws Exception {
+        start(1);
+        FastDfsClient files = client();
+        for (int i = 0; i < 20; i++) {
+            CompletableFuture<Void> resumed = files.resume();
+            if (i % 2 == 0) {
+                resumed.get();
+                resumed = files.resume();
+            }
+            files.suspend().get();
+            resumed.get();
+            await().pollInterval(Duration.ofMillis(2)).until(() -> openConnections() == 0);
+        }
+    }
+
+    @Test
+    void aRequiredTrackerIsCheckedOnResumption() {
+        start(1).tracker().stop();
+        FastDfsClient files = closing(builder()
+                .pool(PoolSettings.builder().required(true).suspended(true).build())
+                .build());
+
+        assertThatThrownBy(files.resume()::get).hasCauseInstanceOf(PoolUnavailableException.class);
+    }
+
+    @Test
+    void newSettingsApplyToTheNextCall() throws IOException {
+        start(1);
+        FastDfsClient files = client();
+        FileId id = files.upload(random(LARGE), "");
+
+        files.reconfigure(
+                PoolSettings.builder().maxActive(1).maxWait(Duration.ZERO).build());
+        try (InputStream held = files.open(id)) {
+            await().untilAsserted(() ->
+                    assertThatThrownBy(() -> files.download(id)).isInstanceOf(PoolTimeoutException.class));
+        }
+    }
+
+    @Test
+    void aDroppedStreamGivesItsConnectionBackAndIsReported() throws Exception {
+        start(1);
+        FastDfsClient files = closing(builder().name("leaky").build());
+        FileId id = files.upload(random(LARGE), "");
+        List<String> warnings = warnings();
+        InputStream kept = files.open(id);
+        files.open(id).close();
+        assertThat(files.open(id).readAllBytes()).hasSize(LARGE);
+        assertThat(files.open(id).read()).isNotNegative();
+
+        await().until(() -> {
+            System.gc();
+            return !warnings.isEmpty();
+        });
+        assertThat(Support.busy(files)).isEqualTo(1);
+        assertThat(kept).hasBinaryContent(random(LARGE));
+        assertThat(warnings).singleElement().asString().contains("'leaky'", "leak", id.toString());
+        files.closeAsync(Duration.ofDays(1)).get();
     }
 
     @Test
@@ -173,6 +291,10 @@ class LifecycleTest extends WithEmbedded {
         String storage = server.storage().address();
         assertThat(events)
                 .containsExactly("fastdfs upload " + storage, "fastdfs delete " + storage, "fastdfs download NotFound");
+    }
+
+    private int openConnections() {
+        return server.storage().openConnections() + server.tracker().openConnections();
     }
 
     private List<String> warnings() {

@@ -12,7 +12,6 @@ import dev.connpool.fastdfs.internal.protocol.Checksum;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.fastdfs.internal.protocol.Replies;
-import dev.connpool.fastdfs.internal.protocol.Watchdog;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -130,8 +129,7 @@ class RecordedRepliesTest {
     }
 
     private static String ask(String server, int command, byte[] body) throws IOException {
-        Watchdog watchdog = new Watchdog(Duration.ofSeconds(5), Duration.ofSeconds(5));
-        try (FastDfsConnection wire = FastDfsConnection.open(ServerAddress.parse("server", server, 1), watchdog)) {
+        try (FastDfsConnection wire = Support.connect(ServerAddress.parse("server", server, 1))) {
             return HexFormat.of()
                     .formatHex(wire.request((byte) command, 0, body.length)
                             .put(body)

@@ -96,7 +96,17 @@ class SettingsTest {
         assertThat(FileId.parse(url.toString())).isEqualTo(ID);
     }
 
+    @Test
+    void aUrlWithoutTheGroupHasTheSameToken() {
+        URI url = new WebUrls("fastdfs", "http://host", false, "FastDFS1234567890", UTF_8)
+                .url(ID, Instant.ofEpochSecond(1_700_000_000));
+
+        assertThat(url)
+                .hasToString("http://host/" + ID.path() + "?token=c869ebf7fa8c0f105b7c710690701cbf&ts=1700000000");
+        assertThat(FileId.parseInGroup("group1", url.toString())).isEqualTo(ID);
+    }
+
     private static WebUrls urls(String webUrl, String key) {
-        return new WebUrls(WebUrls.base(webUrl), key, UTF_8);
+        return new WebUrls("fastdfs", WebUrls.base(webUrl), true, key, UTF_8);
     }
 }

@@ -2,7 +2,12 @@ package dev.connpool.fastdfs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.connpool.client.ClientOptions;
+import dev.connpool.client.Watchdog;
 import dev.connpool.core.CloseReason;
+import dev.connpool.core.Scheduler;
+import dev.connpool.core.ServerAddress;
+import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -90,5 +95,13 @@ public final class Support {
 
     interface Work {
         void run(int thread) throws Exception;
+    }
+
+    /** A connection outside any pool. */
+    static FastDfsConnection connect(ServerAddress server) throws IOException {
+        // No timeout is enforced, since the claim ends here. The tests have their own.
+        try (Scheduler scheduler = Scheduler.shared()) {
+            return FastDfsConnection.open(server, new Watchdog(new ClientOptions("test"), scheduler));
+        }
     }
 }

@@ -15,7 +15,6 @@ import dev.connpool.fastdfs.internal.protocol.FileNames;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,8 +60,7 @@ class UpdateContractTest extends Contract {
                 Map.of("", "v"),
                 Map.of("n".repeat(65), "v"),
                 Map.of("k", "中".repeat(86)),
-                Map.of("k", "\ud800"),
-                Collections.<String, String>singletonMap("k", null))) {
+                Map.of("k", "\ud800"))) {
             assertThatThrownBy(() -> files.upload(
                             Content.of(random(5)), UploadOptions.defaults().withMetadata(bad)))
                     .isInstanceOf(BadRequest.class)

@@ -26,7 +26,9 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.observation.DefaultMeterObservationHandler;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.logging.Handler;
 import java.util.logging.Level;
@@ -91,6 +93,27 @@ class ClientsTest {
                                     .value())
                             .isEqualTo(2);
                 });
+    }
+
+    @Test
+    void aStoppedContextHoldsNoConnectionAndAStartedOneDoesAgain() {
+        withSsdb.withPropertyValues("pool.keepalive=100ms").run(context -> {
+            Pools pools = context.getBean(Pools.class);
+            Callable<List<Long>> open = () -> pools.all().values().stream()
+                    .flatMap(client -> client.pools().stream())
+                    .map(pool -> pool.stats().opened() - pool.stats().closed())
+                    .toList();
+            assertThat(open.call()).hasSize(3).doesNotContain(0L);
+
+            context.stop();
+            // Longer than the FastDFS client's period of asking its trackers.
+            await().during(Duration.ofMillis(1200))
+                    .until(open, counts -> counts.stream().allMatch(count -> count == 0));
+
+            context.start();
+            assertThat(open.call()).hasSize(3).doesNotContain(0L);
+            assertThat(pools.all().values()).allMatch(PoolOwner::isAvailable);
+        });
     }
 
     @Test

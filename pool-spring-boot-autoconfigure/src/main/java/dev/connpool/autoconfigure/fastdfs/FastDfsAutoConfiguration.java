@@ -56,6 +56,7 @@ public final class FastDfsAutoConfiguration {
                     .addressMap(properties.getAddressMap())
                     .secretKey(properties.getSecretKey())
                     .webUrl(properties.getWebUrl())
+                    .urlHasGroup(properties.getUrlHasGroup())
                     .verify(properties.getVerify())
                     .maxSpool(properties.getMaxSpool().toBytes())
                     .pool(settings);

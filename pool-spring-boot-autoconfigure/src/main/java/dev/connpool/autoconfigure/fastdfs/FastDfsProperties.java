@@ -30,6 +30,9 @@ public class FastDfsProperties extends SocketClientProperties {
     /** Base of public file URLs, such as https://files.example.com. By default there are no public URLs. */
     private @Nullable String webUrl;
 
+    /** Whether public file URLs have the group, as url_have_group_name of the nginx module says. */
+    private Boolean urlHasGroup = true;
+
     /** Addresses to dial in place of those a tracker names, for NAT and Docker. Write a key in brackets, as "[172.17.0.2:23000]". Empty by default. */
     private Map<String, String> addressMap = new LinkedHashMap<>();
 
@@ -82,6 +85,14 @@ public class FastDfsProperties extends SocketClientProperties {
 
     public void setWebUrl(@Nullable String webUrl) {
         this.webUrl = webUrl;
+    }
+
+    public Boolean getUrlHasGroup() {
+        return urlHasGroup;
+    }
+
+    public void setUrlHasGroup(Boolean urlHasGroup) {
+        this.urlHasGroup = urlHasGroup;
     }
 
     public Map<String, String> getAddressMap() {

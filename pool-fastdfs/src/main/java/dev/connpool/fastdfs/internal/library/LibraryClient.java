@@ -1,6 +1,8 @@
 package dev.connpool.fastdfs.internal.library;
 
+import dev.connpool.fastdfs.Content;
 import dev.connpool.fastdfs.DownloadOptions;
+import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.FileInfo;
@@ -8,13 +10,13 @@ import dev.connpool.fastdfs.ProgressListener;
 import dev.connpool.fastdfs.UploadOptions;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.transfer.ContentSource;
-import dev.connpool.fastdfs.internal.transfer.Operations;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.csource.common.NameValuePair;
 import org.csource.fastdfs.DownloadCallback;
@@ -24,16 +26,22 @@ import org.csource.fastdfs.UploadCallback;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The library's {@code StorageClient1} on top of {@link Operations}. Its many overloads all end in the methods that are
+ * The library's {@code StorageClient1} on top of {@link FastDfsClient}. Its many overloads all end in the methods that are
  * overridden here. As in the library, a server's refusal is an error code and a null result, and other failures are an
  * {@link IOException}.
  */
 public final class LibraryClient extends StorageClient1 {
-    private final Operations operations;
+    private final FastDfsClient files;
+    private final Function<ContentSource, Content> toContent;
+    private final Function<FileId, FileInfo> infoWithCrc;
     private volatile boolean returned;
 
-    public LibraryClient(Operations operations) {
-        this.operations = operations;
+    /** The two functions do what the library needs and the public API does not offer. */
+    public LibraryClient(
+            FastDfsClient files, Function<ContentSource, Content> toContent, Function<FileId, FileInfo> infoWithCrc) {
+        this.files = files;
+        this.toContent = toContent;
+        this.infoWithCrc = infoWithCrc;
     }
 
     public void invalidate() {
@@ -57,49 +65,49 @@ public final class LibraryClient extends StorageClient1 {
             if (group != null && !group.isEmpty()) {
                 options = options.withGroup(group);
             }
-            ContentSource content = content(size, callback);
-            return parts(
-                    master != null && prefix != null
-                            ? operations.uploadSlave(id(group, master), prefix, content, options)
-                            : operations.upload(
-                                    content, options, command == ProtoCommon.STORAGE_PROTO_CMD_UPLOAD_APPENDER_FILE));
+            Content content = content(size, callback);
+            if (master != null && prefix != null) {
+                return parts(files.uploadSlave(id(group, master), prefix, content, options));
+            }
+            boolean appender = command == ProtoCommon.STORAGE_PROTO_CMD_UPLOAD_APPENDER_FILE;
+            return parts(appender ? files.uploadAppender(content, options) : files.upload(content, options));
         });
     }
 
     @Override
     protected int do_append_file(String group, String path, long size, UploadCallback callback) throws IOException {
-        return status(() -> operations.append(id(group, path), content(size, callback)));
+        return status(() -> files.append(id(group, path), content(size, callback)));
     }
 
     @Override
     protected int do_modify_file(String group, String path, long offset, long size, UploadCallback callback)
             throws IOException {
-        return status(() -> operations.modify(id(group, path), offset, content(size, callback)));
+        return status(() -> files.modify(id(group, path), offset, content(size, callback)));
     }
 
     @Override
     public int truncate_file(String group, String path, long size) throws IOException {
-        return status(() -> operations.truncate(id(group, path), size));
+        return status(() -> files.truncate(id(group, path), size));
     }
 
     @Override
     public String @Nullable [] regenerate_appender_filename(String group, String path) throws IOException {
-        return run(() -> parts(operations.regenerate(id(group, path))));
+        return run(() -> parts(files.regenerate(id(group, path))));
     }
 
     @Override
     public int delete_file(String group, String path) throws IOException {
-        return status(() -> operations.delete(id(group, path)));
+        return status(() -> files.delete(id(group, path)));
     }
 
     @Override
     public byte @Nullable [] download_file(String group, String path, long offset, long length) throws IOException {
-        return run(() -> operations.download(id(group, path), range(offset, length)));
+        return run(() -> files.download(id(group, path), range(offset, length)));
     }
 
     @Override
     public int download_file(String group, String path, long offset, long length, String target) throws IOException {
-        return status(() -> operations.download(id(group, path), Path.of(target), range(offset, length)));
+        return status(() -> files.download(id(group, path), Path.of(target), range(offset, length)));
     }
 
     @Override
@@ -107,13 +115,13 @@ public final class LibraryClient extends StorageClient1 {
             throws IOException {
         CallbackSink sink = new CallbackSink(callback);
         return status(() ->
-                operations.download(id(group, path), sink, range(offset, length).withProgress(sink)));
+                files.download(id(group, path), sink, range(offset, length).withProgress(sink)));
     }
 
     @Override
     public NameValuePair @Nullable [] get_metadata(String group, String path) throws IOException {
         return run(() -> {
-            Map<String, String> metadata = operations.metadata(id(group, path));
+            Map<String, String> metadata = files.metadata(id(group, path));
             if (metadata.isEmpty()) {
                 throw new ErrorCode(ErrorStatusException.NOT_FOUND);
             }
@@ -131,16 +139,18 @@ public final class LibraryClient extends StorageClient1 {
             if (!merge && flag != ProtoCommon.STORAGE_SET_METADATA_FLAG_OVERWRITE) {
                 throw new ErrorCode(ErrorStatusException.INVALID);
             }
-            operations.setMetadata(id(group, path), map(metadata), merge);
+            if (merge) {
+                files.mergeMetadata(id(group, path), map(metadata));
+            } else {
+                files.setMetadata(id(group, path), map(metadata));
+            }
         });
     }
 
     @Override
     public org.csource.fastdfs.@Nullable FileInfo query_file_info(String group, String path) throws IOException {
         return run(() -> {
-            FileId id = id(group, path);
-            FileInfo info = operations.read(
-                    "info", id, connection -> connection.storage().infoWithCrc(id));
+            FileInfo info = infoWithCrc.apply(id(group, path));
             return new org.csource.fastdfs.FileInfo(
                     true,
                     org.csource.fastdfs.FileInfo.FILE_TYPE_NORMAL,
@@ -204,11 +214,12 @@ public final class LibraryClient extends StorageClient1 {
         return DownloadOptions.defaults().withRange(offset, length == 0 ? Long.MAX_VALUE : length);
     }
 
-    private static ContentSource content(long size, UploadCallback callback) {
+    private Content content(long size, UploadCallback callback) {
         ContentSource.Source source = out -> ErrorCode.check(callback.send(out));
-        return callback instanceof UploadBuff
-                ? ContentSource.repeatable(size, source::writeTo)
-                : ContentSource.once(size, source);
+        return toContent.apply(
+                callback instanceof UploadBuff
+                        ? ContentSource.repeatable(size, source)
+                        : ContentSource.once(size, source));
     }
 
     private static Map<String, String> map(NameValuePair @Nullable [] pairs) {

@@ -9,6 +9,7 @@ import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.Metadata;
 import dev.connpool.fastdfs.internal.protocol.Replies;
+import dev.connpool.fastdfs.internal.protocol.Reports;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -150,7 +151,7 @@ public final class StorageCommands extends StorageClient {
         byte[] reply = queryInfo(id, 0);
         FileInfo info = Replies.fileInfo(id, reply);
         int crc = (int) ByteBuffer.wrap(reply).getLong(2 * Long.BYTES);
-        return new FileInfo(info.size(), info.modified(), OptionalInt.of(crc), info.source());
+        return new Reports.FileReport(info.size(), info.modified(), OptionalInt.of(crc), info.source());
     }
 
     private byte[] queryInfo(FileId id, int flags) throws IOException {

@@ -1,12 +1,14 @@
 package dev.connpool.fastdfs.internal.protocol;
 
+import dev.connpool.client.ClientOptions;
+import dev.connpool.client.Watchdog;
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.KeyedPool;
 import dev.connpool.core.Lease;
 import dev.connpool.core.PoolException;
-import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.core.PoolUnavailableException;
+import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
 import dev.connpool.fastdfs.internal.routing.ReadPlan;
 import java.io.IOException;
@@ -23,12 +25,19 @@ public final class Connections {
     public static final int TRIES_ON_ONE_SERVER = 3;
 
     public final KeyedPool<ServerAddress, FastDfsConnection> pools;
+    /** The client's clock and threads, which close with the pools. */
+    public final Scheduler scheduler;
+
     private final Watchdog watchdog;
 
-    public Connections(String name, List<ServerAddress> trackers, PoolSettings settings, Watchdog watchdog) {
-        this.watchdog = watchdog;
-        this.pools =
-                KeyedPool.create(name, address -> new Factory(address, trackers.contains(address), watchdog), settings);
+    public Connections(ClientOptions options, List<ServerAddress> trackers) {
+        this.scheduler = options.claimScheduler();
+        this.watchdog = new Watchdog(options, scheduler);
+        this.pools = KeyedPool.create(
+                options.name(),
+                address -> new Factory(address, trackers.contains(address), watchdog),
+                options.pool(),
+                scheduler);
     }
 
     /** False for a server that is down or seems frozen. Such a server is tried only when no other is left. */
@@ -110,7 +119,7 @@ public final class Connections {
                 return FastDfsConnection.open(address, watchdog);
             } catch (IOException e) {
                 String server = isTracker
-                        ? "tracker " + address + " of pool.fastdfs.trackers"
+                        ? "tracker " + address + " (setting: trackers)"
                         : "storage " + address + ", which a tracker named";
                 throw new IOException("cannot reach the FastDFS " + server + ": " + e, e);
             }

@@ -1,5 +1,6 @@
 package dev.connpool.fastdfs.internal.protocol;
 
+import dev.connpool.client.Watchdog;
 import dev.connpool.core.ServerAddress;
 import java.io.IOException;
 import java.nio.ByteBuffer;

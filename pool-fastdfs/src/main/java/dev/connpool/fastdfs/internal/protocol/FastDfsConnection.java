@@ -1,5 +1,9 @@
 package dev.connpool.fastdfs.internal.protocol;
 
+import dev.connpool.client.ClientConnection;
+import dev.connpool.client.ConnectionLostException;
+import dev.connpool.client.TimedSocket;
+import dev.connpool.client.Watchdog;
 import dev.connpool.core.ServerAddress;
 import dev.connpool.fastdfs.internal.library.StorageCommands;
 import java.io.IOException;
@@ -11,9 +15,10 @@ import org.jspecify.annotations.Nullable;
  * One connection, which follows the protocol's framing. It is {@linkplain #isReusable reusable} only if every request
  * was written whole and every reply has arrived whole, whatever its user believes.
  *
- * <p>One buffer serves both directions, since requests and replies take turns.
+ * <p>One buffer serves both directions, since requests and replies take turns. Closing sends no QUIT, which in the
+ * middle of an upload would become content.
  */
-public final class FastDfsConnection implements AutoCloseable {
+public final class FastDfsConnection implements ClientConnection {
     public static final int HEADER = 10;
 
     private static final int SMALL_BUFFER = 16 * 1024;
@@ -37,7 +42,7 @@ public final class FastDfsConnection implements AutoCloseable {
 
     private FastDfsConnection(ServerAddress address, Watchdog watchdog) throws IOException {
         this.watchdog = watchdog;
-        this.socket = new TimedSocket(address, watchdog);
+        this.socket = TimedSocket.connect(address, watchdog);
         this.guard = new ContentGuard(address, watchdog);
     }
 
@@ -45,13 +50,17 @@ public final class FastDfsConnection implements AutoCloseable {
     public static FastDfsConnection open(ServerAddress address, Watchdog watchdog) throws IOException {
         FastDfsConnection connection = new FastDfsConnection(address, watchdog);
         try {
-            connection.socket.connect();
             connection.useShortTimeout().ping();
             return connection;
         } catch (IOException | RuntimeException e) {
             connection.close();
             throw e;
         }
+    }
+
+    @Override
+    public TimedSocket socket() {
+        return socket;
     }
 
     public ServerAddress address() {
@@ -80,24 +89,24 @@ public final class FastDfsConnection implements AutoCloseable {
 
     /** Fails if the server has closed the connection, at no cost of a round trip. */
     public void checkOpen() throws IOException {
-        socket.checkQuiet(buffer.clear());
+        socket.checkNotStale();
         buffer.limit(0);
         unreadBody = 0;
     }
 
     /** Waits only for {@code connect-timeout} for the next reply to begin. */
     public FastDfsConnection useShortTimeout() {
-        socket.setShortTimeout(true);
+        socket.useShortTimeout(true);
         return this;
     }
 
     void useNormalTimeout() {
-        socket.setShortTimeout(false);
+        socket.useShortTimeout(false);
     }
 
     /** Ends a request that will never be whole, and waits until the server has hung up, and so has undone its part. */
     public void abandon() {
-        undone = flushed == 0 || socket.awaitHangUp(buffer.clear());
+        undone = flushed == 0 || awaitHangUp(socket, buffer.clear());
     }
 
     /** Whether the server has hung up on an {@linkplain #abandon abandoned} request. */
@@ -117,9 +126,8 @@ public final class FastDfsConnection implements AutoCloseable {
         awaitedReplies = 0;
         buffer.limit(0);
         socket.close();
-        socket = new TimedSocket(address(), watchdog);
+        socket = TimedSocket.connect(address(), watchdog);
         guard = new ContentGuard(address(), watchdog);
-        socket.connect();
     }
 
     /** Begins a request, whose body the caller adds. Several may be queued for a tracker before the first reply. */
@@ -191,7 +199,7 @@ public final class FastDfsConnection implements AutoCloseable {
             buffer.limit(0);
             writing = false;
         }
-        long since = System.nanoTime();
+        long since = socket.now();
         while (buffer.remaining() < HEADER) {
             fill(since);
         }
@@ -221,7 +229,7 @@ public final class FastDfsConnection implements AutoCloseable {
             throw protocolError("the reply claims " + length + " bytes, over the limit of " + limit);
         }
         byte[] body = new byte[(int) length];
-        long since = System.nanoTime();
+        long since = socket.now();
         while (hasBody()) {
             int at = (int) (length - unreadBody);
             ByteBuffer chunk = chunk(since);
@@ -236,7 +244,7 @@ public final class FastDfsConnection implements AutoCloseable {
 
     /** The next bytes of the body, valid until the connection is next used or returned. */
     public ByteBuffer chunk() throws IOException {
-        return chunk(System.nanoTime());
+        return chunk(socket.now());
     }
 
     /** Keeps a sound connection from being used again. */
@@ -250,8 +258,9 @@ public final class FastDfsConnection implements AutoCloseable {
         return new ProtocolException(how);
     }
 
-    public boolean isReusable() {
-        return !writing && awaitedReplies == 0 && unreadBody == buffer.remaining() && socket.isSound();
+    @Override
+    public boolean isInStep() {
+        return !writing && awaitedReplies == 0 && unreadBody == buffer.remaining();
     }
 
     private ByteBuffer chunk(long since) throws IOException {
@@ -305,10 +314,7 @@ public final class FastDfsConnection implements AutoCloseable {
     /** A storage that refuses a long request stops reading or resets the connection, but may have sent its reason. */
     private IOException earlyRefusalOr(IOException failure) {
         try {
-            long since = System.nanoTime();
-            for (buffer.clear(); buffer.position() < HEADER; ) {
-                socket.read(buffer, since);
-            }
+            readHeader(socket, buffer.clear());
         } catch (IOException unreadable) {
             return failure;
         }
@@ -325,9 +331,21 @@ public final class FastDfsConnection implements AutoCloseable {
         return new ErrorStatusException(buffer.get(HEADER - 1) & 0xFF);
     }
 
-    /** Sends no QUIT, which in the middle of an upload would become content. */
-    @Override
-    public void close() {
-        socket.close();
+    /** Ends the output, and tells whether the server then hangs up. A reply instead is left in the buffer. */
+    static boolean awaitHangUp(TimedSocket socket, ByteBuffer reply) {
+        socket.useShortTimeout(true);
+        try {
+            socket.shutdownOutput();
+            readHeader(socket, reply);
+            return false;
+        } catch (IOException e) {
+            return e instanceof ConnectionLostException;
+        }
+    }
+
+    static void readHeader(TimedSocket socket, ByteBuffer reply) throws IOException {
+        for (long since = socket.now(); reply.position() < HEADER; ) {
+            socket.read(reply, since);
+        }
     }
 }

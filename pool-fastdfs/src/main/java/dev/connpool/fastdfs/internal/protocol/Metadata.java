@@ -1,5 +1,7 @@
 package dev.connpool.fastdfs.internal.protocol;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
 import dev.connpool.fastdfs.FastDfsException;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.Charset;
@@ -22,9 +24,9 @@ public final class Metadata {
     private Metadata() {}
 
     public static Map<String, String> copyOf(Map<String, String> metadata) {
-        metadata.forEach((name, value) -> {
+        notNull(metadata, "metadata").forEach((name, value) -> {
             if (name == null || value == null) {
-                throw new FastDfsException.BadRequest(
+                throw new IllegalArgumentException(
                         "the metadata " + Names.quote(String.valueOf(name)) + " has a null name or value");
             }
         });

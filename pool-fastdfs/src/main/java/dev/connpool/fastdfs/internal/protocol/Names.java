@@ -1,5 +1,7 @@
 package dev.connpool.fastdfs.internal.protocol;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
 import dev.connpool.fastdfs.FastDfsException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +22,7 @@ public final class Names {
     }
 
     public static String group(String group) {
-        return check(isGroup(group), "group", group, "1 to 16 of A-Z a-z 0-9");
+        return check(isGroup(notNull(group, "group")), "group", group, "1 to 16 of A-Z a-z 0-9");
     }
 
     public static boolean isExtension(String extension) {
@@ -41,7 +43,7 @@ public final class Names {
     }
 
     public static String prefix(String prefix) {
-        boolean valid = !prefix.isEmpty() && prefix.length() <= 16 && isNamePart(prefix, 0);
+        boolean valid = !notNull(prefix, "prefix").isEmpty() && prefix.length() <= 16 && isNamePart(prefix, 0);
         return check(valid, "slave prefix", prefix, "1 to 16 of A-Z a-z 0-9 . _ -");
     }
 

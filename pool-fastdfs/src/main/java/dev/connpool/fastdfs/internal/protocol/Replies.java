@@ -65,7 +65,7 @@ public final class Replies {
         if (width != NARROW && width != WIDE) {
             throw unknown("file info", body);
         }
-        return new FileInfo(
+        return new Reports.FileReport(
                 number(body, 0, Long.MAX_VALUE),
                 time(body, Long.BYTES),
                 id.kind() == FileId.Kind.ORDINARY ? OptionalInt.of(FileNames.crc(id)) : OptionalInt.empty(),
@@ -81,7 +81,7 @@ public final class Replies {
                     int numbers = at + GROUP + 1;
                     // The number of storages is the eighth field from the end in every version.
                     int storages = (int) number(body, at + size - 8 * Long.BYTES, Integer.MAX_VALUE);
-                    groups.add(new GroupInfo(
+                    groups.add(new Reports.GroupReport(
                             text(body, at, GROUP), bytes(body, numbers), bytes(body, numbers + Long.BYTES), storages));
                 }
                 return List.copyOf(groups);
@@ -111,7 +111,7 @@ public final class Replies {
         int total = version + layout.version + 2 * Long.BYTES;
         int port = total + (layout.hasReserve ? 7 : 6) * Long.BYTES;
         int syncedUntil = start + layout.size - 1 - 2 * Long.BYTES;
-        return new StorageInfo(
+        return new Reports.StorageReport(
                 text(body, id, ID),
                 new ServerAddress(host(body, host, layout.width), (int) number(body, port, 65535)),
                 status(body[start]),

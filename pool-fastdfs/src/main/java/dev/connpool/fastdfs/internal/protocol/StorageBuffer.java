@@ -2,6 +2,8 @@ package dev.connpool.fastdfs.internal.protocol;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.connpool.client.TimedSocket;
+import dev.connpool.client.Watchdog;
 import dev.connpool.core.ServerAddress;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -58,8 +60,7 @@ record StorageBuffer(int size, boolean exact) {
     private record Probe(ServerAddress storage, Watchdog watchdog) {
         /** Sends this much of a longer request. A storage whose buffer is not yet full hangs up without a reply. */
         boolean isRefusedAfter(int length) throws IOException {
-            try (TimedSocket socket = new TimedSocket(storage, watchdog)) {
-                socket.connect();
+            try (TimedSocket socket = TimedSocket.connect(storage, watchdog)) {
                 ByteBuffer request = append(length + ALIGNMENT);
                 try {
                     while (request.position() < length && !socket.hasInput()) {
@@ -70,7 +71,7 @@ record StorageBuffer(int size, boolean exact) {
                     return true;
                 }
                 ByteBuffer reply = ByteBuffer.allocate(FastDfsConnection.HEADER);
-                return !socket.awaitHangUp(reply) || reply.position() > 0;
+                return !FastDfsConnection.awaitHangUp(socket, reply) || reply.position() > 0;
             }
         }
 
@@ -79,8 +80,7 @@ record StorageBuffer(int size, boolean exact) {
          * a longer request, whose refusal shows that they also fill the buffer.
          */
         boolean readsWhole(int length, boolean andNoMore) throws IOException {
-            try (TimedSocket socket = new TimedSocket(storage, watchdog)) {
-                socket.connect();
+            try (TimedSocket socket = TimedSocket.connect(storage, watchdog)) {
                 socket.write(append(andNoMore ? length + ALIGNMENT : length).limit(length));
                 if (status(socket) != ErrorStatusException.NOT_FOUND) {
                     return false;
@@ -103,10 +103,7 @@ record StorageBuffer(int size, boolean exact) {
 
         private static int status(TimedSocket socket) throws IOException {
             ByteBuffer header = ByteBuffer.allocate(FastDfsConnection.HEADER);
-            long since = System.nanoTime();
-            while (header.hasRemaining()) {
-                socket.read(header, since);
-            }
+            FastDfsConnection.readHeader(socket, header);
             return header.get(FastDfsConnection.HEADER - 1);
         }
     }

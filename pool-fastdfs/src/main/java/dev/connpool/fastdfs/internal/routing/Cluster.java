@@ -35,7 +35,7 @@ public final class Cluster {
     public final Spool spool;
     final Placements placements;
     final ReadRoutes readRoutes = new ReadRoutes();
-    public final OwnChanges ownChanges = new OwnChanges(System::nanoTime);
+    public final OwnChanges ownChanges;
     public final FileLocks locks;
 
     private final Map<String, Listing> lastListed = new ConcurrentHashMap<>();
@@ -45,11 +45,14 @@ public final class Cluster {
     /** The ids of each group's members, as all listings so far had them. */
     private final Map<String, Set<String>> seenMembers = new ConcurrentHashMap<>();
 
+    private volatile boolean allGroupsListed;
+
     public Cluster(Connections connections, Trackers trackers, Verifier verifier, Spool spool) {
         this.connections = connections;
         this.trackers = trackers;
         this.verifier = verifier;
         this.spool = spool;
+        this.ownChanges = new OwnChanges(connections.scheduler::nanoTime);
         this.locks = new FileLocks(connections.networkTimeout());
         this.placements = new Placements(trackers);
     }
@@ -76,6 +79,17 @@ public final class Cluster {
         } catch (ErrorStatusException refusal) {
             throw call.unavailable(refusal.getMessage(), null);
         }
+    }
+
+    /** Asks a tracker for the storages of every group. */
+    List<Listing> listAll(OperationContext call) {
+        List<Listing> listings = groups(call).stream()
+                .flatMap(group -> list(call, group.name()).stream())
+                .toList();
+        if (!listings.isEmpty()) {
+            allGroupsListed = true;
+        }
+        return listings;
     }
 
     /** Who owns the file. A listing of the last second will do if the tracker still names the file's source. */
@@ -112,10 +126,12 @@ public final class Cluster {
                         .anyMatch(storage -> storage.address().equals(advertised) && isSource(storage, id));
     }
 
+    /** True also until every group has been listed once, since any of them may. */
     public boolean usesTrunkFiles() {
-        return lastListed.values().stream()
-                .flatMap(listing -> listing.storages().stream())
-                .anyMatch(StorageInfo::trunkServer);
+        return !allGroupsListed
+                || lastListed.values().stream()
+                        .flatMap(listing -> listing.storages().stream())
+                        .anyMatch(StorageInfo::trunkServer);
     }
 
     /** Whether the group has one storage, by the word of a tracker that has run long enough to know. */
@@ -161,8 +177,8 @@ public final class Cluster {
         }
     }
 
-    private static boolean isFresh(Listing listing) {
-        return System.nanoTime() - listing.askedAt() < FRESH;
+    private boolean isFresh(Listing listing) {
+        return connections.scheduler.nanoTime() - listing.askedAt() < FRESH;
     }
 
     private Listing remember(Listing listing) {

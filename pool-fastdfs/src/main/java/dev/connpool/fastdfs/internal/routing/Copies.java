@@ -3,6 +3,7 @@ package dev.connpool.fastdfs.internal.routing;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.connpool.core.PoolException;
+import dev.connpool.core.Scheduler;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.FileInfo;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.zip.CRC32;
 
@@ -175,17 +177,14 @@ public final class Copies {
     private boolean await(BooleanSupplier state) {
         long patience = Math.min(
                 LONGEST_WAIT.toNanos(), cluster.connections.networkTimeout().toNanos());
-        long start = System.nanoTime();
+        Scheduler clock = cluster.connections.scheduler;
+        long start = clock.nanoTime();
         for (long pause = 2; !state.getAsBoolean(); pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
-            if (System.nanoTime() - start > patience) {
+            if (clock.nanoTime() - start > patience) {
                 return false;
             }
-            try {
-                Thread.sleep(pause);
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-                throw call.interrupted(e);
-            }
+            clock.parkUntil(clock.nanoTime() + TimeUnit.MILLISECONDS.toNanos(pause));
+            call.checkInterrupt(null);
         }
         return true;
     }

@@ -163,7 +163,9 @@ public final class Trackers {
             throw refusal;
         }
         throw call.typed(
-                Objects.requireNonNull(last), "no tracker of pool.fastdfs.trackers answered (" + failures + ")");
+                Objects.requireNonNull(last),
+                "no tracker of client '" + connections.pools.name() + "' answered (setting: trackers; " + failures
+                        + ")");
     }
 
     /** Round robin, with the healthy ones first. */

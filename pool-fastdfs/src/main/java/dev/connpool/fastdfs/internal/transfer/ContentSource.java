@@ -22,11 +22,13 @@ public final class ContentSource {
 
     private static final int COPY_BUFFER = 64 * 1024;
 
+    private final Source bytes;
     private final Opener opener;
     private final String extension;
     private final ProgressListener progress;
 
-    private ContentSource(Opener opener, String extension, ProgressListener progress) {
+    private ContentSource(Source bytes, Opener opener, String extension, ProgressListener progress) {
+        this.bytes = bytes;
         this.opener = opener;
         this.extension = extension;
         this.progress = progress;
@@ -43,7 +45,7 @@ public final class ContentSource {
             }
         };
         Opener opener = (call, spool, mustRepeat, progress) -> new Payload(Files.size(file), true, writer, progress);
-        return new ContentSource(opener, Names.extensionOf(file), ProgressListener.NONE);
+        return new ContentSource(out -> Files.copy(file, out), opener, Names.extensionOf(file), ProgressListener.NONE);
     }
 
     public static ContentSource of(InputStream stream, long size) {
@@ -66,28 +68,34 @@ public final class ContentSource {
     }
 
     public static ContentSource of(InputStream stream) {
-        return of((call, spool, mustRepeat, progress) ->
-                spool.fill(call, out -> copy(stream, UNKNOWN, out), UNKNOWN, progress));
+        Source source = out -> copy(stream, UNKNOWN, out);
+        return of(source, (call, spool, mustRepeat, progress) -> spool.fill(call, source, UNKNOWN, progress));
     }
 
-    public static ContentSource repeatable(long size, Payload.Writer writer) {
+    public static ContentSource repeatable(long size, Source source) {
         checkSize(size);
-        return of((call, spool, mustRepeat, progress) -> new Payload(size, true, writer, progress));
+        return of(source, (call, spool, mustRepeat, progress) -> new Payload(size, true, source::writeTo, progress));
     }
 
     public static ContentSource once(long size, Source source) {
         checkSize(size);
-        return of((call, spool, mustRepeat, progress) -> mustRepeat || size <= SMALL_STREAM
-                ? spool.fill(call, source, size, progress)
-                : new Payload(size, false, source::writeTo, progress));
+        return of(
+                source,
+                (call, spool, mustRepeat, progress) -> mustRepeat || size <= SMALL_STREAM
+                        ? spool.fill(call, source, size, progress)
+                        : new Payload(size, false, source::writeTo, progress));
     }
 
-    private static ContentSource of(Opener opener) {
-        return new ContentSource(opener, "", ProgressListener.NONE);
+    private static ContentSource of(Source bytes, Opener opener) {
+        return new ContentSource(bytes, opener, "", ProgressListener.NONE);
     }
 
     public ContentSource withProgress(ProgressListener progress) {
-        return new ContentSource(opener, extension, progress);
+        return new ContentSource(bytes, opener, extension, progress);
+    }
+
+    public void writeTo(OutputStream out) throws IOException {
+        bytes.writeTo(out);
     }
 
     /** For a new file, which can take a stream as it comes. */
@@ -127,7 +135,7 @@ public final class ContentSource {
         }
     }
 
-    /** ContentSource that can be read only once. */
+    /** Writes all the content. */
     public interface Source {
         void writeTo(OutputStream out) throws IOException;
     }

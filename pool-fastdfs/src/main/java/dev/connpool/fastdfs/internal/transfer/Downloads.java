@@ -20,12 +20,12 @@ public final class Downloads {
     private final Cluster cluster;
     private final long maxInMemory;
 
-    Downloads(Cluster cluster, long maxInMemory) {
+    public Downloads(Cluster cluster, long maxInMemory) {
         this.cluster = cluster;
         this.maxInMemory = maxInMemory;
     }
 
-    byte[] toBytes(OperationContext call, FileId id, DownloadOptions options) {
+    public byte[] toBytes(OperationContext call, FileId id, DownloadOptions options) {
         try (Download download = new Download(cluster, call, id, options, true)) {
             download.start();
             byte[] bytes = allocate(call, download.length());
@@ -39,7 +39,7 @@ public final class Downloads {
         }
     }
 
-    long toStream(OperationContext call, FileId id, DownloadOptions options, OutputStream out) {
+    public long toStream(OperationContext call, FileId id, DownloadOptions options, OutputStream out) {
         try (Download download = new Download(cluster, call, id, options, false)) {
             download.start();
             byte[] buffer = new byte[(int) Math.max(1, Math.min(download.length(), COPY_BUFFER))];
@@ -56,7 +56,7 @@ public final class Downloads {
         }
     }
 
-    long toFile(OperationContext call, FileId id, DownloadOptions options, Path target) {
+    public long toFile(OperationContext call, FileId id, DownloadOptions options, Path target) {
         try (Download download = new Download(cluster, call, id, options, true)) {
             if (Files.exists(target) && !Files.isRegularFile(target)) {
                 throw call.badRequest("the target " + Names.quote(target.toString()) + " is not a regular file");

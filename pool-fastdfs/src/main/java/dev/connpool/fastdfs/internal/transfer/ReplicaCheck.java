@@ -8,6 +8,7 @@ import dev.connpool.fastdfs.internal.protocol.Checksum;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
+import dev.connpool.fastdfs.internal.protocol.Reports;
 import dev.connpool.fastdfs.internal.protocol.Verifier;
 import dev.connpool.fastdfs.internal.routing.Cluster;
 import dev.connpool.fastdfs.internal.routing.Copies;
@@ -22,7 +23,7 @@ import java.util.Objects;
  * Reads every copy of a file and judges it. An ordinary file's content is judged by its name. Whatever a name does not
  * tell is judged by the source's copy, and without that, copies are whole only if they all agree.
  */
-final class ReplicaCheck {
+public final class ReplicaCheck {
     private final Cluster cluster;
     private final OperationContext call;
     private final FileId id;
@@ -30,7 +31,7 @@ final class ReplicaCheck {
     private final Map<StorageInfo, Reading> readings = new LinkedHashMap<>();
     private final Map<StorageInfo, Replica> findings = new LinkedHashMap<>();
 
-    ReplicaCheck(Cluster cluster, OperationContext call, FileId id) {
+    public ReplicaCheck(Cluster cluster, OperationContext call, FileId id) {
         this.cluster = cluster;
         this.call = call;
         this.id = id;
@@ -106,6 +107,6 @@ final class ReplicaCheck {
     }
 
     private void report(StorageInfo storage, State state, String detail) {
-        findings.put(storage, new Replica(storage.id(), storage.address(), state, detail));
+        findings.put(storage, new Reports.ReplicaReport(storage.id(), storage.address(), state, detail));
     }
 }

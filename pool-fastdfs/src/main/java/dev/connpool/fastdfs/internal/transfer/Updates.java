@@ -20,11 +20,11 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 
 /** Every write, with the record that lets this client read it back. */
-final class Updates {
+public final class Updates {
     private final Cluster cluster;
     private final OwnChanges ownChanges;
 
-    Updates(Cluster cluster) {
+    public Updates(Cluster cluster) {
         this.cluster = cluster;
         this.ownChanges = cluster.ownChanges;
     }
