@@ -17,6 +17,11 @@ public interface Lease<C> extends AutoCloseable {
      */
     C get();
 
+    /** Whether {@link PoolOwner#evictAll} or {@link PoolOwner#suspend} has been called since the connection was opened. */
+    default boolean isEvicted() {
+        return false;
+    }
+
     /** Whether this failure calls for {@link #discard}, in the judgement of {@link ConnectionFactory#isBroken}. */
     boolean isBrokenBy(Throwable failure);
 

@@ -47,6 +47,7 @@ class AsyncTest extends PoolFixture {
         CompletableFuture<Lease<Connection>> third = pool.acquireAsync();
         lease.close();
         assertThat(stats().waiters()).isEqualTo(2);
+        clock.advance(WINDOW);
         first.join().close();
         assertThat(stats().waiters()).isEqualTo(1);
         second.result().close();
@@ -155,6 +156,7 @@ class AsyncTest extends PoolFixture {
                 .limit(100_000)
                 .toList();
         lease.close();
+        clock.advance(WINDOW);
         for (int i = 0; i < calls.size(); i++) {
             assertThat(calls.get(i).join()).isEqualTo(i);
         }
@@ -216,5 +218,40 @@ class AsyncTest extends PoolFixture {
         assertThat(again).isNotDone();
         clock.advance(ofSeconds(1));
         assertThat(again).isCompleted();
+    }
+
+    @Test
+    void continuationsThatBorrowAgainAtOnceDoNotNestWhileOthersWait() {
+        try (ConnectionPool<Connection> real =
+                ConnectionPool.create("looped", server, sized(2, 2).build())) {
+            List<Lease<Connection>> all = List.of(real.acquire(), real.acquire());
+            CompletableFuture<Integer> deepest = new CompletableFuture<>();
+            AtomicInteger left = new AtomicInteger(50_000);
+            AtomicInteger depth = new AtomicInteger();
+            for (int i = 0; i < 100; i++) {
+                borrowAgainAndAgain(real, left, depth, deepest);
+            }
+            all.forEach(Lease::close);
+            assertThat(deepest.join()).isLessThan(100);
+        }
+    }
+
+    private static void borrowAgainAndAgain(
+            ConnectionPool<Connection> from,
+            AtomicInteger left,
+            AtomicInteger depth,
+            CompletableFuture<Integer> deepest) {
+        var unused = from.acquireAsync().thenAccept(lease -> {
+            lease.close();
+            int remaining = left.decrementAndGet();
+            if (remaining % 100 == 0) {
+                depth.accumulateAndGet(Thread.currentThread().getStackTrace().length, Math::max);
+            }
+            if (remaining > 0) {
+                borrowAgainAndAgain(from, left, depth, deepest);
+            } else {
+                deepest.complete(depth.get());
+            }
+        });
     }
 }

@@ -8,24 +8,24 @@ import java.util.function.Predicate;
 /**
  * Decides when a returned connection may be retaken ahead of the queue, which is called barging.
  *
- * <p>Handing a connection to a parked thread costs a thread switch, during which the connection does nothing. So a thread
+ * <p>Handing a connection to a waiter costs a thread switch, during which the connection does nothing. So a borrower
  * that has just been served may return and retake its connection until the pool's <em>barging window</em> closes. The
  * window is a fixed multiple of the time that hand-offs are measured to take, which makes their cost a small, fixed share
  * whatever the machine and the load. A lease longer than the window is simply handed over when it ends.
  *
- * <p>Every method but {@link #handOffTook} and {@link #isPaused} needs the pool's lock.
+ * <p>Every method but {@link #handOffTook}, {@link #isPaused} and {@link #isWindowOpen} needs the pool's lock.
  */
 final class BargingPolicy<C> {
     /** A window lasts this many hand-offs, so those take about 3% of a connection's time. */
-    private static final int HAND_OFFS_IN_A_WINDOW = Integer.getInteger("x.k", 32);
+    private static final int HAND_OFFS_IN_A_WINDOW = 32;
 
     /** Timers are not more exact than this. */
     static final long SHORTEST_WINDOW = TimeUnit.MICROSECONDS.toNanos(50);
 
-    private static final long LONGEST_WINDOW = TimeUnit.MICROSECONDS.toNanos(Integer.getInteger("x.max", 4000));
+    private static final long LONGEST_WINDOW = TimeUnit.MILLISECONDS.toNanos(3);
 
     /** The windows ahead of the last waiter may add up to this fraction of its deadline. */
-    private static final int DEADLINE_PER_DELAY = Integer.getInteger("x.d", 20);
+    private static final int DEADLINE_PER_DELAY = 20;
 
     /** After a window that was of no use, the first pause is this many windows long. It then doubles. */
     private static final int WINDOWS_IN_A_PAUSE = 32;
@@ -39,6 +39,7 @@ final class BargingPolicy<C> {
     private long windowNanos;
     private long pauseNanos;
     private volatile long pausedUntil;
+    private volatile boolean windowOpen;
 
     /** A moving average. Racy on purpose: a lost sample does no harm. */
     private volatile long handOffNanos;
@@ -62,7 +63,7 @@ final class BargingPolicy<C> {
     }
 
     boolean isWindowOpen() {
-        return !bargers.isEmpty();
+        return windowOpen;
     }
 
     /** How long a window that opens now should last. */
@@ -77,6 +78,7 @@ final class BargingPolicy<C> {
     /** Lets a slot be retaken until the window closes. */
     void admit(Slot<C> slot) {
         bargers.add(new Barger<>(slot, slot.uses()));
+        windowOpen = true;
         slot.unflag(Slot.HAND_OFF);
     }
 
@@ -87,6 +89,7 @@ final class BargingPolicy<C> {
      * @param handOff ends barging on a slot, and says whether it found the slot idle and gave it to a waiter
      */
     void closeWindow(long now, Predicate<Slot<C>> handOff) {
+        windowOpen = false;
         int wasted = 0;
         long allRetakes = 0;
         for (Barger<C> barger : bargers) {

@@ -17,13 +17,33 @@ final class Completions implements Executor {
 
     private static final int MOST_WORKERS = 256;
 
+    private static final ThreadLocal<Boolean> RUNNING = new ThreadLocal<>();
+
     private final AtomicBoolean watching = new AtomicBoolean();
     private final Scheduler scheduler;
     private final TaskQueue queue;
 
     Completions(Scheduler scheduler) {
         this.scheduler = scheduler;
-        this.queue = new TaskQueue(scheduler::execute, 1);
+        this.queue = new TaskQueue(worker -> scheduler.execute(() -> runMarked(worker)), 1);
+    }
+
+    /** Whether the caller is a continuation, of any pool. */
+    static boolean isRunningOnThisThread() {
+        return RUNNING.get() != null;
+    }
+
+    private static void runMarked(Runnable worker) {
+        try {
+            OutOfMemory.retry(Completions::mark);
+            worker.run();
+        } finally {
+            RUNNING.remove();
+        }
+    }
+
+    private static void mark() {
+        RUNNING.set(true);
     }
 
     @Override

@@ -20,6 +20,7 @@ import dev.connpool.core.Scheduler;
 import dev.connpool.core.internal.util.Durations;
 import dev.connpool.core.internal.util.Executions;
 import dev.connpool.core.internal.util.Futures;
+import java.lang.invoke.MethodHandles;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -42,6 +43,17 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
 
     /** Even a borrower that never blocks looks for waiters after this many uses, so barging ends if the timer is held up. */
     private static final long USES_BETWEEN_LOOKS = 1 << 18;
+
+    static {
+        // A class that is first used at the end of a borrower's stack fails to initialise, and stays unusable for good.
+        for (Class<?> type : List.of(AcquireFailure.class, Damage.class, SlotLease.class, SupplyPolicy.class)) {
+            try {
+                MethodHandles.lookup().ensureInitialized(type);
+            } catch (IllegalAccessException e) {
+                throw new LinkageError(type.getName(), e);
+            }
+        }
+    }
 
     final PoolState<C> state;
     final Completions completions;
@@ -119,7 +131,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     @Override
     public Optional<Lease<C>> tryAcquireIdle() {
         Slot<C> slot = table.tryHinted(ANY_FLAG);
-        return leaseIfAny(slot != null ? slot : tryWithoutLock());
+        return leaseIfAny(slot != null ? slot : tryWithoutLock(!state.hasWaiters()));
     }
 
     private Optional<Lease<C>> leaseIfAny(@Nullable Slot<C> slot) {
@@ -138,9 +150,14 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     @Override
     public CompletableFuture<Lease<C>> acquireAsync(Duration maxWait) {
         notNegative(maxWait, "max-wait");
+        // A continuation that returns its connection and borrows again would nest for as long as it could barge.
+        if (state.hasWaiters() && Completions.isRunningOnThisThread()) {
+            return queueFuture(maxWait);
+        }
         Slot<C> slot = table.tryHinted(ANY_FLAG);
         if (slot == null) {
-            slot = tryWithoutLock();
+            // A future's slot is not tied to a thread, so while barging is allowed it has no hint to go by.
+            slot = tryWithoutLock(!state.hasWaiters() || state.isBarging());
         }
         if (slot == null) {
             return queueFuture(maxWait);
@@ -205,7 +222,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
 
     /** Null only if every connection is in use and the caller prefers that to an exception. */
     private @Nullable Slot<C> borrowSlowly(Duration maxWait, boolean nullIfAllInUse) {
-        Slot<C> slot = tryWithoutLock();
+        Slot<C> slot = tryWithoutLock(!state.hasWaiters());
         if (slot != null) {
             return slot;
         }
@@ -223,10 +240,10 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         throw failureOf(waiter);
     }
 
-    /** The second try. It accepts a slot that is sampled, and looks beyond the hint if nobody waits. */
-    private @Nullable Slot<C> tryWithoutLock() {
+    /** The second try. Unlike the first, it accepts a slot that is sampled. */
+    private @Nullable Slot<C> tryWithoutLock(boolean beyondHint) {
         Slot<C> slot = table.tryHinted(Slot.NEEDS_POOL);
-        if (slot == null && !state.hasWaiters()) {
+        if (slot == null && beyondHint) {
             slot = table.tryAny();
         }
         if (slot == null) {
@@ -252,10 +269,9 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     }
 
     private @Nullable Slot<C> await(Waiter<C> waiter) {
-        boolean mayNeedOpen = state.enqueue(waiter);
-        boolean waited = !waiter.isAnswered();
+        state.enqueue(waiter);
         long now = waiter.arrivedAt;
-        long nextLook = mayNeedOpen ? BlockedWorkers.FIRST_LOOK_NANOS : Durations.NEVER;
+        long nextLook = waiter.mayNeedOpen ? BlockedWorkers.FIRST_LOOK_NANOS : Durations.NEVER;
         while (!waiter.isAnswered()) {
             if (Thread.currentThread().isInterrupted()) {
                 state.withdraw(waiter, AcquireFailure.INTERRUPTED);
@@ -271,12 +287,8 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         }
         Slot<C> slot = waiter.slot;
         if (slot != null) {
-            if (waited) {
-                events.waited(now - waiter.arrivedAt);
-                state.woke(slot, now - waiter.answeredAt, now);
-            }
             table.hint(slot);
-            take(slot, now);
+            take(waiter, slot, now);
         }
         return slot;
     }
@@ -284,7 +296,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     private CompletableFuture<Lease<C>> queueFuture(Duration maxWait) {
         FutureWaiter<C> waiter = new FutureWaiter<>(this, scheduler.nanoTime(), maxWait, configured.openTimeout());
         try {
-            boolean unused = state.enqueue(waiter);
+            state.enqueue(waiter);
             // Nothing depends on the future yet, so an answer that is already there can be delivered here.
             waiter.run();
             return waiter.future;
@@ -298,10 +310,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     /** The lease of a future that has been given a slot. */
     Lease<C> leaseOf(Waiter<C> waiter) {
         Slot<C> slot = Objects.requireNonNull(waiter.slot);
-        if (waiter.answeredAt != 0) {
-            events.waited(waiter.answeredAt - waiter.arrivedAt);
-        }
-        take(slot, slot.has(Slot.SAMPLED) ? scheduler.nanoTime() : 0);
+        take(waiter, slot, scheduler.nanoTime());
         return new SlotLease<>(this, slot);
     }
 
@@ -315,7 +324,14 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         return exception;
     }
 
-    private void take(Slot<C> slot, long now) {
+    /** The waiter takes over the slot that it was given. */
+    private void take(Waiter<C> waiter, Slot<C> slot, long now) {
+        if (waiter.waited) {
+            // It may have been answered after it last read the clock.
+            long time = now - waiter.answeredAt < 0 ? waiter.answeredAt : now;
+            events.waited(time - waiter.arrivedAt);
+            state.woke(slot, time - waiter.answeredAt, time);
+        }
         if (slot.has(Slot.SAMPLED)) {
             sample(slot, now);
         }
@@ -346,6 +362,10 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     }
 
     // Returning.
+
+    boolean resetsConnections() {
+        return resetter != null;
+    }
 
     /** Ends a lease. If it throws, the caller still owns the slot. */
     void release(Slot<C> slot, long fastReleaseWord) {
@@ -504,9 +524,9 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
                 future.complete(null);
             }
         });
-        return state.resume(started::finish)
-                ? started
-                : CompletableFuture.failedFuture(new PoolClosedException(this + " is closed"));
+        state.resume(
+                started::finish, () -> started.completeExceptionally(new PoolClosedException(this + " is closed")));
+        return started;
     }
 
     @Override

@@ -1,5 +1,8 @@
 package dev.connpool.core.internal;
 
+import dev.connpool.core.internal.util.Durations;
+import java.util.Collection;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +17,7 @@ abstract class FactoryCall<T> implements Runnable {
     final long ticket;
 
     /** When the pool abandons it. Guarded by the pool's lock. */
-    long deadline;
+    private long deadline;
 
     private final AtomicBoolean begun = new AtomicBoolean();
 
@@ -31,6 +34,25 @@ abstract class FactoryCall<T> implements Runnable {
         this.startedAt = now;
         this.ticket = ticket;
         this.deadline = now + timeoutNanos;
+    }
+
+    /** A copy, for loops that give them up. */
+    static <T extends FactoryCall<?>> List<T> overdue(Collection<T> calls, long now) {
+        return calls.isEmpty()
+                ? List.of()
+                : calls.stream()
+                        .filter(call -> now - ((FactoryCall<?>) call).deadline >= 0)
+                        .toList();
+    }
+
+    static long firstDeadline(Collection<? extends FactoryCall<?>> calls, long latest) {
+        return calls.stream()
+                .mapToLong(call -> ((FactoryCall<?>) call).deadline)
+                .reduce(latest, Durations::earlier);
+    }
+
+    void endNoLaterThan(long time) {
+        deadline = Durations.earlier(deadline, time);
     }
 
     /** Calls the factory. */

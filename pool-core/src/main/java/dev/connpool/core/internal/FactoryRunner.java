@@ -10,12 +10,14 @@ final class FactoryRunner {
     /** Most threads for each kind of call. */
     static final int MOST_THREADS = 96;
 
+    private final Scheduler scheduler;
     private final TaskQueue opens;
     private final TaskQueue opensInDoubt;
     private final TaskQueue validations;
     private final TaskQueue closes;
 
     FactoryRunner(Scheduler scheduler) {
+        this.scheduler = scheduler;
         opens = new TaskQueue(scheduler::execute, MOST_THREADS);
         opensInDoubt = new TaskQueue(scheduler::executeBounded, MOST_THREADS);
         validations = new TaskQueue(scheduler::execute, MOST_THREADS);
@@ -33,5 +35,11 @@ final class FactoryRunner {
 
     void close(FactoryCall<?> call) {
         closes.execute(call);
+    }
+
+    /** Abandons a call, and returns the step that has a worker interrupt it. */
+    Runnable abandon(FactoryCall<?> call) {
+        Runnable interrupt = call.abandon();
+        return () -> scheduler.execute(interrupt);
     }
 }

@@ -118,6 +118,10 @@ public final class SharedLimit implements ConnectionLimit {
             this.member = member;
         }
 
+        SharedLimit limit() {
+            return SharedLimit.this;
+        }
+
         /**
          * Records a pool's counts.
          *

@@ -26,6 +26,8 @@ final class Slot<C> {
     static final long REVOKED = 8;
     /** The next borrower reads the clock. Each tick sets this, and a busy slot soon loses it again. */
     static final long SAMPLED = 16;
+    /** Retiring because of an eviction, whatever other reason came first. */
+    static final long EVICTED = 32;
 
     /** Sentinel for the slow release path. Safe because an idle word is never 0. */
     static final long SLOW_RELEASE = 0;
@@ -39,8 +41,8 @@ final class Slot<C> {
     private static final long STATE = 3;
     private static final long ONE_USE = 4;
 
-    private static final VarHandle WORD = handle("word");
-    private static final VarHandle FLAGS = handle("flags");
+    private static final VarHandle WORD = Handles.of(MethodHandles.lookup(), "word", long.class);
+    private static final VarHandle FLAGS = Handles.of(MethodHandles.lookup(), "flags", long.class);
 
     // The JVM lays longs out in order, so these keep the hot fields on a cache line of their own.
     @SuppressWarnings("unused")
@@ -83,13 +85,10 @@ final class Slot<C> {
     private long sampledTick;
     private int sampledBorrows;
 
-    // Written by the PoolState.
+    // Guarded by the pool's lock.
 
     /** It has expired, and the connection that replaces it is being opened. */
     boolean hasSuccessor;
-
-    /** Its validation never returned, so closing it may not either. */
-    boolean validationHung;
 
     private CloseReason closeReason = CloseReason.SHUTDOWN;
     private boolean closeBegun;
@@ -181,14 +180,13 @@ final class Slot<C> {
 
     /** Sets {@link #RETIRING}. The first reason stands. Needs the pool's lock. */
     void markRetiring(CloseReason reason) {
+        if (reason == CloseReason.EVICTED) {
+            flag(EVICTED);
+        }
         if (!has(RETIRING)) {
             closeReason = reason;
             flag(RETIRING);
         }
-    }
-
-    void setCloseReason(CloseReason reason) {
-        closeReason = reason;
     }
 
     CloseReason closeReason() {
@@ -258,13 +256,5 @@ final class Slot<C> {
 
     private long plainWord() {
         return (long) WORD.get(this);
-    }
-
-    private static VarHandle handle(String field) {
-        try {
-            return MethodHandles.lookup().findVarHandle(Slot.class, field, long.class);
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("Slot has no field " + field, e);
-        }
     }
 }

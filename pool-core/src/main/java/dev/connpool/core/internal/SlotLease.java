@@ -1,12 +1,16 @@
 package dev.connpool.core.internal;
 
 import dev.connpool.core.Lease;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 
 /**
  * The lease of one slot. It is allocated at one site and never stored by the pool, so where it stays inside the
  * borrower's method the JIT removes both the object and its monitor.
  */
 final class SlotLease<C> implements Lease<C> {
+    private static final VarHandle ENDED = Handles.of(MethodHandles.lookup(), "ended", boolean.class);
+
     private final DefaultPool<C> pool;
     private final Slot<C> slot;
 
@@ -30,6 +34,11 @@ final class SlotLease<C> implements Lease<C> {
             throw pool.leaseEnded(ended);
         }
         return slot.connection;
+    }
+
+    @Override
+    public boolean isEvicted() {
+        return slot.has(Slot.EVICTED);
     }
 
     @Override
@@ -83,10 +92,19 @@ final class SlotLease<C> implements Lease<C> {
         }
     }
 
-    /** True for exactly one caller, which is what lets a return be a plain store instead of a CAS. */
-    private synchronized boolean markEnded() {
-        boolean first = !ended;
-        ended = true;
-        return first;
+    /**
+     * True for exactly one caller, which is what lets a return be a plain store. The JIT can remove a monitor but not a CAS,
+     * while a monitor that stays costs two. A connection that needs a reset is as a rule lent through a guard object, which
+     * keeps the lease, so there the CAS is cheaper.
+     */
+    private boolean markEnded() {
+        if (pool.resetsConnections()) {
+            return ENDED.compareAndSet(this, false, true);
+        }
+        synchronized (this) {
+            boolean first = !ended;
+            ended = true;
+            return first;
+        }
     }
 }

@@ -82,7 +82,8 @@ final class WaitQueue<C> {
     }
 
     /** Lends a reserved slot to a waiter. */
-    void serve(Waiter<C> waiter, Slot<C> slot, long now) {
+    void serve(Waiter<C> waiter, Slot<C> slot, long now, boolean waited) {
+        waiter.waited = waited;
         waiter.answeredAt = now;
         slot.lend();
         slot.recipient = waiter;

@@ -26,8 +26,10 @@ abstract class Waiter<C> {
     volatile @Nullable Slot<C> slot;
     volatile @Nullable AcquireFailure failure;
 
-    /** When it was given its slot, or 0 if it did not have to wait. */
     long answeredAt;
+
+    /** False if it was served on arrival. */
+    boolean waited;
 
     /** Its number in arrival order, from 1. */
     long ticket;
