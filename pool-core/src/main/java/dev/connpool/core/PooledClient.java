@@ -26,8 +26,8 @@ import java.util.List;
  * </ul>
  *
  * <p>If the interface extends {@code AutoCloseable}, the client's {@code close()} does nothing: the pool stays its
- * creator's to close. Any other {@code close()}, {@code disconnect()} or {@code shutdown()} may be a remote call, so it
- * is forwarded, and its connection is then replaced.
+ * creator's to close. Any other method that {@link ConnectionFactory#close}
+ * would close a connection with may be a remote call. It is forwarded, and its connection is then replaced.
  */
 public final class PooledClient {
     private PooledClient() {}

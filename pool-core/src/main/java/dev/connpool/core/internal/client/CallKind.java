@@ -22,7 +22,7 @@ enum CallKind {
     /** Goes on using the connection after it has returned, in a way that cannot be followed. */
     UNSUPPORTED;
 
-    private static final Set<String> CLOSING_NAMES = Set.of("close", "disconnect", "shutdown");
+    private static final Set<String> CLOSING_NAMES = Set.of("close", "disconnect", "shutdown", "destroy", "dispose");
 
     static CallKind of(Class<?> client, Method method) {
         Class<?> result = method.getReturnType();
