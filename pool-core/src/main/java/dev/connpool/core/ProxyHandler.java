@@ -1,52 +1,45 @@
 package dev.connpool.core;
 
+import dev.connpool.core.InterfaceShape.Ending;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
-import java.util.Arrays;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What stands behind a {@link ClosingProxy}, and behind each guarded object that came from it. */
 final class ProxyHandler implements InvocationHandler {
     private static final int CLOSED = Integer.MIN_VALUE;
-
-    /** What an interface offers: its {@code void close()}, and the types that its methods return. */
-    private record Shape(Optional<Method> close, Set<Class<?>> leadsTo) {}
-
-    private static final ClassValue<Shape> SHAPES = new ClassValue<>() {
-        @Override
-        protected Shape computeValue(Class<?> type) {
-            Method[] methods = type.isInterface() && !type.isSealed() ? type.getMethods() : new Method[0];
-            return new Shape(
-                    Arrays.stream(methods).filter(ProxyHandler::isClose).findAny(),
-                    Arrays.stream(methods).map(Method::getReturnType).collect(Collectors.toSet()));
-        }
-    };
+    private static final Object[] NO_ARGUMENTS = {};
 
     /** What all the proxies of one lease share. */
     private static final class Borrow {
         final Class<?> type;
         final Lease<?> lease;
+        final Object connection;
 
         /** The number of calls in progress, with the sign bit set once closed. */
         final AtomicInteger state = new AtomicInteger();
 
-        /** The JDBC statements that are not closed yet. Each closes its own result sets. */
-        final Map<ProxyHandler, Method> unclosed = new ConcurrentHashMap<>();
+        /** The JDBC statements that are not closed yet. Each closes its own result sets. Most borrows have none. */
+        volatile @Nullable Map<ProxyHandler, Method> unclosed;
 
         volatile boolean broken;
 
         Borrow(Class<?> type, Lease<?> lease) {
             this.type = type;
             this.lease = lease;
+            this.connection = lease.get();
+        }
+
+        synchronized void closeLater(ProxyHandler child, Method close) {
+            Map<ProxyHandler, Method> children = unclosed != null ? unclosed : new ConcurrentHashMap<>();
+            children.put(child, close);
+            unclosed = children;
         }
     }
 
@@ -63,16 +56,17 @@ final class ProxyHandler implements InvocationHandler {
     }
 
     static Object forConnection(Class<?> type, Lease<?> lease) {
-        return new ProxyHandler(new Borrow(type, lease), type, lease.get(), null).self;
+        Borrow borrow = new Borrow(type, lease);
+        return new ProxyHandler(borrow, type, borrow.connection, null).self;
     }
 
     static boolean isCloseable(Class<?> type) {
-        return SHAPES.get(type).close.isPresent();
+        return InterfaceShape.of(type).close().isPresent();
     }
 
     @Override
     public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments) throws Throwable {
-        Object[] given = arguments == null ? new Object[0] : arguments;
+        Object[] given = arguments == null ? NO_ARGUMENTS : arguments;
         if (method.getDeclaringClass() == Object.class) {
             return switch (method.getName()) {
                 case "equals" -> proxy == given[0];
@@ -82,31 +76,67 @@ final class ProxyHandler implements InvocationHandler {
                             + proxy.getClass().getInterfaces()[0].getName();
             };
         }
-        if (parent == null && isClose(method)) {
+        Ending ending = isConnection() ? InterfaceShape.endingOf(method, borrow.type) : Ending.NONE;
+        if (ending == Ending.RETURNS) {
             endLease();
             return null;
         }
+        boolean open = borrow.state.getAndIncrement() >= 0;
         try {
-            return borrow.state.getAndIncrement() < 0 ? afterClose(method) : forward(method, given);
+            return open ? forward(method, given) : afterClose(method, ending);
         } finally {
             borrow.state.decrementAndGet();
+            if (open && ending != Ending.NONE) {
+                afterEnding(ending);
+            }
+        }
+    }
+
+    /** Also true of what the connection hands out, if that is the connection under another interface. */
+    @SuppressWarnings("ReferenceEquality")
+    private boolean isConnection() {
+        return target == borrow.connection;
+    }
+
+    private void afterEnding(Ending ending) {
+        InterfaceShape shape = InterfaceShape.of(borrow.type);
+        boolean closed = ending == Ending.CLOSES || shape.reportsClosed(borrow.connection);
+        if (closed || shape.state().isEmpty()) {
+            borrow.broken = true;
+        }
+        if (closed) {
+            endLease();
         }
     }
 
     private void endLease() {
         int before = borrow.state.getAndUpdate(calls -> calls | CLOSED);
-        if (before == 0 && !borrow.broken && closeLeftovers()) {
+        if (before == 0 && !borrow.broken && closeLeftovers() && !hasClosedItself()) {
             borrow.lease.close();
         } else if (before >= 0) {
             borrow.lease.discard();
         }
     }
 
+    /** If the lease has ended elsewhere the connection may be another borrower's, and is not touched. */
+    private boolean hasClosedItself() {
+        InterfaceShape shape = InterfaceShape.of(borrow.type);
+        try {
+            return shape.state().isPresent() && shape.reportsClosed(borrow.lease.get());
+        } catch (IllegalStateException endedElsewhere) {
+            return false;
+        }
+    }
+
     /** False if one would not close, so that the connection's state is unknown. */
     private boolean closeLeftovers() {
+        Map<ProxyHandler, Method> unclosed = borrow.unclosed;
+        if (unclosed == null) {
+            return true;
+        }
         try {
-            for (Map.Entry<ProxyHandler, Method> leftover : borrow.unclosed.entrySet()) {
-                leftover.getKey().forward(leftover.getValue(), new Object[0]);
+            for (Map.Entry<ProxyHandler, Method> leftover : unclosed.entrySet()) {
+                leftover.getKey().forward(leftover.getValue(), NO_ARGUMENTS);
             }
             return true;
         } catch (Throwable failure) {
@@ -114,19 +144,19 @@ final class ProxyHandler implements InvocationHandler {
         }
     }
 
-    private static @Nullable Object afterClose(Method method) {
-        if (isClose(method)) {
+    private static @Nullable Object afterClose(Method method, Ending ending) {
+        if (InterfaceShape.isClose(method) || (ending == Ending.CLOSES && method.getReturnType() == void.class)) {
             return null;
         }
-        if (method.getReturnType() == boolean.class && (is("isClosed", method) || is("isOpen", method))) {
-            return is("isClosed", method);
+        if (InterfaceShape.isState(method)) {
+            return method.getName().equals("isClosed");
         }
         throw new IllegalStateException(
                 method.getName() + "() was called after the connection was closed and went back to its pool");
     }
 
     private @Nullable Object forward(Method method, Object[] arguments) throws Throwable {
-        boolean closing = isClose(method);
+        boolean closing = InterfaceShape.isClose(method);
         try {
             borrow.lease.get();
         } catch (IllegalStateException endedElsewhere) {
@@ -135,8 +165,9 @@ final class ProxyHandler implements InvocationHandler {
             }
             throw endedElsewhere;
         }
-        if (closing) {
-            borrow.unclosed.remove(this);
+        Map<ProxyHandler, Method> unclosed = closing ? borrow.unclosed : null;
+        if (unclosed != null) {
+            unclosed.remove(this);
         }
         if (!Modifier.isPublic(method.getDeclaringClass().getModifiers())) {
             method.setAccessible(true);
@@ -176,23 +207,15 @@ final class ProxyHandler implements InvocationHandler {
                 return known.self;
             }
         }
-        Shape shape = SHAPES.get(declared);
-        if (shape.close.isEmpty() && !shape.leadsTo.contains(borrow.type)) {
+        InterfaceShape shape = InterfaceShape.of(declared);
+        if (shape.close().isEmpty() && !shape.leadsTo().contains(borrow.type)) {
             return result;
         }
         ProxyHandler child = new ProxyHandler(borrow, declared, result, this);
         // JDBC promises that these close with their connection. Another API may hand out what it only shares.
         if (parent == null && result != target && declared.getPackageName().equals("java.sql")) {
-            shape.close.ifPresent(close -> borrow.unclosed.put(child, close));
+            shape.close().ifPresent(close -> borrow.closeLater(child, close));
         }
         return child.self;
-    }
-
-    private static boolean isClose(Method method) {
-        return method.getReturnType() == void.class && is("close", method);
-    }
-
-    private static boolean is(String name, Method method) {
-        return method.getParameterCount() == 0 && method.getName().equals(name);
     }
 }

@@ -1,26 +1,36 @@
 package dev.connpool.core;
 
+import static dev.connpool.core.internal.util.Arguments.notNegative;
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
+import dev.connpool.core.internal.util.Executions;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A view of a pool in which nested borrows on one thread share one connection, so that a nested call cannot deadlock a
  * full pool.
  *
- * <p>Closing the outermost lease returns the connection and ends the inner leases with it. Discarding any of them
- * discards the connection and ends them all; the thread's next borrow gets another.
+ * <p>Closing the outermost lease returns the connection and ends the inner leases with it. But where an inner lease may
+ * still be at work, on another thread or in a callback, the connection goes back when the last one is closed. Discarding
+ * any of them discards the connection and ends them all; the thread's next borrow gets another.
+ *
+ * <p>A lease that was never closed would hold its thread to one connection through every eviction. So after an eviction,
+ * a borrow discards an outermost lease that has no open inner one, and gets another connection. A callback cannot be
+ * forgotten, so inside {@link #execute} the connection is always shared.
  *
  * @param <C> the connection type
  */
 public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements ConnectionPool<C> {
     private final ConnectionPool<C> pool;
 
-    /** Not a ThreadLocal, which a lease that is ended by another thread could not clear. */
-    private final Map<Thread, Outermost> bound = new ConcurrentHashMap<>();
+    /** Any thread can empty the holder, and an empty one keeps none of the application's classes on its thread. */
+    @SuppressWarnings("ThreadLocalUsage") // Each view has its own.
+    private final ThreadLocal<AtomicReference<@Nullable Outermost>> bound =
+            ThreadLocal.withInitial(AtomicReference::new);
 
     private ThreadBoundPool(ConnectionPool<C> pool) {
         super(pool);
@@ -29,24 +39,43 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
 
     /** A view of {@code pool}. Only borrows through the same view share; closing it closes the pool. */
     public static <C> ConnectionPool<C> of(ConnectionPool<C> pool) {
-        return pool instanceof ThreadBoundPool ? pool : new ThreadBoundPool<>(pool);
+        return notNull(pool, "pool") instanceof ThreadBoundPool ? pool : new ThreadBoundPool<>(pool);
     }
 
     @Override
     public Lease<C> acquire() {
-        Lease<C> nested = nested();
-        return nested != null ? nested : bind(pool.acquire());
+        return borrow(null, false);
     }
 
     @Override
     public Lease<C> acquire(Duration maxWait) {
-        Lease<C> nested = nested();
-        return nested != null ? nested : bind(pool.acquire(maxWait));
+        return borrow(notNegative(maxWait, "max-wait"), false);
     }
 
     @Override
     public Optional<Lease<C>> tryAcquire() {
-        return Optional.ofNullable(nested()).or(() -> pool.tryAcquire().map(this::bind));
+        AtomicReference<@Nullable Outermost> holder = bound.get();
+        return Optional.ofNullable(nested(holder, false))
+                .or(() -> pool.tryAcquire().map(lease -> bind(holder, lease, false)));
+    }
+
+    @Override
+    public Optional<Lease<C>> tryAcquireIdle() {
+        AtomicReference<@Nullable Outermost> holder = bound.get();
+        return Optional.ofNullable(nested(holder, false))
+                .or(() -> pool.tryAcquireIdle().map(lease -> bind(holder, lease, false)));
+    }
+
+    @Override
+    public <R extends @Nullable Object, E extends Exception> R execute(ConnectionCallback<C, R, E> callback) throws E {
+        return Executions.execute(() -> borrow(null, true), callback);
+    }
+
+    @Override
+    public <R extends @Nullable Object, E extends Exception> R executeIdempotent(ConnectionCallback<C, R, E> callback)
+            throws E {
+        return Executions.executeIdempotent(
+                wait -> borrow(wait, true), settings().maxWait(), System::nanoTime, callback);
     }
 
     /** A future belongs to no thread, so its lease is not shared. */
@@ -70,93 +99,192 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
         return pool.stats();
     }
 
-    private @Nullable Lease<C> nested() {
-        Outermost outermost = bound.get(Thread.currentThread());
-        return outermost != null && outermost.isLive() ? new Nested(outermost) : null;
+    /** Null stands for {@code max-wait}. */
+    private Lease<C> borrow(@Nullable Duration maxWait, boolean forCallback) {
+        AtomicReference<@Nullable Outermost> holder = bound.get();
+        Lease<C> nested = nested(holder, forCallback);
+        return nested != null
+                ? nested
+                : bind(holder, maxWait == null ? pool.acquire() : pool.acquire(maxWait), forCallback);
     }
 
-    private Lease<C> bind(Lease<C> lease) {
-        Outermost outermost = new Outermost(lease);
-        bound.put(outermost.thread, outermost);
-        if (bound.size() > settings().maxActive()) {
-            // Only leases that the pool took away, as leaks, can make it this large.
-            bound.values().removeIf(held -> !held.isLive());
+    private @Nullable Lease<C> nested(AtomicReference<@Nullable Outermost> holder, boolean forCallback) {
+        Outermost outermost = holder.get();
+        if (outermost == null || !outermost.isLive()) {
+            return null;
         }
+        if (outermost.lease.isEvicted() && outermost.mayBeForgotten()) {
+            outermost.discard();
+            return null;
+        }
+        return outermost.nest(forCallback);
+    }
+
+    private Lease<C> bind(AtomicReference<@Nullable Outermost> holder, Lease<C> lease, boolean forCallback) {
+        Outermost outermost = new Outermost(holder, lease, forCallback);
+        holder.setRelease(outermost);
         return outermost;
     }
 
-    private final class Outermost implements Lease<C> {
-        private final Thread thread = Thread.currentThread();
-        private final Lease<C> lease;
+    /** One caller's share of the pool's lease. */
+    private abstract class Share implements Lease<C> {
+        final Lease<C> lease;
+        final boolean forCallback;
 
-        Outermost(Lease<C> lease) {
+        /** Written under the outermost lease's monitor. */
+        boolean ended;
+
+        Share(Lease<C> lease, boolean forCallback) {
             this.lease = lease;
+            this.forCallback = forCallback;
         }
 
-        boolean isLive() {
-            try {
-                lease.get();
-                return true;
-            } catch (IllegalStateException ended) {
-                return false;
-            }
-        }
-
-        @Override
-        public C get() {
-            return lease.get();
-        }
-
-        @Override
-        public boolean isBrokenBy(Throwable failure) {
-            return lease.isBrokenBy(failure);
-        }
-
-        @Override
-        public void discard() {
-            bound.remove(thread, this);
-            lease.discard();
-        }
-
-        @Override
-        public void close() {
-            bound.remove(thread, this);
-            lease.close();
-        }
-    }
-
-    private final class Nested implements Lease<C> {
-        private final Lease<C> outermost;
-        private volatile boolean ended;
-
-        Nested(Lease<C> outermost) {
-            this.outermost = outermost;
-        }
+        /** Ends this share. With {@code all}, the others end too, and the caller ends the pool's lease. */
+        abstract void end(boolean all);
 
         @Override
         public C get() {
             if (ended) {
                 throw new IllegalStateException("This lease of pool '" + name() + "' has ended");
             }
-            return outermost.get();
+            return lease.get();
         }
 
         @Override
         public boolean isBrokenBy(Throwable failure) {
-            return ended || outermost.isBrokenBy(failure);
+            return ended || lease.isBrokenBy(failure);
+        }
+
+        @Override
+        public boolean isEvicted() {
+            return !ended && lease.isEvicted();
         }
 
         @Override
         public void discard() {
             if (!ended) {
-                ended = true;
-                outermost.discard();
+                lease.discard();
+                end(true);
             }
         }
 
         @Override
+        public boolean discardIfStale(Throwable failure) {
+            boolean stale = !ended && lease.discardIfStale(failure);
+            if (stale) {
+                end(true);
+            }
+            return stale;
+        }
+
+        @Override
         public void close() {
-            ended = true;
+            end(false);
+        }
+    }
+
+    /** Its monitor guards the counts. */
+    private final class Outermost extends Share {
+        private final Thread thread = Thread.currentThread();
+        private final AtomicReference<@Nullable Outermost> holder;
+        private int inner;
+
+        /** The inner leases that may be at work while this thread closes the outermost. */
+        private int innerAtWork;
+
+        Outermost(AtomicReference<@Nullable Outermost> holder, Lease<C> lease, boolean forCallback) {
+            super(lease, forCallback);
+            this.holder = holder;
+        }
+
+        /** False if the pool has taken the connection away. */
+        boolean isLive() {
+            try {
+                lease.get();
+                return true;
+            } catch (IllegalStateException takenAway) {
+                return false;
+            }
+        }
+
+        synchronized boolean mayBeForgotten() {
+            return !forCallback && inner == 0;
+        }
+
+        boolean isOnOwnThread() {
+            return thread.equals(Thread.currentThread());
+        }
+
+        synchronized @Nullable Lease<C> nest(boolean innerCallback) {
+            if (ended) {
+                return null;
+            }
+            inner++;
+            innerAtWork += innerCallback ? 1 : 0;
+            return new Nested(this, innerCallback);
+        }
+
+        @Override
+        void end(boolean all) {
+            boolean last;
+            synchronized (this) {
+                if (ended) {
+                    return;
+                }
+                ended = true;
+                last = all || inner == 0 || (innerAtWork == 0 && isOnOwnThread());
+                inner = last ? 0 : inner;
+            }
+            if (!isOnOwnThread()) {
+                holder.compareAndSet(this, null);
+            } else if (equals(holder.get())) {
+                holder.setRelease(null); // Only this thread fills the holder, so this needs no CAS.
+            }
+            if (last) {
+                lease.close();
+            }
+        }
+    }
+
+    private final class Nested extends Share {
+        private final Outermost outermost;
+        private boolean atWork;
+
+        Nested(Outermost outermost, boolean forCallback) {
+            super(outermost.lease, forCallback);
+            this.outermost = outermost;
+            this.atWork = forCallback;
+        }
+
+        @Override
+        public C get() {
+            if (!outermost.isOnOwnThread()) {
+                synchronized (outermost) {
+                    // If the outermost lease has just ended this one, the pool's lease may not show it yet.
+                    ended |= outermost.inner == 0;
+                    outermost.innerAtWork += ended || atWork ? 0 : 1;
+                    atWork = true;
+                }
+            }
+            return super.get();
+        }
+
+        @Override
+        void end(boolean all) {
+            boolean last;
+            synchronized (outermost) {
+                if (ended) {
+                    return;
+                }
+                ended = true;
+                outermost.innerAtWork -= atWork ? 1 : 0;
+                last = outermost.inner > 0 && --outermost.inner == 0 && outermost.ended;
+            }
+            if (all) {
+                outermost.end(true);
+            } else if (last) {
+                lease.close();
+            }
         }
     }
 }

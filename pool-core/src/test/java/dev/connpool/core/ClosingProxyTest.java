@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -22,9 +24,49 @@ class ClosingProxyTest {
 
         boolean isClosed();
 
+        default void close(Duration timeout) throws IOException {
+            close();
+        }
+
+        default void close(int code, String reason) throws IOException {
+            close();
+        }
+
+        default CompletableFuture<Void> closeAsync() throws IOException {
+            close();
+            return CompletableFuture.completedFuture(null);
+        }
+
+        default void quit() throws IOException {
+            close();
+        }
+
+        default void hangUp() throws IOException {
+            close();
+        }
+
+        /** Of a transaction, not of the session. */
+        default void abort() {}
+
+        default Cursor cursor() {
+            return new Cursor();
+        }
+
+        default void close(Cursor cursor) {}
+
+        default Closeable asCloseable() {
+            return this;
+        }
+
         default String greeting() {
             return "from the interface";
         }
+    }
+
+    record Cursor() {}
+
+    interface Step {
+        void on(Session session) throws IOException;
     }
 
     private static final class RealSession implements Session {
@@ -152,6 +194,57 @@ class ClosingProxyTest {
             assertThatIllegalArgumentException()
                     .isThrownBy(() -> ClosingProxy.of(CharSequence.class, words.acquire()))
                     .withMessageContaining("close()");
+        }
+    }
+
+    @Test
+    void aCloseWithATimeoutOrUnderAnotherInterfaceReturnsTheConnection() throws IOException {
+        assertThat(idAfterEnding(session -> session.close(Duration.ofSeconds(1))))
+                .isOne();
+        assertThat(idAfterEnding(session -> session.asCloseable().close())).isOne();
+    }
+
+    @Test
+    void anyOtherWayToCloseItDiscardsIt() throws IOException {
+        assertThat(idAfterEnding(session -> session.close(200, "bye"))).isEqualTo(2);
+        assertThat(idAfterEnding(session -> session.closeAsync().join())).isEqualTo(3);
+        assertThat(idAfterEnding(Session::quit)).isEqualTo(4);
+        assertThat(idAfterEnding(session -> {
+                    session.hangUp();
+                    session.close();
+                }))
+                .isEqualTo(5);
+    }
+
+    @Test
+    void endingSomethingElseLeavesTheLeaseAlone() throws IOException {
+        try (Session session = borrow()) {
+            session.close(session.cursor());
+            session.abort();
+            assertThat(session.id()).isOne();
+        }
+        assertThat(pool.execute(Session::id)).isOne();
+    }
+
+    @Test
+    void nullArgumentsAreNamedAndLeakNothing() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> ClosingProxy.of(null, pool.acquire()))
+                .withMessage("type must not be null");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> ClosingProxy.of(Session.class, null))
+                .withMessage("lease must not be null");
+        assertThat(pool.stats().busy()).isZero();
+    }
+
+    private int idAfterEnding(Step ending) throws IOException {
+        Session session = borrow();
+        ending.on(session);
+        assertThat(pool.stats().busy()).isZero();
+        assertThatIllegalStateException().isThrownBy(session::id);
+        try (Session next = borrow()) {
+            assertThat(next.isClosed()).isFalse();
+            return next.id();
         }
     }
 

@@ -114,6 +114,80 @@ class ThreadBoundPoolTest {
         }
     }
 
+    @Test
+    void anInnerLeaseKeepsTheConnectionWhenAnotherThreadClosesTheOutermost() {
+        Lease<Integer> outer = pool.acquire();
+        try (Lease<Integer> inner = pool.acquire()) {
+            CompletableFuture.runAsync(outer::close).join();
+            assertThatIllegalStateException().isThrownBy(outer::get);
+            outer.discard();
+            assertThat(inner.get()).isOne();
+            assertThat(CompletableFuture.supplyAsync(pool::tryAcquire).join()).isEmpty();
+        }
+        assertThat(pool.stats().busy()).isZero();
+        assertThat(current()).isOne();
+    }
+
+    @Test
+    void soDoesOneThatWasHandedToAnotherThreadOrIsInACallback() {
+        Lease<Integer> outer = pool.acquire();
+        try (Lease<Integer> inner = pool.acquire()) {
+            CompletableFuture.runAsync(inner::get).join();
+            outer.close();
+            assertThat(pool.stats().busy()).isOne();
+        }
+        Lease<Integer> second = pool.acquire();
+        int busyInCallback = pool.execute(connection -> {
+            second.close();
+            return pool.stats().busy();
+        });
+        assertThat(busyInCallback).isOne();
+        assertThat(pool.stats().busy()).isZero();
+    }
+
+    @Test
+    void anEvictionEndsAForgottenLeaseAtTheNextBorrow() {
+        Lease<Integer> forgotten = pool.acquire();
+        assertThat(current()).isOne();
+        pool.pools().get(0).evictAll();
+        assertThat(current()).isEqualTo(2);
+        assertThatIllegalStateException().isThrownBy(forgotten::get);
+        assertThat(pool.stats().busy()).isZero();
+    }
+
+    @Test
+    void anEvictionDoesNotSplitACallback() {
+        int nested = pool.execute(outer -> {
+            pool.evictAll();
+            return current();
+        });
+        assertThat(nested).isOne();
+        assertThat(current()).isEqualTo(2);
+    }
+
+    @Test
+    void thePoolJudgesWhatIsStale() {
+        try (ConnectionPool<Object> plain =
+                        ThreadBoundPool.of(ConnectionPool.create("plain", Object::new, pool.settings()));
+                Lease<Object> outer = plain.acquire();
+                Lease<Object> inner = plain.acquire()) {
+            assertThat(outer.discardIfStale(new IllegalArgumentException("own")))
+                    .isFalse();
+            assertThat(inner.discardIfStale(new IllegalArgumentException("own")))
+                    .isFalse();
+            assertThat(inner.discardIfStale(new IOException("reset"))).isTrue();
+            assertThatIllegalStateException().isThrownBy(outer::get);
+        }
+    }
+
+    @Test
+    void nullArgumentsAreNamedEvenInANestedBorrow() {
+        assertThatThrownBy(() -> ThreadBoundPool.of(null)).hasMessage("pool must not be null");
+        assertThatThrownBy(() -> pool.execute(outer -> pool.acquire(null)))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessage("max-wait must not be null");
+    }
+
     private int currentAfterNested(Exception failure) {
         return pool.execute(outer -> {
             assertThatThrownBy(() -> pool.execute(inner -> {

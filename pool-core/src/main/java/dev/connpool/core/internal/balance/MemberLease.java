@@ -32,6 +32,11 @@ final class MemberLease<K, C> implements Lease<C> {
     }
 
     @Override
+    public boolean isEvicted() {
+        return lease.isEvicted();
+    }
+
+    @Override
     public void discard() {
         if (isHeld() && stopCounting()) {
             member.discarded(heldNanos());
