@@ -48,7 +48,7 @@ class DecoderPropertiesTest {
         }
         for (Decoder decoder : List.<Decoder>of(
                 Replies::placements,
-                Replies::location,
+                Replies::locations,
                 Replies::groups,
                 Replies::storages,
                 bytes -> Replies.fileInfo(ID, bytes))) {

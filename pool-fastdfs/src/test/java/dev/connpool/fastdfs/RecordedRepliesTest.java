@@ -55,12 +55,12 @@ class RecordedRepliesTest {
                 .map(named -> named.address().toString())
                 .containsExactlyInAnyOrderElementsOf(addresses);
 
-        ServerAddress source = Replies.location(reply.apply("query-update"));
+        ServerAddress source = Replies.locations(reply.apply("query-update")).get(0);
         FileInfo info = Replies.fileInfo(id, reply.apply("file-info"));
         assertThat(addresses)
                 .contains(
                         source.toString(),
-                        Replies.location(reply.apply("fetch-one")).toString());
+                        Replies.locations(reply.apply("fetch-one")).get(0).toString());
         assertThat(info.size()).isEqualTo(CONTENT.length).isEqualTo(FileNames.size(id));
         assertThat(info.source()).isEqualTo(source.host());
         assertThat(Duration.between(id.created(), info.modified()).abs()).isLessThan(Duration.ofSeconds(3));

@@ -32,11 +32,18 @@ public final class EmbeddedTracker extends FastDfsNode {
     /** Only a wipe counts as a start. Otherwise it is a tracker that has long been running, as in production. */
     private volatile Instant started;
 
+    private volatile boolean sourceFirst;
+
     EmbeddedTracker(int port, List<Group> groups, NodeSettings settings, Clock clock) {
         super("embedded-tracker", port, settings);
         this.groups = groups;
         this.clock = clock;
         this.started = clock.instant().minus(Duration.ofDays(1));
+    }
+
+    /** Sends each download to the file's source while that is up, as {@code download_server = 1} does. */
+    public void setSourceFirst(boolean sourceFirst) {
+        this.sourceFirst = sourceFirst;
     }
 
     /** Restarts with an empty data folder: it knows no group and no storage until they {@link #rejoin()}. */
@@ -150,18 +157,23 @@ public final class EmbeddedTracker extends FastDfsNode {
         boolean update = exchange.command == FastDfsCommand.QUERY_UPDATE;
         List<EmbeddedStorage> up = update ? known.writable() : known.active();
         Refusal.unless(!up.isEmpty(), Refusal.NOT_FOUND);
-        List<EmbeddedStorage> fit = fitFor(exchange.text(nameLength), group, up, update);
+        String name = exchange.text(nameLength);
+        boolean one = exchange.command == FastDfsCommand.QUERY_FETCH;
+        List<EmbeddedStorage> fit = fitFor(name, group, up, update || (one && sourceFirst));
+        if (fit.isEmpty() && !update) {
+            fit = fitFor(name, group, up, false);
+        }
         if (fit.isEmpty()) {
             return route(known, List.of(update ? next(up, group.writeTurn) : up.get(0)));
         }
-        boolean one = exchange.command == FastDfsCommand.QUERY_FETCH;
         return route(known, one ? List.of(next(fit, group.readTurn)) : fit);
     }
 
-    private static List<EmbeddedStorage> fitFor(String text, Group group, List<EmbeddedStorage> up, boolean update) {
+    private static List<EmbeddedStorage> fitFor(
+            String text, Group group, List<EmbeddedStorage> up, boolean onlySource) {
         try {
             StoredName name = StoredName.parse(text);
-            if (update || !name.isOrdinary()) {
+            if (onlySource || !name.isOrdinary()) {
                 return group.sourceOf(name).filter(up::contains).stream().toList();
             }
             boolean old = name.created() < group.now() - SYNC_MAX_DELAY;

@@ -15,13 +15,16 @@ import org.springframework.util.FileSystemUtils;
 
 /**
  * The FastDFS client beside fastdfs-client-java, tobato and a bare socket, on real daemons from PATH: {@code
- * benchmarks/run fastdfs small|distant|stall|medium|large|operations|servers}. The files go under {@code java.io.tmpdir}.
+ * benchmarks/run fastdfs small|distant|stall|medium|large|operations|replicas|servers}. The files go under {@code java.io.tmpdir}.
  */
 public final class Main {
     private static final int KB = 1024;
     private static final int MB = 1024 * KB;
     private static final List<String> SCENARIOS =
-            List.of("small", "distant", "stall", "medium", "large", "operations", "servers");
+            List.of("small", "distant", "stall", "medium", "large", "operations", "replicas", "servers");
+
+    /** The first two numbers of the daemons' loopback addresses. */
+    private static final String NET = System.getProperty("net", "127.0");
 
     private Main() {}
 
@@ -35,7 +38,7 @@ public final class Main {
         // Unconfigured, the logger would print each of tobato's debug lines.
         ((Logger) LoggerFactory.getLogger("ROOT")).setLevel(Level.WARN);
         Path folder = Files.createTempDirectory("fastdfs-benchmark");
-        try (FastDfsDaemons cluster = FastDfsDaemons.start(folder, "127.0.29", 1, 1, Map.of("log_level", "error"))) {
+        try (FastDfsDaemons cluster = FastDfsDaemons.start(folder, NET + ".29", 1, 1, Map.of("log_level", "error"))) {
             String storage = cluster.storages().get(0).address();
             Servers direct = Servers.of(cluster.trackerAddresses(), storage, storage);
             try (ConnPoolPeer peer = new ConnPoolPeer(direct)) {
@@ -58,6 +61,7 @@ public final class Main {
     private static void run(String scenario, Servers direct, Path folder, Path data) throws Exception {
         switch (scenario) {
             case "distant" -> distant(direct, folder, data);
+            case "replicas" -> Replicas.run(Files.createDirectory(folder.resolve("replicas")), NET + ".30");
             case "servers" -> Growth.run();
             case "operations" -> {
                 try (ConnPoolPeer ours = new ConnPoolPeer(direct);

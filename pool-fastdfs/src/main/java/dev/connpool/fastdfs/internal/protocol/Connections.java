@@ -53,14 +53,18 @@ public final class Connections {
         try {
             Lease<FastDfsConnection> lease = pools.acquire(server);
             return new Borrowed(lease, lease.get());
-        } catch (PoolUnavailableException e) {
-            throw new Unreachable(e);
-        } catch (PoolTimeoutException e) {
-            if (isHealthy(server)) {
-                throw e;
-            }
-            throw new Unreachable(e);
+        } catch (PoolException e) {
+            throw unreachable(server, e);
         }
+    }
+
+    /** A failed borrow as a reason to try another server. It throws one that is not the server's fault as it is. */
+    public Unreachable unreachable(ServerAddress server, PoolException failure) {
+        if (failure instanceof PoolUnavailableException
+                || (failure instanceof PoolTimeoutException && !isHealthy(server))) {
+            return new Unreachable(failure);
+        }
+        throw failure;
     }
 
     /** Runs an exchange that is safe to repeat, again if its connection turns out to be stale. */

@@ -47,9 +47,9 @@ public final class Replies {
         return placements;
     }
 
-    /** The reply to fetch-one or query-update. */
-    public static ServerAddress location(byte[] body) throws ProtocolException {
-        return addresses(body, body.length).get(0);
+    /** The reply to fetch-one, fetch-all or query-update. */
+    public static List<ServerAddress> locations(byte[] body) throws ProtocolException {
+        return addresses(body, body.length);
     }
 
     /** Whether a tracker has run for five minutes. It gives its running time in whole steps of that length. */

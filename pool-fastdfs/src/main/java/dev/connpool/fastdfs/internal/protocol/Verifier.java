@@ -64,6 +64,11 @@ public final class Verifier {
         return hasRandomCrcs.getOrDefault(group, true);
     }
 
+    /** Whether names are checked, and those of this group have so far held the standard CRC. */
+    public boolean expectsStandardCrc(String group) {
+        return enabled && !hasLegacyFiles && !hasRandomCrcs.getOrDefault(group, false);
+    }
+
     /** Whether the size and CRC in the name prove not to be the file's, so that it has to be read without them. */
     public boolean isMisnamed(FastDfsConnection connection, FileId id) throws IOException {
         return (mayBeTrunkLink(id) && hasRandomCrcs(connection, id)) || Masters.exists(connection, id);

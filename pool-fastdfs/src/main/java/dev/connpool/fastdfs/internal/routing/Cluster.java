@@ -34,7 +34,8 @@ public final class Cluster {
     public final Verifier verifier;
     public final Spool spool;
     final Placements placements;
-    final ReadRoutes readRoutes = new ReadRoutes();
+    final ReadRoutes readRoutes;
+    public final ReadBalancer reads;
     public final OwnChanges ownChanges;
     public final FileLocks locks;
 
@@ -55,6 +56,8 @@ public final class Cluster {
         this.ownChanges = new OwnChanges(connections.scheduler::nanoTime);
         this.locks = new FileLocks(connections.networkTimeout());
         this.placements = new Placements(trackers);
+        this.readRoutes = new ReadRoutes(connections.scheduler::nanoTime);
+        this.reads = new ReadBalancer(connections);
     }
 
     /** A storage as file names have it: by its id or its IP address. */
@@ -145,6 +148,11 @@ public final class Cluster {
 
     public boolean hasReplicas(String group) {
         return lastMembers(group).size() > 1;
+    }
+
+    /** Whether the cluster, over all groups, has more than one storage. */
+    boolean hasSeveralStorages() {
+        return lastListed.size() > 1 || lastListed.keySet().stream().anyMatch(this::hasReplicas);
     }
 
     /** Whether the whole group is 6.02 or newer. An older replica would not follow the renaming. */

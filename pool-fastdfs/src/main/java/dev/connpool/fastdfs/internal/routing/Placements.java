@@ -4,6 +4,7 @@ import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.routing.Trackers.Placement;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,7 @@ public final class Placements {
 
     private final Trackers trackers;
     private final Map<String, Reserve> reserves = new ConcurrentHashMap<>();
+    private final Map<String, Allowed> allowed = new ConcurrentHashMap<>();
 
     Placements(Trackers trackers) {
         this.trackers = trackers;
@@ -61,16 +63,34 @@ public final class Placements {
         }
     }
 
+    /** The storages that the tracker allows, for uploads that cannot use their own decision. They share one answer. */
+    List<Route> allowed(OperationContext call, @Nullable String group) throws ErrorStatusException {
+        String key = group == null ? "" : group;
+        Allowed recent = allowed.get(key);
+        long now = System.nanoTime();
+        if (recent == null || now - recent.askedAt() > FRESH) {
+            List<Placement> placements = new ArrayList<>(trackers.allPlacements(call, group));
+            if (group == null && placements.size() == 1) {
+                // A tracker that rotates between groups offers another each time.
+                placements.addAll(trackers.allPlacements(call, null));
+            }
+            recent = new Allowed(placements.stream().map(Placement::route).toList(), now);
+            allowed.put(key, recent);
+        }
+        return recent.routes();
+    }
+
     /** Asking for all of one group's storages does not advance the rotation. */
     private boolean isStillAllowed(OperationContext call, Placement overdue) {
         try {
             return trackers.allPlacements(call, overdue.group()).stream()
-                    .anyMatch(allowed ->
-                            allowed.route().address().equals(overdue.route().address()));
+                    .anyMatch(other -> other.route().isSameStorage(overdue.route()));
         } catch (ErrorStatusException notNow) {
             return false;
         }
     }
+
+    private record Allowed(List<Route> routes, long askedAt) {}
 
     private record Decision(Placement placement, long askedAt) {}
 

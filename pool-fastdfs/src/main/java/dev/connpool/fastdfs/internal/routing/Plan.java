@@ -70,7 +70,32 @@ public abstract class Plan {
         Route route = queue.removeFirst();
         current = route;
         call.goesTo(route.address());
+        return acquire(route);
+    }
+
+    /** Borrows from this storage. A subclass may {@linkplain #switchTo switch to} another that is free sooner. */
+    Connections.Borrowed acquire(Route route) throws IOException {
         return cluster.connections.borrow(route.address());
+    }
+
+    /** Makes this the current storage. The one that it replaces has not failed, and so is next in line. */
+    final void switchTo(Route route) {
+        if (!route.isSameStorage(current())) {
+            queue.removeIf(route::isSameStorage);
+            offered.add(route.address());
+            tryCurrentAgain();
+            current = route;
+            call.goesTo(route.address());
+        }
+    }
+
+    /** Those of the storages that have not failed this call. */
+    final List<Route> notFailed(List<Route> routes) {
+        return failures.isEmpty()
+                ? routes
+                : routes.stream()
+                        .filter(route -> failures.keySet().stream().noneMatch(route::isSameStorage))
+                        .toList();
     }
 
     /** Records the failure of the current storage. It throws if trying another cannot help or is not safe. */

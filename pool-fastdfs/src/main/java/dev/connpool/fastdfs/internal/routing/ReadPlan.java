@@ -13,13 +13,16 @@ import dev.connpool.fastdfs.internal.routing.OwnChanges.Change;
 import dev.connpool.fastdfs.internal.routing.OwnChanges.Part;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where to read a file. Content that never changes comes from a route of the last second or the tracker's choice. All
+ * Where to read a file. Content that never changes comes from the best of the replicas that a tracker names, or has named
+ * in the last second. All
  * else, and whatever those cannot serve, comes from the file's {@linkplain Ownership owner} and then from the replicas.
  *
  * <p>If this client has changed the file, a copy must show that change. "Not found" needs the word of the source, or of
@@ -30,8 +33,10 @@ public final class ReadPlan extends Plan {
     private final FileId id;
     private final @Nullable Change ownChange;
     private final boolean takesAnyCopy;
-    private @Nullable Route trackersChoice;
-    private long askedAt;
+    /** The storages that have the file, if any copy will do. */
+    private List<Route> replicas = List.of();
+
+    private ReadRoutes.@Nullable Answer trackersAnswer;
     private @Nullable Ownership ownership;
 
     private ReadPlan(
@@ -69,8 +74,8 @@ public final class ReadPlan extends Plan {
     @Override
     boolean offerStage(int stage) {
         switch (stage) {
-            case 0 -> offerRecentRoute();
-            case 1 -> offerTrackersChoice();
+            case 0 -> offerBestOf(recentReplicas());
+            case 1 -> offerBestOf(trackersReplicas());
             case 2 -> offerOwner();
             case 3 -> offerReplicas();
             case 4 -> offerTheRest();
@@ -98,11 +103,57 @@ public final class ReadPlan extends Plan {
         }
     }
 
+    @Override
+    Connections.Borrowed acquire(Route route) throws IOException {
+        if (replicas.size() < 2) {
+            return super.acquire(route);
+        }
+        try (BorrowRace race = new BorrowRace(cluster.connections, route)) {
+            switchTo(cluster.reads.awaitConnection(race, route, notFailed(replicas)));
+            return race.take();
+        }
+    }
+
+    /** Borrows a connection to the next storage for a download, or throws the final exception. */
+    public StorageRead open() throws IOException {
+        Connections.Borrowed borrowed = borrow();
+        return cluster.reads.open(current(), borrowed);
+    }
+
+    /** Sends the request, and returns the read that answered it. If that is another replica's, this one is closed. */
+    public StorageRead send(StorageRead read, StorageRead.Request request) throws IOException {
+        if (replicas.size() < 2) {
+            read.send(request);
+            return read;
+        }
+        return cluster.reads.send(read, request, notFailed(replicas));
+    }
+
+    /** Goes on with the storage of this read. */
+    public void answeredBy(StorageRead read) {
+        switchTo(read.route());
+    }
+
+    /** Up to this many responsive storages that may each serve a part of the file, the least loaded first. */
+    public List<Route> bestReplicas(int most) {
+        List<Route> best = new ArrayList<>();
+        if (cluster.hasReplicas(id.group())) {
+            List<Route> recent = recentReplicas();
+            List<Route> left =
+                    new ArrayList<>(cluster.reads.responsive(recent.isEmpty() ? trackersReplicas() : recent));
+            for (Route route; best.size() < most && (route = cluster.reads.choose(left)) != null; ) {
+                left.remove(route);
+                best.add(route);
+            }
+        }
+        return best;
+    }
+
     /** The current storage has the file. */
     public void served() {
-        if (current().equals(trackersChoice)) {
-            cluster.readRoutes.remember(
-                    id, current(), cluster.isSource(current().advertised(), id), askedAt);
+        ReadRoutes.Answer answer = trackersAnswer;
+        if (answer != null && answer.routes().contains(current())) {
+            cluster.readRoutes.remember(id, answer, route -> cluster.isSource(route.advertised(), id));
         }
     }
 
@@ -139,22 +190,26 @@ public final class ReadPlan extends Plan {
         return id.kind() == FileId.Kind.ORDINARY && !isOnLastResorts() && cluster.hasReplicas(id.group());
     }
 
-    private void offerRecentRoute() {
-        Route recent = takesAnyCopy ? cluster.readRoutes.find(id) : null;
-        if (recent != null && cluster.connections.isHealthy(recent.address())) {
-            offer(recent);
-        }
+    private List<Route> recentReplicas() {
+        return takesAnyCopy && trackersAnswer == null ? cluster.readRoutes.find(id) : List.of();
     }
 
-    private void offerTrackersChoice() {
-        if (takesAnyCopy) {
-            askedAt = System.nanoTime();
+    private List<Route> trackersReplicas() {
+        if (takesAnyCopy && trackersAnswer == null) {
             try {
-                trackersChoice = cluster.trackers.forRead(call, id);
-                offer(trackersChoice);
+                trackersAnswer = cluster.trackers.forRead(call, id, cluster.hasReplicas(id.group()));
             } catch (ErrorStatusException noneActive) {
                 // The list of the group tells whether it is unknown or down.
             }
+        }
+        return trackersAnswer == null ? List.of() : trackersAnswer.routes();
+    }
+
+    private void offerBestOf(List<Route> routes) {
+        replicas = routes;
+        Route best = cluster.reads.choose(notFailed(routes));
+        if (best != null) {
+            offer(best);
         }
     }
 

@@ -11,6 +11,10 @@ import dev.connpool.core.ServerAddress;
  * @param storePath where a new file goes
  */
 public record Route(ServerAddress address, ServerAddress advertised, ServerAddress tracker, int storePath) {
+    boolean isSameStorage(Route other) {
+        return address.equals(other.address);
+    }
+
     /** Explains an address that the user never configured. */
     String origin() {
         return address.equals(advertised)

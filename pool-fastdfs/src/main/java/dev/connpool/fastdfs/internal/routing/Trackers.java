@@ -1,6 +1,9 @@
 package dev.connpool.fastdfs.internal.routing;
 
+import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
+import dev.connpool.core.internal.balance.Balancer;
+import dev.connpool.core.internal.balance.Endpoint;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.GroupInfo;
 import dev.connpool.fastdfs.StorageInfo;
@@ -17,20 +20,20 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.StringJoiner;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** The queries to trackers, each of which fails over within the call. */
 public final class Trackers {
     private static final byte[] NO_BODY = {};
 
-    private final List<ServerAddress> addresses;
+    private final List<Endpoint<ServerAddress>> endpoints;
     private final Connections connections;
     private final AddressMap addressMap;
-    private final AtomicInteger turn = new AtomicInteger();
+    private final Scheduler clock;
 
     public Trackers(List<ServerAddress> addresses, Connections connections, AddressMap addressMap) {
-        this.addresses = addresses;
+        this.endpoints = addresses.stream().map(Endpoint::new).toList();
+        this.clock = connections.scheduler;
         this.connections = connections;
         this.addressMap = addressMap;
     }
@@ -58,13 +61,36 @@ public final class Trackers {
         return placements(call, command, group, 1);
     }
 
-    Route forRead(OperationContext call, FileId id) throws ErrorStatusException {
-        return locate(call, Commands.QUERY_FETCH_ONE, id);
+    /**
+     * The storages to read an ordinary file from. A tracker's list of all that have the file ignores its {@code
+     * download_server} policy, and no query tells that policy. So it is also asked twice for its own choice, in the same
+     * round trip: one that rotates names two storages, and one that prefers the source names that both times.
+     */
+    ReadRoutes.Answer forRead(OperationContext call, FileId id, boolean hasReplicas) throws ErrorStatusException {
+        byte[] body = StorageCommands.groupAndPath(id);
+        long askedAt = clock.nanoTime();
+        return ask(call, connection -> {
+            if (!hasReplicas) {
+                return new ReadRoutes.Answer(
+                        routes(connection, query(connection, Commands.QUERY_FETCH_ONE, body)), true, askedAt);
+            }
+            connection.request(Commands.QUERY_FETCH_ONE, 0, body.length).put(body);
+            connection.request(Commands.QUERY_FETCH_ONE, 0, body.length).put(body);
+            connection.request(Commands.QUERY_FETCH_ALL, 0, body.length).put(body);
+            List<Route> choice = routes(connection, connection.reply(Replies.MAX_TRACKER_REPLY));
+            boolean rotates = !choice.equals(routes(connection, connection.reply(Replies.MAX_TRACKER_REPLY)));
+            List<Route> all = routes(connection, connection.reply(Replies.MAX_TRACKER_REPLY));
+            return new ReadRoutes.Answer(rotates ? all : choice, !rotates && all.size() > 1, askedAt);
+        });
     }
 
     /** The file's source, unless that is down or read-only. */
     Route forUpdate(OperationContext call, FileId id) throws ErrorStatusException {
-        return locate(call, Commands.QUERY_UPDATE, id);
+        byte[] body = StorageCommands.groupAndPath(id);
+        return ask(
+                call,
+                connection -> routes(connection, query(connection, Commands.QUERY_UPDATE, body))
+                        .get(0));
     }
 
     public List<GroupInfo> groups(OperationContext call) throws ErrorStatusException {
@@ -87,7 +113,7 @@ public final class Trackers {
 
     /** Stands for a group that no tracker knows. */
     Listing emptyListing(String group) {
-        return new Listing(addresses.get(0), group, List.of(), System.nanoTime());
+        return new Listing(endpoints.get(0).server(), group, List.of(), System.nanoTime());
     }
 
     Route route(ServerAddress tracker, ServerAddress advertised, int storePath) {
@@ -112,10 +138,10 @@ public final class Trackers {
         });
     }
 
-    private Route locate(OperationContext call, byte command, FileId id) throws ErrorStatusException {
-        byte[] body = StorageCommands.groupAndPath(id);
-        return ask(
-                call, connection -> route(connection.address(), Replies.location(query(connection, command, body)), 0));
+    private List<Route> routes(FastDfsConnection tracker, byte[] reply) throws IOException {
+        return Replies.locations(reply).stream()
+                .map(storage -> route(tracker.address(), storage, 0))
+                .toList();
     }
 
     private static Listing list(FastDfsConnection connection, String group) throws IOException {
@@ -134,29 +160,38 @@ public final class Trackers {
      * no storage.
      */
     private <T> T ask(OperationContext call, Connections.Exchange<T> query) throws ErrorStatusException {
-        List<ServerAddress> order = order();
+        List<Endpoint<ServerAddress>> order = order();
         StringJoiner failures = new StringJoiner("; ");
         IOException last = null;
         ErrorStatusException refusal = null;
         for (int i = 0; i < order.size(); i++) {
-            ServerAddress tracker = order.get(i);
+            Endpoint<ServerAddress> endpoint = order.get(i);
+            ServerAddress tracker = endpoint.server();
             if (refusal != null && !connections.isHealthy(tracker)) {
                 continue;
             }
-            boolean shortTimeout = i < addresses.size() && i < order.size() - 1;
+            boolean shortTimeout = i < endpoints.size() && i < order.size() - 1;
             call.goesTo(tracker);
+            endpoint.begin();
             try {
-                return connections.repeating(
-                        tracker, connection -> query.run(shortTimeout ? connection.useShortTimeout() : connection));
+                return connections.repeating(tracker, connection -> {
+                    long start = clock.nanoTime();
+                    T answer = query.run(shortTimeout ? connection.useShortTimeout() : connection);
+                    endpoint.succeeded(clock.nanoTime() - start);
+                    return answer;
+                });
             } catch (ErrorStatusException e) {
                 refusal = e;
             } catch (IOException e) {
                 call.checkInterrupt(e);
+                endpoint.failed(clock.nanoTime());
                 last = e;
                 failures.add(tracker + ": " + OperationContext.describe(e));
                 if (shortTimeout && e instanceof SocketTimeoutException) {
-                    order.add(tracker);
+                    order.add(endpoint);
                 }
+            } finally {
+                endpoint.end();
             }
         }
         if (refusal != null) {
@@ -168,14 +203,17 @@ public final class Trackers {
                         + ")");
     }
 
-    /** Round robin, with the healthy ones first. */
-    private List<ServerAddress> order() {
-        List<ServerAddress> order = new ArrayList<>(addresses.size());
-        int first = Math.floorMod(turn.getAndIncrement(), addresses.size());
+    /** The least loaded of the healthy trackers, then the other healthy ones, then the rest. */
+    private List<Endpoint<ServerAddress>> order() {
+        List<Endpoint<ServerAddress>> order = new ArrayList<>(endpoints.size());
         int healthy = 0;
-        for (int i = 0; i < addresses.size(); i++) {
-            ServerAddress tracker = addresses.get((first + i) % addresses.size());
-            order.add(connections.isHealthy(tracker) ? healthy++ : order.size(), tracker);
+        for (Endpoint<ServerAddress> tracker : endpoints) {
+            order.add(connections.isHealthy(tracker.server()) ? healthy++ : order.size(), tracker);
+        }
+        if (healthy > 1) {
+            Endpoint<ServerAddress> best = Balancer.LEAST_LOADED.choose(order.subList(0, healthy), clock::nanoTime);
+            order.remove(best);
+            order.add(0, best);
         }
         return order;
     }

@@ -1,13 +1,19 @@
 package dev.connpool.fastdfs.internal.routing;
 
+import dev.connpool.core.ConnectionPool;
 import dev.connpool.fastdfs.FastDfsException;
+import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.transfer.Upload;
 import java.io.IOException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Where to store a new file: the tracker's choice, and then the other storages that it would allow. */
+/**
+ * Where to store a new file: the tracker's choice, and the other storages that it would allow if that one fails or its pool
+ * is exhausted.
+ */
 public final class UploadPlan extends Plan {
     /** A tracker that rotates between groups offers another each time. */
     private static final int STAGES = 3;
@@ -42,6 +48,20 @@ public final class UploadPlan extends Plan {
     }
 
     @Override
+    Connections.Borrowed acquire(Route route) throws IOException {
+        if (!cluster.hasSeveralStorages()) {
+            return super.acquire(route);
+        }
+        try (BorrowRace race = new BorrowRace(cluster.connections, route)) {
+            if (!race.isWon() && isExhausted(route)) {
+                race.add(alternativesTo(route));
+            }
+            switchTo(race.awaitWinner());
+            return race.take();
+        }
+    }
+
+    @Override
     public void failed(IOException cause) {
         // A storage with under 256 folders in each level now and then picks one that does not exist. The next try does
         // not.
@@ -69,6 +89,30 @@ public final class UploadPlan extends Plan {
             return call.badRequest("the tracker knows no group " + group);
         }
         return noStorage(group);
+    }
+
+    /** Waiting for a connection to be opened or validated is no reason to upset the tracker's balancing. */
+    private boolean isExhausted(Route route) {
+        return cluster.connections
+                .pools
+                .find(route.address())
+                .map(ConnectionPool::stats)
+                .filter(stats -> stats.busy() + stats.opening() >= stats.maxActive())
+                .filter(stats -> stats.opening() == 0 || stats.waiters() > stats.opening())
+                .isPresent();
+    }
+
+    private List<Route> alternativesTo(Route route) {
+        try {
+            return notFailed(cluster.placements.allowed(call, group)).stream()
+                    .filter(other -> !other.isSameStorage(route) && cluster.connections.isHealthy(other.address()))
+                    .toList();
+        } catch (ErrorStatusException | FastDfsException.Unavailable noAnswer) {
+            // The decision that this upload already has still stands.
+            return List.of();
+        } finally {
+            call.goesTo(route.address());
+        }
     }
 
     private String doubt() {

@@ -3,7 +3,6 @@ package dev.connpool.fastdfs.internal.transfer;
 import dev.connpool.fastdfs.DownloadOptions;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.internal.protocol.Checksum;
-import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.FileNames;
@@ -11,6 +10,7 @@ import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.protocol.Verifier;
 import dev.connpool.fastdfs.internal.routing.Cluster;
 import dev.connpool.fastdfs.internal.routing.ReadPlan;
+import dev.connpool.fastdfs.internal.routing.StorageRead;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -35,7 +35,7 @@ final class Download implements AutoCloseable {
     /** The size by the file's name, if that can be relied on. */
     private long namedSize;
 
-    private Connections.@Nullable Borrowed borrowed;
+    private @Nullable StorageRead read;
     private Checksum checksum = Checksum.NONE;
     private boolean asksForSize;
     private long length;
@@ -57,9 +57,9 @@ final class Download implements AutoCloseable {
     public void start() {
         while (true) {
             try {
-                Connections.Borrowed next = plan.borrow();
-                borrowed = next;
-                request(next.connection());
+                StorageRead next = plan.open();
+                read = next;
+                request(next);
                 plan.served();
                 return;
             } catch (IOException e) {
@@ -77,6 +77,10 @@ final class Download implements AutoCloseable {
         }
     }
 
+    ReadPlan plan() {
+        return plan;
+    }
+
     public long length() {
         return length;
     }
@@ -90,7 +94,7 @@ final class Download implements AutoCloseable {
     @Nullable
     public ByteBuffer next() {
         while (position < length) {
-            FastDfsConnection connection = Objects.requireNonNull(borrowed).connection();
+            FastDfsConnection connection = Objects.requireNonNull(read).connection();
             boolean canResume = namedSize != UNKNOWN;
             try {
                 ByteBuffer chunk = connection.chunk();
@@ -115,8 +119,8 @@ final class Download implements AutoCloseable {
 
     @Override
     public void close() {
-        Connections.Borrowed held = borrowed;
-        borrowed = null;
+        StorageRead held = read;
+        read = null;
         if (held != null) {
             held.close();
         }
@@ -153,8 +157,8 @@ final class Download implements AutoCloseable {
         }
     }
 
-    private void request(FastDfsConnection connection) throws IOException {
-        long size = size(connection);
+    private void request(StorageRead first) throws IOException {
+        long size = size(first.connection());
         if (size != UNKNOWN && options.offset() > size) {
             throw call.badRequest("the offset " + options.offset() + " is past the end of its " + size + " bytes");
         }
@@ -169,13 +173,17 @@ final class Download implements AutoCloseable {
         }
         // Asking for "the rest" shows a copy that is longer than it should be.
         boolean toEnd = whole && position == 0 && namedSize == size;
-        long announced = connection.storage().download(id, options.offset() + position, toEnd ? 0 : wanted - position);
+        StorageRead answered = plan.send(
+                first, new StorageRead.Request(id, options.offset() + position, toEnd ? 0 : wanted - position));
+        read = answered;
+        plan.answeredBy(answered);
+        long announced = answered.announced();
         if (namedSize != UNKNOWN && announced != wanted - position) {
             throw Verifier.Mismatch.ofSize(options.offset() + position + announced, namedSize);
         }
         if (announced > wanted) {
-            throw connection.protocolError(
-                    "the reply claims " + announced + " bytes, where " + wanted + " were asked for");
+            throw answered.connection()
+                    .protocolError("the reply claims " + announced + " bytes, where " + wanted + " were asked for");
         }
         length = position + announced;
     }

@@ -2,16 +2,18 @@ package dev.connpool.fastdfs.internal.transfer;
 
 import dev.connpool.fastdfs.DownloadOptions;
 import dev.connpool.fastdfs.FileId;
+import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.fastdfs.internal.protocol.Names;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.routing.Cluster;
+import dev.connpool.fastdfs.internal.routing.Route;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 
 /** The places that a {@link Download} can go to. */
 public final class Downloads {
@@ -58,12 +60,22 @@ public final class Downloads {
 
     public long toFile(OperationContext call, FileId id, DownloadOptions options, Path target) {
         try (Download download = new Download(cluster, call, id, options, true)) {
-            if (Files.exists(target) && !Files.isRegularFile(target)) {
+            LocalFile file = LocalFile.at(target);
+            if (file.isOfAnotherKind()) {
                 throw call.badRequest("the target " + Names.quote(target.toString()) + " is not a regular file");
             }
-            download.start();
-            LocalFile.write(target, channel -> fill(channel, download));
-            return download.length();
+            List<Route> replicas = ParallelDownload.replicasFor(cluster, download.plan(), id, options);
+            if (replicas.size() < 2) {
+                download.start();
+                return file.write(channel -> fill(channel, download, 0));
+            }
+            return file.write(channel -> {
+                if (new ParallelDownload(cluster, call, id, replicas, options.progress(), channel).run()) {
+                    return FileNames.size(id);
+                }
+                download.start();
+                return fill(channel, download, channel.size());
+            });
         } catch (IOException e) {
             throw call.local("cannot write " + Names.quote(target.toString()), e);
         }
@@ -82,14 +94,20 @@ public final class Downloads {
         return new DownloadStream(download, onEnd);
     }
 
-    private static void fill(FileChannel channel, Download download) throws IOException {
+    /** Writes the download over the file's {@code oldSize} bytes, and returns its length. */
+    private static long fill(FileChannel channel, Download download, long oldSize) throws IOException {
+        long size = oldSize;
         for (ByteBuffer chunk; (chunk = download.next()) != null; ) {
             while (chunk.hasRemaining()) {
                 channel.write(chunk, download.position() - chunk.remaining());
             }
+            size = Math.max(size, download.position());
         }
         download.close();
-        channel.truncate(download.length());
+        if (size > download.length()) {
+            channel.truncate(download.length());
+        }
+        return download.length();
     }
 
     private byte[] allocate(OperationContext call, long length) {

@@ -9,9 +9,13 @@ import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
@@ -21,66 +25,101 @@ import java.util.concurrent.ThreadLocalRandom;
 final class LocalFile {
     private static final int MAX_LINKS = 40;
 
-    private LocalFile() {}
+    private static final String UNIX_ATTRIBUTES = "unix:mode,uid,gid,nlink,dev,isRegularFile,isSymbolicLink";
+    private static final String BASIC_ATTRIBUTES = "isRegularFile,isSymbolicLink";
 
-    public interface Writer {
-        void writeTo(FileChannel channel) throws IOException;
+    private final Path file;
+
+    /** Empty if there is no such file yet. */
+    private final Map<String, Object> attributes;
+
+    private LocalFile(Path file, Map<String, Object> attributes) {
+        this.file = file;
+        this.attributes = attributes;
     }
 
-    public static void write(Path target, Writer writer) throws IOException {
-        Path file = followLinks(target.toAbsolutePath());
-        boolean exists = Files.exists(file);
+    interface Writer {
+        /** Returns the length of the content. */
+        long writeTo(FileChannel channel) throws IOException;
+    }
+
+    /** Unlike {@code toRealPath}, it follows a link to a file that does not exist yet. */
+    static LocalFile at(Path target) throws IOException {
+        Path file = target.toAbsolutePath();
+        for (int links = 0; links <= MAX_LINKS; links++) {
+            Map<String, Object> attributes = attributesOf(file);
+            if (!Objects.equals(attributes.get("isSymbolicLink"), true)) {
+                return new LocalFile(file, attributes);
+            }
+            file = file.resolveSibling(Files.readSymbolicLink(file));
+        }
+        throw new FileSystemException(target.toString(), null, "Too many levels of symbolic links");
+    }
+
+    /** Whether it is a directory, a device or the like. */
+    boolean isOfAnotherKind() {
+        return Objects.equals(attributes.get("isRegularFile"), false);
+    }
+
+    /** Returns the length of the content. */
+    long write(Writer writer) throws IOException {
+        boolean exists = !attributes.isEmpty();
         if (exists && !Files.isWritable(file)) {
             throw new AccessDeniedException(file.toString());
         }
         String name = ".fastdfs-" + Long.toHexString(ThreadLocalRandom.current().nextLong()) + ".part";
         boolean beside = !exists || Files.isWritable(file.resolveSibling("."));
         Path part = beside ? file.resolveSibling(name) : Files.createTempFile("fastdfs-", ".part");
+        boolean renamed = false;
         try {
             boolean canRename;
+            long length;
             try (FileChannel channel = FileChannel.open(part, WRITE, beside ? CREATE_NEW : WRITE)) {
-                canRename = !exists || (beside && resemble(file, part));
-                writer.writeTo(channel);
+                canRename = !exists || (beside && resemble(part));
+                length = writer.writeTo(channel);
             }
             if (canRename) {
                 Files.move(part, file, StandardCopyOption.ATOMIC_MOVE);
+                renamed = true;
             } else {
                 try (OutputStream out = Files.newOutputStream(file)) {
                     Files.copy(part, out);
                 }
             }
+            return length;
         } finally {
-            Files.deleteIfExists(part);
-        }
-    }
-
-    /** Unlike {@code toRealPath}, it follows a link to a file that does not exist yet. */
-    private static Path followLinks(Path path) throws IOException {
-        Path file = path;
-        for (int links = 0; Files.isSymbolicLink(file); links++) {
-            if (links == MAX_LINKS) {
-                throw new FileSystemException(path.toString(), null, "Too many levels of symbolic links");
+            if (!renamed) {
+                Files.deleteIfExists(part);
             }
-            file = file.resolveSibling(Files.readSymbolicLink(file));
         }
-        return file;
     }
 
     /** Gives the part the file's mode and owners, and tells whether it can then take the file's place unnoticed. */
-    private static boolean resemble(Path file, Path part) throws IOException {
-        if (!file.getFileSystem().supportedFileAttributeViews().contains("unix")) {
+    private boolean resemble(Path part) throws IOException {
+        if (!attributes.containsKey("mode")) {
             return true;
         }
-        Map<String, Object> old = Files.readAttributes(file, "unix:mode,uid,gid,nlink,dev");
+        Map<String, Object> own = attributesOf(part);
         try {
-            for (String attribute : new String[] {"mode", "gid", "uid"}) {
-                Files.setAttribute(part, "unix:" + attribute, old.get(attribute));
+            for (String name : List.of("mode", "gid", "uid")) {
+                if (!Objects.equals(attributes.get(name), own.get(name))) {
+                    Files.setAttribute(part, "unix:" + name, attributes.get(name));
+                }
             }
         } catch (FileSystemException notPermitted) {
             return false;
         }
         // A rename would part a file from its other hard links, and fails on one that is mounted on its own.
-        return Integer.valueOf(1).equals(old.get("nlink"))
-                && Files.getAttribute(part, "unix:dev").equals(old.get("dev"));
+        return Objects.equals(attributes.get("nlink"), 1) && Objects.equals(attributes.get("dev"), own.get("dev"));
+    }
+
+    /** In one system call, since those are most of what a small download costs. */
+    private static Map<String, Object> attributesOf(Path file) throws IOException {
+        boolean isUnix = file.getFileSystem().supportedFileAttributeViews().contains("unix");
+        try {
+            return Files.readAttributes(file, isUnix ? UNIX_ATTRIBUTES : BASIC_ATTRIBUTES, LinkOption.NOFOLLOW_LINKS);
+        } catch (NoSuchFileException e) {
+            return Map.of();
+        }
     }
 }

@@ -1,0 +1,185 @@
+package dev.connpool.fastdfs.internal.routing;
+
+import dev.connpool.core.Scheduler;
+import java.io.IOException;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends a request that is far slower than usual to a second server too, and takes the first answer. That second request
+ * is the hedge.
+ *
+ * <p>The first request runs on the caller's thread and the hedge on a worker. A timer for each request would cost more
+ * than a quick request does, so one timer looks at all that are pending.
+ */
+final class Hedger {
+    /** Shorter delays come from garbage collection and scheduling as often as from a server. */
+    private static final long LEAST_DELAY = TimeUnit.MILLISECONDS.toNanos(10);
+
+    private static final int TIMES_USUAL = 2;
+
+    /** Each request earns a credit, and a hedge costs this many. So hedges never add more than 5%. */
+    private static final int HEDGE_COST = 20;
+
+    private static final int MOST_CREDITS = 20 * HEDGE_COST;
+
+    private final Scheduler scheduler;
+    private final Set<Race<?, ?>> pending = ConcurrentHashMap.newKeySet();
+    private final AtomicBoolean timerSet = new AtomicBoolean();
+    private final AtomicInteger credits = new AtomicInteger();
+
+    Hedger(Scheduler scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    /** A connection for a request of type R. */
+    interface Attempt<R> extends AutoCloseable {
+        /** Sends the request and waits until the answer begins. */
+        void send(R request) throws IOException;
+
+        /** Makes {@link #send} fail at once, from another thread, because another server has answered. */
+        void abandon();
+
+        @Override
+        void close();
+    }
+
+    /** How long a server may take before another is tried too, given the usual latency. */
+    static long delay(long usualNanos) {
+        return Math.max(LEAST_DELAY, TIMES_USUAL * usualNanos);
+    }
+
+    /**
+     * Sends the request on the first attempt, and returns the one that was answered. If that is the hedge, the first has been closed.
+     *
+     * @param hedge gives null if no other server has a connection to spare
+     * @param usualNanos 0 while the usual latency is unknown
+     * @throws IOException the failure of the first attempt; that of a hedge is dropped
+     */
+    <R, A extends Attempt<R>> A send(R request, A first, Supplier<@Nullable A> hedge, LongSupplier usualNanos)
+            throws IOException {
+        if (credits.get() < MOST_CREDITS) {
+            credits.incrementAndGet();
+        }
+        Race<R, A> race = new Race<>(request, first, hedge, usualNanos);
+        pending.add(race);
+        setTimer(LEAST_DELAY);
+        try {
+            first.send(request);
+        } catch (Throwable e) {
+            if (race.finish() == first) {
+                throw e;
+            }
+        }
+        A winner = race.finish();
+        if (winner != first) {
+            first.close();
+        }
+        return winner;
+    }
+
+    private void setTimer(long delay) {
+        if (!timerSet.get() && timerSet.compareAndSet(false, true)) {
+            scheduler.schedule(this::hedgeOverdue, delay);
+        }
+    }
+
+    private void hedgeOverdue() {
+        long now = scheduler.nanoTime();
+        long next = LEAST_DELAY;
+        try {
+            for (Race<?, ?> race : pending) {
+                long left = race.timeLeft(now);
+                if (left > 0) {
+                    next = Math.min(next, left);
+                } else {
+                    hedgeIfAffordable(race);
+                }
+            }
+        } finally {
+            timerSet.set(false);
+        }
+        if (!pending.isEmpty()) {
+            setTimer(next);
+        }
+    }
+
+    /** Only the timer spends credits, so they cannot run out between the check and the payment. */
+    private void hedgeIfAffordable(Race<?, ?> race) {
+        if (credits.get() >= HEDGE_COST && pending.remove(race)) {
+            credits.addAndGet(-HEDGE_COST);
+            scheduler.execute(race::sendHedge);
+        }
+    }
+
+    private final class Race<R, A extends Attempt<R>> {
+        private final long startedAt = scheduler.nanoTime();
+        private final R request;
+        private final A first;
+        private final Supplier<@Nullable A> hedge;
+        private final LongSupplier usualNanos;
+
+        /** Only the timer uses it. */
+        private long usual;
+
+        private @Nullable A winner;
+
+        Race(R request, A first, Supplier<@Nullable A> hedge, LongSupplier usualNanos) {
+            this.request = request;
+            this.first = first;
+            this.hedge = hedge;
+            this.usualNanos = usualNanos;
+        }
+
+        long timeLeft(long now) {
+            if (usual == 0) {
+                usual = usualNanos.getAsLong();
+            }
+            return usual == 0 ? LEAST_DELAY : delay(usual) - (now - startedAt);
+        }
+
+        /** The first attempt has ended, so it wins unless the hedge has. */
+        synchronized A finish() {
+            if (winner == null) {
+                winner = first;
+                pending.remove(this);
+            }
+            return winner;
+        }
+
+        /** A hedge that loses runs to its end, which keeps its connection and gives a true sample of its latency. */
+        void sendHedge() {
+            A second = hedge.get();
+            if (second == null) {
+                return;
+            }
+            boolean won = false;
+            try {
+                second.send(request);
+                won = win(second);
+            } catch (IOException ignored) {
+                // The first attempt decides the call, as it would have without a hedge.
+            } finally {
+                if (!won) {
+                    second.close();
+                }
+            }
+        }
+
+        /** Under the lock, or the first attempt's connection could be back in its pool by the time it is abandoned. */
+        private synchronized boolean win(A second) {
+            if (winner != null) {
+                return false;
+            }
+            winner = second;
+            first.abandon();
+            return true;
+        }
+    }
+}

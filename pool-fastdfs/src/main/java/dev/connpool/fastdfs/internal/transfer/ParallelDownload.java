@@ -1,0 +1,278 @@
+package dev.connpool.fastdfs.internal.transfer;
+
+import dev.connpool.core.Scheduler;
+import dev.connpool.fastdfs.DownloadOptions;
+import dev.connpool.fastdfs.FileId;
+import dev.connpool.fastdfs.ProgressListener;
+import dev.connpool.fastdfs.internal.protocol.Connections;
+import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
+import dev.connpool.fastdfs.internal.protocol.FileNames;
+import dev.connpool.fastdfs.internal.protocol.OperationContext;
+import dev.connpool.fastdfs.internal.protocol.Verifier;
+import dev.connpool.fastdfs.internal.routing.Cluster;
+import dev.connpool.fastdfs.internal.routing.ReadPlan;
+import dev.connpool.fastdfs.internal.routing.Route;
+import dev.connpool.fastdfs.internal.routing.StorageRead;
+import dev.connpool.fastdfs.internal.transfer.RangeScheduler.Range;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fetches a whole ordinary file in ranges from several replicas at once. Workers fetch and write; the calling thread assigns
+ * the ranges and reports progress.
+ *
+ * <p>It succeeds only if the ranges together match the size and CRC in the file's name. It does not explain a failure: a
+ * {@link Download} then starts over, which can tell a missing file from a corrupt copy or a name that misleads.
+ */
+final class ParallelDownload {
+    /** A smaller share does not repay its thread and its request. */
+    private static final long LEAST_SHARE = 4 << 20;
+
+    private static final int MOST_REPLICAS = 8;
+    private static final long REVIEW_INTERVAL = TimeUnit.MILLISECONDS.toNanos(25);
+
+    private final Cluster cluster;
+    private final Scheduler scheduler;
+    private final OperationContext call;
+    private final FileId id;
+    private final long size;
+    private final ProgressListener progress;
+    private final FileChannel file;
+
+    /** Guards the fields below. */
+    private final ReentrantLock lock = new ReentrantLock();
+
+    private final Condition changed = lock.newCondition();
+    private final RangeScheduler<Route> ranges;
+    private final Map<Range<Route>, CRC32> crcs = new HashMap<>();
+
+    /** A worker writes to the file only while it is in here. */
+    private final Map<Range<Route>, StorageRead> reads = new HashMap<>();
+
+    private boolean stopped;
+    private @Nullable IOException writeFailure;
+
+    ParallelDownload(
+            Cluster cluster,
+            OperationContext call,
+            FileId id,
+            List<Route> replicas,
+            ProgressListener progress,
+            FileChannel file) {
+        this.cluster = cluster;
+        this.scheduler = cluster.connections.scheduler;
+        this.call = call;
+        this.id = id;
+        this.size = FileNames.size(id);
+        this.progress = progress;
+        this.file = file;
+        this.ranges = new RangeScheduler<>(size, replicas);
+    }
+
+    /** The replicas to share this download between. With fewer than two, it is not to be shared. */
+    static List<Route> replicasFor(Cluster cluster, ReadPlan plan, FileId id, DownloadOptions options) {
+        if (id.kind() != FileId.Kind.ORDINARY || !cluster.verifier.expectsStandardCrc(id.group())) {
+            return List.of();
+        }
+        long size = FileNames.size(id);
+        int shares = (int) Math.min(MOST_REPLICAS, size / LEAST_SHARE);
+        return shares < 2 || options.offset() > 0 || options.length() < size ? List.of() : plan.bestReplicas(shares);
+    }
+
+    /**
+     * Whether the file now holds the whole content. Either way, nothing writes to it any more.
+     *
+     * @throws IOException if the file cannot be written
+     */
+    boolean run() throws IOException {
+        try {
+            for (long received = awaitProgress(0); received >= 0; received = awaitProgress(received)) {
+                // As in any download, the last bytes count only once the CRC matches.
+                if (received < size) {
+                    progress.progress(received, size);
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw call.interrupted(e);
+        } finally {
+            stop();
+        }
+        if (writeFailure != null) {
+            throw writeFailure;
+        }
+        if (ranges.received() != size || crc() != FileNames.crc(id)) {
+            return false;
+        }
+        progress.progress(size, size);
+        return true;
+    }
+
+    /** Keeps the replicas at work until more than these bytes have arrived. Returns how many, or -1 if no more will. */
+    private long awaitProgress(long known) throws InterruptedException {
+        lock.lockInterruptibly();
+        try {
+            while (!stopped && ranges.isRunning()) {
+                assignRanges();
+                if (ranges.received() > known) {
+                    return ranges.received();
+                }
+                changed.awaitNanos(REVIEW_INTERVAL);
+            }
+            return -1;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void assignRanges() {
+        for (Range<Route> range : ranges.assign(scheduler.nanoTime())) {
+            CRC32 crc = new CRC32();
+            crcs.put(range, crc);
+            call.goesTo(range.server().address());
+            scheduler.execute(() -> work(range, crc));
+        }
+        reads.forEach((range, read) -> {
+            if (range.isStalled()) {
+                read.abandon();
+            }
+        });
+    }
+
+    /** A worker that is still borrowing finds the download stopped, and so need not be waited for. */
+    private void stop() {
+        lock.lock();
+        try {
+            stopped = true;
+            reads.forEach((range, read) -> {
+                if (range.remaining() > 0 || range.isStalled()) {
+                    read.connection().close();
+                }
+            });
+            while (!reads.isEmpty()) {
+                changed.awaitUninterruptibly();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private int crc() {
+        int whole = 0;
+        for (Range<Route> range : ranges.ranges()) {
+            int part = (int) Objects.requireNonNull(crcs.get(range)).getValue();
+            whole = Crc32s.concat(whole, part, range.position() - range.start());
+        }
+        return whole;
+    }
+
+    private void work(Range<Route> range, CRC32 crc) {
+        try {
+            int tries = 1;
+            while (fetch(range, crc) && tries < Connections.TRIES_ON_ONE_SERVER) {
+                tries++;
+            }
+        } finally {
+            locked(() -> ranges.ended(range, scheduler.nanoTime()));
+        }
+    }
+
+    /** Fetches the rest of the range on one connection. True if that was lost, so that another may work. */
+    private boolean fetch(Range<Route> range, CRC32 crc) {
+        StorageRead read = cluster.reads.tryOpen(range.server());
+        if (read == null) {
+            return false;
+        }
+        try {
+            long length = register(range, read);
+            if (length > 0) {
+                transfer(range, read, length, crc);
+            }
+            return false;
+        } catch (UncheckedIOException e) {
+            locked(() -> {
+                writeFailure = e.getCause();
+                stopped = true;
+            });
+            return false;
+        } catch (IOException e) {
+            if (e instanceof Verifier.Mismatch || ErrorStatusException.is(e, ErrorStatusException.INVALID)) {
+                // The size in the name is in doubt.
+                locked(() -> stopped = true);
+            }
+            return Connections.isLost(e);
+        } finally {
+            // Under the lock, so that the connection is never closed once it is back in its pool.
+            locked(() -> {
+                reads.remove(range);
+                read.close();
+            });
+        }
+    }
+
+    /** Returns how many bytes are still to be fetched. */
+    private long register(Range<Route> range, StorageRead read) {
+        lock.lock();
+        try {
+            if (stopped || range.remaining() == 0) {
+                return 0;
+            }
+            reads.put(range, read);
+            return range.remaining();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void transfer(Range<Route> range, StorageRead read, long length, CRC32 crc) throws IOException {
+        long position = range.position();
+        read.connection().useShortTimeout();
+        // Asking for "the rest" shows a copy that is longer than it should be.
+        read.send(new StorageRead.Request(id, position, position + length == size ? 0 : length));
+        if (read.announced() != length) {
+            throw Verifier.Mismatch.ofSize(position + read.announced(), size);
+        }
+        for (boolean wantsMore = true; wantsMore; ) {
+            ByteBuffer chunk = read.connection().chunk();
+            lock.lock();
+            try {
+                chunk.limit(chunk.position() + ranges.received(range, chunk.remaining(), scheduler.nanoTime()));
+                wantsMore = range.remaining() > 0;
+                if (progress != ProgressListener.NONE) {
+                    changed.signal();
+                }
+            } finally {
+                lock.unlock();
+            }
+            crc.update(chunk.duplicate());
+            try {
+                while (chunk.hasRemaining()) {
+                    position += file.write(chunk, position);
+                }
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+
+    private void locked(Runnable change) {
+        lock.lock();
+        try {
+            change.run();
+            changed.signal();
+        } finally {
+            lock.unlock();
+        }
+    }
+}

@@ -1,0 +1,285 @@
+package dev.connpool.fastdfs;
+
+import static dev.connpool.fastdfs.Support.LARGE;
+import static dev.connpool.fastdfs.Support.random;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.connpool.fastdfs.FastDfsException.NotFound;
+import dev.connpool.test.EmbeddedFastDfs;
+import dev.connpool.test.EmbeddedStorage;
+import dev.connpool.test.FastDfsCommand;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
+import java.util.function.LongSupplier;
+import org.junit.jupiter.api.Test;
+
+class BalancingTest extends WithStoppedTime {
+    private static final byte[] SMALL = random(100);
+
+    @Test
+    void onePopularFileIsReadFromEveryReplica() {
+        start(3);
+        FastDfsClient files = client();
+        FileId id = files.upload(SMALL, "bin");
+
+        read(files, id, 30);
+
+        assertThat(downloads()).containsExactly(10L, 10L, 10L);
+        assertThat(server.tracker().requests(FastDfsCommand.QUERY_FETCH_ALL)).isEqualTo(1);
+    }
+
+    @Test
+    void aBusyReplicaIsPassedOver() {
+        start(3);
+        FastDfsClient files = client();
+        FileId id = files.upload(random(LARGE), "bin");
+        closing(files.open(id));
+        closing(files.open(id));
+
+        for (int i = 0; i < 5; i++) {
+            files.download(id, 0, 10);
+        }
+
+        assertThat(downloads()).containsExactlyInAnyOrder(1L, 1L, 5L);
+    }
+
+    @Test
+    void aReplicaThatAnswersSlowlyIsPassedOver() throws Exception {
+        EmbeddedStorage slow = start(2).storage();
+        FastDfsClient files = client();
+        FileId id = files.upload(SMALL, "bin");
+        for (int i = 0; i < 5; i++) {
+            Future<byte[]> held = holdARead(slow, files, id);
+            time.advance(Duration.ofMillis(5));
+            slow.thaw();
+            held.get();
+        }
+        read(files, id, 4);
+        long before = downloads(slow);
+
+        read(files, id, 20);
+
+        assertThat(downloads(slow)).isEqualTo(before);
+    }
+
+    @Test
+    void onlyReplicasThatHaveTheFileAreRead() {
+        EmbeddedStorage behind = start(3).storages().get(2);
+        behind.pauseReplication();
+        FastDfsClient files = client();
+        FileId id = files.upload(SMALL, "bin");
+
+        read(files, id, 20);
+
+        assertThat(downloads()).containsExactly(10L, 10L, 0L);
+    }
+
+    @Test
+    void aTrackerThatPrefersTheSourceIsObeyed() {
+        start(3).tracker().setSourceFirst(true);
+        FastDfsClient files = client();
+        FileId id = files.upload(SMALL, "bin");
+        EmbeddedStorage source = server.sourceOf(id.toString());
+
+        read(files, id, 30);
+        assertThat(downloads(source)).isEqualTo(30);
+        assertThat(downloads()).containsExactlyInAnyOrder(30L, 0L, 0L);
+
+        source.stop();
+        read(files, id, 10);
+    }
+
+    @Test
+    void aSlowReadIsAlsoSentToAnotherReplicaAndItsStorageIsLeftForAWhile() throws Exception {
+        EmbeddedStorage frozen = start(3).storage();
+        FastDfsClient files = client();
+        FileId id = files.upload(SMALL, "bin");
+        read(files, id, 30);
+
+        Future<byte[]> held = holdARead(frozen, files, id);
+        time.advance(Duration.ofMillis(20));
+        assertThat(held.get()).isEqualTo(SMALL);
+        assertThat(Support.busy(files)).isZero();
+
+        frozen.thaw();
+        long before = downloads(frozen);
+        read(files, id, 30);
+        assertThat(downloads(frozen)).isEqualTo(before);
+
+        until(() -> {
+            time.advance(Duration.ofMillis(100));
+            read(files, id, 30);
+            return downloads(frozen) >= before + 10;
+        });
+    }
+
+    @Test
+    void aCorruptAnswerToAHedgeIsNotReturned() throws Exception {
+        EmbeddedStorage frozen = start(2).storage();
+        FastDfsClient files = client();
+        FileId id = files.upload(SMALL, "bin");
+        read(files, id, 30);
+        Future<byte[]> held = holdARead(frozen, files, id);
+        EmbeddedStorage damaged = server.storages().get(1);
+        long before = downloads(damaged);
+        Files.write(damaged.fileOf(id.toString()), new byte[SMALL.length]);
+
+        time.advance(Duration.ofMillis(20));
+        // The second request shows that the hedge has won, and failed its check.
+        until(() -> downloads(damaged) >= before + 2);
+        frozen.thaw();
+
+        assertThat(held.get()).isEqualTo(SMALL);
+    }
+
+    @Test
+    void aHedgeThatMissesProvesNothing() throws Exception {
+        EmbeddedStorage frozen = start(2).storage();
+        EmbeddedStorage other = server.storages().get(1);
+        FastDfsClient files = client();
+        FileId id = files.upload(SMALL, "bin");
+        read(files, id, 30);
+        Future<byte[]> held = holdARead(frozen, files, id);
+        long before = downloads(other);
+        other.failNext(FastDfsCommand.DOWNLOAD, 2);
+
+        time.advance(Duration.ofMillis(20));
+        until(() -> downloads(other) > before && Support.busy(files) == 1);
+        frozen.thaw();
+
+        assertThat(held.get()).isEqualTo(SMALL);
+    }
+
+    @Test
+    void knownReplicasDoNotServeAFileThatThisClientDeleted() {
+        start(3);
+        FastDfsClient files = client();
+        FileId id = files.upload(SMALL, "bin");
+        read(files, id, 3);
+        server.pauseReplication();
+
+        files.delete(id);
+
+        assertThatThrownBy(() -> files.download(id)).isInstanceOf(NotFound.class);
+    }
+
+    @Test
+    void anUploadMovesOnFromAnExhaustedPool() {
+        start(3);
+        FastDfsClient files = client();
+        FileId appender = files.uploadAppender(random(LARGE), "log");
+        exhaust(files, appender);
+
+        for (int i = 0; i < 9; i++) {
+            assertThat(server.sourceOf(files.upload(SMALL, "bin").toString()))
+                    .isNotSameAs(server.sourceOf(appender.toString()));
+        }
+    }
+
+    @Test
+    void anUploadMovesOnToAnotherGroupOnlyIfItNamesNone() throws Exception {
+        server = closing(EmbeddedFastDfs.builder().group("group2", 1).start());
+        FastDfsClient files = client();
+        UploadOptions inFirst = UploadOptions.defaults().withGroup("group1");
+        List<InputStream> streams = exhaust(files, files.uploadAppender(Content.of(random(LARGE)), inFirst));
+
+        for (int i = 0; i < 4; i++) {
+            assertThat(files.upload(SMALL, "bin").group()).isEqualTo("group2");
+        }
+
+        Future<FileId> waiting = inBackground(() -> files.upload(Content.of(SMALL), inFirst));
+        until(() -> waiters(files) == 1);
+        streams.get(0).close();
+        assertThat(waiting.get().group()).isEqualTo("group1");
+    }
+
+    @Test
+    void callsThatFindEveryPoolExhaustedTakeTheFirstFreeConnection() throws Exception {
+        start(2);
+        FastDfsClient files = client();
+        FileId first = files.uploadAppender(random(LARGE), "log");
+        FileId second = files.uploadAppender(random(LARGE), "log");
+        FileId id = files.upload(SMALL, "bin");
+        exhaust(files, first);
+        List<InputStream> streams = exhaust(files, second);
+
+        List<Future<?>> calls = List.of(
+                inBackground(() -> files.upload(SMALL, "bin")),
+                inBackground(() -> files.upload(SMALL, "bin")),
+                inBackground(() -> files.download(id)));
+        until(() -> waiters(files) == 2 * calls.size());
+        streams.get(0).close();
+
+        for (Future<?> call : calls) {
+            call.get();
+        }
+        assertThat(waiters(files)).isZero();
+        assertThat(Support.busy(files)).isEqualTo(2 * POOL_SIZE - 1);
+    }
+
+    @Test
+    void trackersTakeTurnsAndABusyOneIsPassedOver() throws Exception {
+        server = closing(EmbeddedFastDfs.builder().trackers(2).start());
+        FastDfsClient files = client();
+        long before = groupLists(0);
+        for (int i = 0; i < 10; i++) {
+            files.groups();
+        }
+        assertThat(groupLists(0)).isEqualTo(before + 5);
+
+        server.tracker(0).freeze();
+        Future<?> held = holdOne(files::groups, () -> groupLists(0));
+        for (int i = 0; i < 10; i++) {
+            files.groups();
+        }
+        assertThat(groupLists(0)).isEqualTo(before + 6);
+        server.tracker(0).thaw();
+        held.get();
+    }
+
+    private long groupLists(int tracker) {
+        return server.tracker(tracker).requests(FastDfsCommand.LIST_GROUPS);
+    }
+
+    /** Freezes the storage, and reads until one read is waiting for it. */
+    private static Future<byte[]> holdARead(EmbeddedStorage storage, FastDfsClient files, FileId id) {
+        storage.freeze();
+        return holdOne(() -> files.download(id), () -> downloads(storage));
+    }
+
+    private static <T> Future<T> holdOne(Callable<T> call, LongSupplier requestsToFrozen) {
+        long before = requestsToFrozen.getAsLong();
+        while (true) {
+            Future<T> result = inBackground(call);
+            until(() -> result.isDone() || requestsToFrozen.getAsLong() > before);
+            if (!result.isDone()) {
+                return result;
+            }
+        }
+    }
+
+    /** An appender file is read only from its source, so these streams hold all of that storage's connections. */
+    private List<InputStream> exhaust(FastDfsClient files, FileId appender) {
+        List<InputStream> streams = new ArrayList<>();
+        for (int i = 0; i < POOL_SIZE; i++) {
+            streams.add(closing(files.open(appender)));
+        }
+        return streams;
+    }
+
+    private static int waiters(FastDfsClient files) {
+        return files.pools().stream().mapToInt(pool -> pool.stats().waiters()).sum();
+    }
+
+    private static void read(FastDfsClient files, FileId id, int times) {
+        for (int i = 0; i < times; i++) {
+            assertThat(files.download(id)).isEqualTo(SMALL);
+        }
+    }
+}
