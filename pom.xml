@@ -34,6 +34,7 @@
     <module>pool-redis</module>
     <module>pool-spring-boot-autoconfigure</module>
     <module>pool-spring-boot-starter</module>
+    <module>pool-bom</module>
     <module>sample-app</module>
     <module>recipes</module>
     <module>benchmarks</module>
@@ -227,7 +228,8 @@
             <configuration>
               <failOnWarning>true</failOnWarning>
               <compilerArgs combine.children="append">
-                <arg>-Xlint:all,-processing,-serial,-try,-classfile,-path,-options</arg>
+                <!-- "exports" would have every modular application add JSpecify. ArchitectureTest checks the rest. -->
+                <arg>-Xlint:all,-exports,-processing,-serial,-try,-classfile,-path,-options</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
               </compilerArgs>

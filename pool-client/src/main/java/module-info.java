@@ -1,6 +1,7 @@
 /** What the FastDFS and SSDB clients share. It is not an API for applications. */
 @SuppressWarnings("module") // The clients are built after this module.
 module dev.connpool.client {
+    requires static org.jspecify;
     requires transitive dev.connpool.core;
 
     exports dev.connpool.client to

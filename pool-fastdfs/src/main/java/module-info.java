@@ -1,6 +1,7 @@
 /** The FastDFS client. */
 @SuppressWarnings({"requires-automatic", "requires-transitive-automatic"}) // The official library has no descriptor.
 module dev.connpool.fastdfs {
+    requires static org.jspecify;
     requires transitive dev.connpool.core;
     requires transitive fastdfs.client.java;
     requires dev.connpool.client;

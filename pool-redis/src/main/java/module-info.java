@@ -1,0 +1,19 @@
+/**
+ * Jedis on the pool. Only the {@code spring} package needs Spring Data Redis, so its users require that module themselves.
+ * Jedis and Spring are automatic modules, whose manifests fix their names.
+ */
+@SuppressWarnings({"requires-automatic", "requires-transitive-automatic"})
+module dev.connpool.redis {
+    requires static org.jspecify;
+    requires transitive dev.connpool.core;
+    requires transitive redis.clients.jedis;
+    requires org.apache.commons.pool2;
+    requires static spring.data.redis;
+    requires static spring.core;
+    requires static spring.tx;
+    requires static spring.beans;
+    requires static spring.context;
+
+    exports dev.connpool.redis;
+    exports dev.connpool.redis.spring;
+}
