@@ -16,4 +16,11 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          # The last is the default. The script finds the other.
+          java-version: |
+            25
+            17
       - run: bash .ci/run
