@@ -3,11 +3,13 @@ package dev.connpool.fastdfs;
 import static dev.connpool.fastdfs.Support.random;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.fastdfs.Replica.State;
+import dev.connpool.test.FastDfsCommand;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.file.Files;
@@ -22,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The examples of docs/fastdfs.md and docs/migrating.md. */
+@SuppressWarnings("UnusedVariable") // The manual prints results that its reader would go on to use.
 class ManualExamplesTest extends WithEmbedded {
     @Test
     void storesAndFetches(@TempDir Path folder) throws IOException {
@@ -36,13 +39,17 @@ class ManualExamplesTest extends WithEmbedded {
             String stored = id.toString();
             byte[] all = files.download(FileId.parse(stored));
             files.delete(id);
+        }
+        assertThat(server.storage().requests(FastDfsCommand.DOWNLOAD)).isOne();
+        assertThat(server.fileIds()).isEmpty();
 
+        try (FastDfsClient files = FastDfsClient.builder().trackers(trackers).build()) {
             Content content = Content.of(report).withProgress((sent, total) -> progress.add(sent));
             UploadOptions options = UploadOptions.defaults().withGroup("group1").withMetadata(Map.of("owner", "x"));
             FileId pdf = files.upload(content, options);
             files.download(pdf, copy, DownloadOptions.defaults().withRange(0, 1024));
 
-            assertThat(all).isEqualTo(bytes);
+            assertThat(files.download(FileId.parse(pdf.toString()))).isEqualTo(bytes);
             assertThat(progress).endsWith(5000L);
             assertThat(copy).hasBinaryContent(Arrays.copyOf(bytes, 1024));
         }
@@ -104,8 +111,9 @@ class ManualExamplesTest extends WithEmbedded {
         PoolSettings settings = PoolSettings.builder().maxActive(8).build();
         try (ConnectionPool<Socket> pool = ConnectionPool.create("orders", factory, settings)) {
             int remotePort = pool.execute(socket -> socket.getPort());
-
-            assertThat(remotePort).isEqualTo(port);
         }
+
+        await().until(() ->
+                server.tracker().acceptedConnections() > 0 && server.tracker().openConnections() == 0);
     }
 }

@@ -257,8 +257,12 @@ class RedisPoolTest extends WithRedis {
             try (Jedis jedis = redis.getResource()) { // as on a JedisPool
                 jedis.append("greeting", ", world");
             }
-            redis.client().close();
-            assertThat(redis.client().get("greeting")).isEqualTo("hello, world");
+        }
+
+        try (RedisPool other =
+                RedisPool.builder().address(address).clientConfig(config).build()) {
+            other.client().close(); // leaves the pool open
+            assertThat(other.client().get("greeting")).isEqualTo("hello, world");
         }
     }
 
