@@ -50,17 +50,15 @@ final class WebUrls {
             throw new IllegalStateException(
                     "set web-url of client " + Names.quote(client) + " to get the URL of " + id);
         }
-        String url = base + "/" + (hasGroup ? id.toString() : id.path());
-        if (secretKey.isEmpty()) {
-            return URI.create(url);
-        }
-        long seconds = issued.getEpochSecond();
+        String query = secretKey.isEmpty() ? "" : signature(id, issued.getEpochSecond());
+        return URI.create(hasGroup ? base + "/" + id.group() + "/" + id.path() + query : base + "/" + id.path() + query);
+    }
+
+    /** The web server signs the name without its group. */
+    private String signature(FileId id, long seconds) {
         try {
-            // The web server signs the name without its group.
-            String token = HexFormat.of()
-                    .formatHex(MessageDigest.getInstance("MD5")
-                            .digest((id.path() + secretKey + seconds).getBytes(charset)));
-            return URI.create(url + "?token=" + token + "&ts=" + seconds);
+            byte[] token = MessageDigest.getInstance("MD5").digest((id.path() + secretKey + seconds).getBytes(charset));
+            return "?token=" + HexFormat.of().formatHex(token) + "&ts=" + seconds;
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("this JVM has no MD5, which the anti-leech token needs", e);
         }

@@ -1,5 +1,10 @@
 package dev.connpool.fastdfs;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.FileInputStream;
+import java.nio.file.Path;
+import java.nio.file.Files;
 import static dev.connpool.fastdfs.Support.random;
 import static dev.connpool.fastdfs.Support.stream;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,7 +17,9 @@ import dev.connpool.fastdfs.FastDfsException.OutcomeUnknown;
 import dev.connpool.fastdfs.internal.library.StorageCommands;
 import dev.connpool.test.EmbeddedFastDfs;
 import dev.connpool.test.FastDfsCommand;
+import java.io.BufferedInputStream;
 import java.nio.ByteBuffer;
+import org.junit.jupiter.api.io.TempDir;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -98,6 +105,23 @@ class RefusedContentTest extends WithEmbedded {
     }
 
     @Test
+    void aStreamOverAnArrayOrAFileStartsAgainWhereItStoodWithoutTheSpool(@TempDir Path folder) throws IOException {
+        connect(2 * STOCK);
+        files = closing(builder().maxSpool(0).build());
+        byte[] content = withRequests(APPEND);
+        byte[] withHead = ByteBuffer.allocate(7 + content.length).put(7, content).array();
+        Path file = Files.write(folder.resolve("content"), withHead);
+
+        for (InputStream in : List.of(stream(withHead), closing(new FileInputStream(file.toFile())))) {
+            FileId id = files.uploadAppender(new byte[0], "log");
+            in.skipNBytes(7);
+            files.append(id, Content.of(in, content.length));
+            assertThat(in).isEmpty();
+            assertHolds(id, APPEND);
+        }
+    }
+
+    @Test
     void theStorageJudgesTheWholeSizeBeforeAnyPieceIsSent() {
         connect(100_008);
         server.storage().failNext(FastDfsCommand.UPLOAD, 28);
@@ -137,7 +161,7 @@ class RefusedContentTest extends WithEmbedded {
 
     private List<Content> forms(int head) {
         byte[] bytes = withRequests(head);
-        return List.of(Content.of(bytes), Content.of(stream(bytes), bytes.length), Content.of(stream(bytes)));
+        return List.of(Content.of(bytes), Content.of(stream(bytes), bytes.length), Content.of(new BufferedInputStream(stream(bytes)), bytes.length), Content.of(stream(bytes)));
     }
 
     /** Where each of two buffers ends: a ping, which keeps the storage reading, and then a delete of the canary. */

@@ -31,25 +31,29 @@ final class RequestSignature {
 
     /** The first match at {@code from} or a multiple of 8 bytes on, or a place that is not before {@code end}. */
     public static int find(ByteBuffer bytes, int from, int end, boolean trunkFiles) {
-        int at = from;
-        for (int whole = Math.min(end, bytes.limit() - ContentGuard.LOOKAHEAD); at < whole; at += Long.BYTES) {
-            if (mayMatch(bytes, at, trunkFiles) && matches(bytes, at, trunkFiles)) {
-                return at;
-            }
-        }
+        int filtered = trunkFiles ? from : Math.min(end, bytes.limit() - ContentGuard.LOOKAHEAD);
+        int at = nextCandidate(bytes, from, filtered);
         while (at < end && !matches(bytes, at, trunkFiles)) {
+            at = nextCandidate(bytes, at + Long.BYTES, filtered);
+        }
+        return at;
+    }
+
+    /** This loop sees all content. It is a method of its own because it compiles best with no call in it. */
+    private static int nextCandidate(ByteBuffer bytes, int from, int end) {
+        int at = from;
+        while (at < end && !mayMatch(bytes.getLong(at), bytes.getLong(at + Long.BYTES))) {
             at += Long.BYTES;
         }
         return at;
     }
 
-    /** What every match has in common. It does not branch on the command, which would be slow for random bytes. */
-    private static boolean mayMatch(ByteBuffer bytes, int at, boolean trunkFiles) {
-        long length = bytes.getLong(at);
-        return trunkFiles
-                || (length & 0xFFFF_0000L) == 0
-                || (bytes.getLong(at + FastDfsConnection.HEADER) & 0xFFFF_FF00L) == 0
-                || length - bytes.getLong(at + FastDfsConnection.HEADER + 1) == UPLOAD_FIELDS;
+    /**
+     * What the first 16 bytes of every match have in common, without trunk files: a short length, a short name, or the
+     * length again as an upload's size. It does not branch on the command, which would be slow for random bytes.
+     */
+    private static boolean mayMatch(long length, long next) {
+        return (length & 0xFFFF_0000L) == 0 || (next & 0xFFFF) == 0 || (length - UPLOAD_FIELDS) >>> 24 == (next & 0xFF_FFFF_FFFFL);
     }
 
     public static boolean matches(ByteBuffer bytes, int at, boolean trunkFiles) {

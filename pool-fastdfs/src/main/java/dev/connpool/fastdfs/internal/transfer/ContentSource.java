@@ -1,5 +1,8 @@
 package dev.connpool.fastdfs.internal.transfer;
 
+import java.io.ByteArrayInputStream;
+import java.io.FileInputStream;
+import org.jspecify.annotations.Nullable;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.ProgressListener;
 import dev.connpool.fastdfs.UploadOptions;
@@ -49,7 +52,12 @@ public final class ContentSource {
     }
 
     public static ContentSource of(InputStream stream, long size) {
-        return once(size, out -> copy(stream, size, out));
+        Source source = out -> copy(stream, size, out);
+        Opener once = once(size, source).opener;
+        return of(source, (call, spool, mustRepeat, progress) -> {
+            Payload.Writer rewinding = mustRepeat ? rewinding(stream, size) : null;
+            return rewinding == null ? once.open(call, spool, mustRepeat, progress) : new Payload(size, true, rewinding, progress);
+        });
     }
 
     public static ContentSource of(Callable<? extends InputStream> opener, long size) {
@@ -118,6 +126,32 @@ public final class ContentSource {
         } catch (IOException e) {
             throw call.local("cannot read the content", e);
         }
+    }
+
+    /**
+     * A stream over an array or a file is as sure to be whole as they are, so it needs no spool. Null for any other, and
+     * for a subclass, which may do anything as it is read.
+     */
+    private static Payload.@Nullable Writer rewinding(InputStream stream, long size) throws IOException {
+        if (stream.getClass() == ByteArrayInputStream.class && stream.available() == size) {
+            return body -> {
+                // A mark of our own would replace the caller's.
+                if (stream.available() != size) {
+                    stream.reset();
+                    stream.skipNBytes(stream.available() - size);
+}
+stream.transferTo(body);
+            };
+        }
+        if (stream.getClass() == FileInputStream.class) {
+            FileChannel file = ((FileInputStream) stream).getChannel();
+            long start = file.size() - size;
+            // A pipe has no position, and a size of 0.
+            if (size > 0 && start >= 0 && file.position() == start) {
+                return body -> body.copy(file.position(start));
+            }
+        }
+        return null;
     }
 
     private static void checkSize(long size) {

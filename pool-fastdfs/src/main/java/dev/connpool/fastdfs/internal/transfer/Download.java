@@ -1,5 +1,6 @@
 package dev.connpool.fastdfs.internal.transfer;
 
+import dev.connpool.client.Borrowed;
 import dev.connpool.fastdfs.DownloadOptions;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.internal.protocol.Checksum;

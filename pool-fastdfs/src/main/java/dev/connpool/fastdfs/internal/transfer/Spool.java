@@ -20,6 +20,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -27,16 +28,20 @@ import org.jspecify.annotations.Nullable;
 public final class Spool {
     private static final int IN_MEMORY = 1024 * 1024;
 
+    /** What longer streams of known size may hold of the heap together, since a file costs as much time as the sending. */
+    private static final int SHARED_MEMORY = (int) Math.min(Runtime.getRuntime().maxMemory() / 16, 64 << 20);
+
     private final Path directory;
     private final long limit;
     private final AtomicLong onDisk = new AtomicLong();
+    private final Semaphore freeMemory = new Semaphore(SHARED_MEMORY);
 
     public Spool(Path directory, long limit) {
         this.directory = directory;
         this.limit = limit;
     }
 
-    /** Reads the source, whose size may be {@link Content#UNKNOWN}. Closing the result frees its space. */
+    /** Reads the source, whose size may be {@link ContentSource#UNKNOWN}. Closing the result frees its space. */
     public Payload fill(OperationContext call, ContentSource.Source source, long size, ProgressListener progress)
             throws IOException {
         Entry entry = new Entry(call, size);
@@ -69,6 +74,7 @@ public final class Spool {
         private int buffered;
         private long size;
         private long reserved;
+        private int sharedMemory;
         private @Nullable FileChannel file;
 
         Entry(OperationContext call, long declared) {
@@ -78,6 +84,16 @@ public final class Spool {
                 throw overLimit();
             }
             this.bytes = new byte[(int) Math.min(Math.max(declared, 0), IN_MEMORY)];
+        }
+
+        /** Called once the first array is full, so that a size which is only claimed costs little. */
+        private boolean growIntoSharedMemory() {
+            if (file != null || declared == ContentSource.UNKNOWN || declared > SHARED_MEMORY || !freeMemory.tryAcquire((int) declared)) {
+                return false;
+            }
+            sharedMemory = (int) declared;
+            bytes = Arrays.copyOf(bytes, sharedMemory);
+            return true;
         }
 
         @Override
@@ -95,7 +111,7 @@ public final class Spool {
                 bytes = Arrays.copyOf(bytes, (int) Math.min(Math.max(size, 2L * bytes.length), IN_MEMORY));
             }
             for (int done = 0; done < length; ) {
-                if (buffered == bytes.length) {
+                if (buffered == bytes.length && !growIntoSharedMemory()) {
                     spill();
                 }
                 int count = Math.min(length - done, bytes.length - buffered);
@@ -110,7 +126,7 @@ public final class Spool {
                 throw Payload.wrongSize(call, declared, "only " + size);
             }
             if (file == null) {
-                return new Payload(size, true, body -> body.write(bytes, 0, buffered), progress, () -> {});
+                return new Payload(size, true, body -> body.write(bytes, 0, buffered), progress, this::release);
             }
             FileChannel whole = spill();
             return new Payload(size, true, body -> body.copy(whole.position(0)), progress, this::release);
@@ -146,6 +162,8 @@ public final class Spool {
         void release() {
             onDisk.addAndGet(-reserved);
             reserved = 0;
+            freeMemory.release(sharedMemory);
+            sharedMemory = 0;
             try {
                 if (file != null) {
                     file.close();

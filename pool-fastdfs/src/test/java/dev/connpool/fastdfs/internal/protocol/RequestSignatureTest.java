@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -30,6 +31,26 @@ class RequestSignatureTest {
         assertThat(RequestSignature.find(bytes, 0, 200, false)).isEqualTo(64);
         ContentGuard.flip(bytes, 64);
         assertThat(RequestSignature.find(bytes, 0, 200, false)).isEqualTo(200);
+    }
+
+    @Test
+    void theQuickSearchMissesNoMatch() {
+        Random random = new Random(1);
+        int matches = 0;
+        for (int i = 0; i < 200_000; i++) {
+            long size = random.nextLong() >>> random.nextInt(64);
+            long[] fields = {size, random.nextLong() << 32 | random.nextInt(128), random.nextLong()};
+            ByteBuffer bytes = ByteBuffer.allocate(64).putLong(size + 15).put((byte) random.nextInt(42));
+            bytes.position(10 + random.nextInt(2));
+            while (bytes.remaining() >= Long.BYTES) {
+                bytes.putLong(fields[random.nextInt(fields.length)]);
+            }
+            if (RequestSignature.matches(bytes, 0, false)) {
+                matches++;
+                assertThat(RequestSignature.find(bytes, 0, 8, false)).isZero();
+            }
+        }
+        assertThat(matches).isGreaterThan(10_000);
     }
 
     @Test
