@@ -2,10 +2,11 @@ package dev.connpool.fastdfs;
 
 import static dev.connpool.core.internal.util.Arguments.notNull;
 
+import dev.connpool.client.Exchange;
 import dev.connpool.client.Observations;
 import dev.connpool.core.ForwardingPoolOwner;
 import dev.connpool.fastdfs.internal.library.LibraryClient;
-import dev.connpool.fastdfs.internal.protocol.Connections;
+import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.Metadata;
 import dev.connpool.fastdfs.internal.protocol.Names;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
@@ -153,7 +154,7 @@ final class DefaultFastDfsClient extends ForwardingPoolOwner implements FastDfsC
         return info(notNull(id, "id"), connection -> connection.storage().info(id));
     }
 
-    private FileInfo info(FileId id, Connections.Exchange<FileInfo> question) {
+    private FileInfo info(FileId id, Exchange<FastDfsConnection, FileInfo> question) {
         return call("info", id, call -> ReadPlan.forState(cluster, call, id).run(question));
     }
 

@@ -51,7 +51,8 @@ final class WebUrls {
                     "set web-url of client " + Names.quote(client) + " to get the URL of " + id);
         }
         String query = secretKey.isEmpty() ? "" : signature(id, issued.getEpochSecond());
-        return URI.create(hasGroup ? base + "/" + id.group() + "/" + id.path() + query : base + "/" + id.path() + query);
+        return URI.create(
+                hasGroup ? base + "/" + id.group() + "/" + id.path() + query : base + "/" + id.path() + query);
     }
 
     /** The web server signs the name without its group. */

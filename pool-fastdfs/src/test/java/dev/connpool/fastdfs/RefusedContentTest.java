@@ -1,10 +1,5 @@
 package dev.connpool.fastdfs;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.FileInputStream;
-import java.nio.file.Path;
-import java.nio.file.Files;
 import static dev.connpool.fastdfs.Support.random;
 import static dev.connpool.fastdfs.Support.stream;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -18,12 +13,17 @@ import dev.connpool.fastdfs.internal.library.StorageCommands;
 import dev.connpool.test.EmbeddedFastDfs;
 import dev.connpool.test.FastDfsCommand;
 import java.io.BufferedInputStream;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
-import org.junit.jupiter.api.io.TempDir;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -109,7 +109,8 @@ class RefusedContentTest extends WithEmbedded {
         connect(2 * STOCK);
         files = closing(builder().maxSpool(0).build());
         byte[] content = withRequests(APPEND);
-        byte[] withHead = ByteBuffer.allocate(7 + content.length).put(7, content).array();
+        byte[] withHead =
+                ByteBuffer.allocate(7 + content.length).put(7, content).array();
         Path file = Files.write(folder.resolve("content"), withHead);
 
         for (InputStream in : List.of(stream(withHead), closing(new FileInputStream(file.toFile())))) {
@@ -161,7 +162,11 @@ class RefusedContentTest extends WithEmbedded {
 
     private List<Content> forms(int head) {
         byte[] bytes = withRequests(head);
-        return List.of(Content.of(bytes), Content.of(stream(bytes), bytes.length), Content.of(new BufferedInputStream(stream(bytes)), bytes.length), Content.of(stream(bytes)));
+        return List.of(
+                Content.of(bytes),
+                Content.of(stream(bytes), bytes.length),
+                Content.of(new BufferedInputStream(stream(bytes)), bytes.length),
+                Content.of(stream(bytes)));
     }
 
     /** Where each of two buffers ends: a ping, which keeps the storage reading, and then a delete of the canary. */

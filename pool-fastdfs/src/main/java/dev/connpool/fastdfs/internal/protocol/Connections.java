@@ -1,6 +1,9 @@
 package dev.connpool.fastdfs.internal.protocol;
 
+import dev.connpool.client.Attempts;
 import dev.connpool.client.ClientOptions;
+import dev.connpool.client.Deadline;
+import dev.connpool.client.Exchange;
 import dev.connpool.client.Watchdog;
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.KeyedPool;
@@ -10,10 +13,7 @@ import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.core.PoolUnavailableException;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
-import dev.connpool.fastdfs.internal.routing.ReadPlan;
 import java.io.IOException;
-import java.net.ProtocolException;
-import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -21,9 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The pools of all trackers and storages. */
 public final class Connections {
-    /** After one lost connection the pool checks the others, so a further try is on a connection known to be good. */
-    public static final int TRIES_ON_ONE_SERVER = 3;
-
     public final KeyedPool<ServerAddress, FastDfsConnection> pools;
     /** The client's clock and threads, which close with the pools. */
     public final Scheduler scheduler;
@@ -49,10 +46,14 @@ public final class Connections {
         return watchdog.networkTimeout();
     }
 
-    public Borrowed borrow(ServerAddress server) throws Unreachable {
+    /** The time that a call's attempts may wait for connections. Each has a {@code network-timeout} of its own. */
+    public Deadline newDeadline() {
+        return new Deadline(scheduler, pools.settings().maxWait());
+    }
+
+    public Lease<FastDfsConnection> acquire(ServerAddress server, Duration maxWait) throws Unreachable {
         try {
-            Lease<FastDfsConnection> lease = pools.acquire(server);
-            return new Borrowed(lease, lease.get());
+            return pools.acquire(server, maxWait);
         } catch (PoolException e) {
             throw unreachable(server, e);
         }
@@ -68,43 +69,33 @@ public final class Connections {
     }
 
     /** Runs an exchange that is safe to repeat, again if its connection turns out to be stale. */
-    public <T extends @Nullable Object> T repeating(ServerAddress server, Exchange<T> exchange) throws IOException {
-        for (int tries = 1; ; tries++) {
-            try (Borrowed borrowed = borrow(server)) {
-                return exchange.run(borrowed.connection());
-            } catch (IOException e) {
-                if (!isLost(e) || tries == TRIES_ON_ONE_SERVER) {
-                    throw e;
-                }
-            }
+    public <T extends @Nullable Object> T repeating(ServerAddress server, Exchange<FastDfsConnection, T> exchange)
+            throws IOException {
+        return new OneServer(server).run(exchange);
+    }
+
+    private final class OneServer extends Attempts<FastDfsConnection, IOException> {
+        private final ServerAddress server;
+        private int offered;
+
+        OneServer(ServerAddress server) {
+            super(newDeadline());
+            this.server = server;
         }
-    }
 
-    /** Whether just this connection ended, so that another to the same server may work. */
-    public static boolean isLost(IOException failure) {
-        return !(failure instanceof ErrorStatusException
-                || failure instanceof Unreachable
-                || failure instanceof Verifier.Mismatch
-                || failure instanceof ReadPlan.StaleCopy
-                || failure instanceof SocketTimeoutException
-                || failure instanceof ProtocolException
-                || Thread.currentThread().isInterrupted());
-    }
-
-    public interface Exchange<T extends @Nullable Object> {
-        T run(FastDfsConnection connection) throws IOException;
-    }
-
-    /** Only the framing decides whether the connection goes back to the pool. */
-    public record Borrowed(Lease<FastDfsConnection> lease, FastDfsConnection connection) implements AutoCloseable {
         @Override
-        public void close() {
-            if (connection.isReusable()) {
-                connection.useNormalTimeout();
-                lease.close();
-            } else {
-                lease.discard();
-            }
+        protected boolean nextServer() {
+            return ++offered == 1;
+        }
+
+        @Override
+        protected Lease<FastDfsConnection> acquire(Duration maxWait) throws Unreachable {
+            return Connections.this.acquire(server, maxWait);
+        }
+
+        @Override
+        protected IOException finalException(@Nullable IOException last, boolean outcomeUnknown) {
+            return Objects.requireNonNull(last);
         }
     }
 

@@ -53,7 +53,9 @@ final class RequestSignature {
      * length again as an upload's size. It does not branch on the command, which would be slow for random bytes.
      */
     private static boolean mayMatch(long length, long next) {
-        return (length & 0xFFFF_0000L) == 0 || (next & 0xFFFF) == 0 || (length - UPLOAD_FIELDS) >>> 24 == (next & 0xFF_FFFF_FFFFL);
+        return (length & 0xFFFF_0000L) == 0
+                || (next & 0xFFFF) == 0
+                || (length - UPLOAD_FIELDS) >>> 24 == (next & 0xFF_FFFF_FFFFL);
     }
 
     public static boolean matches(ByteBuffer bytes, int at, boolean trunkFiles) {

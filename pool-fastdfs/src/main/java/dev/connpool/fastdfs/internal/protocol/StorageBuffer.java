@@ -2,6 +2,7 @@ package dev.connpool.fastdfs.internal.protocol;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.connpool.client.ConnectionLostException;
 import dev.connpool.client.TimedSocket;
 import dev.connpool.client.Watchdog;
 import dev.connpool.core.ServerAddress;
@@ -46,7 +47,7 @@ record StorageBuffer(int size, boolean exact) {
         // A connection that breaks for another reason misleads the search, so its result needs proof.
         boolean exact = enough <= LARGEST_MEASURED;
         if (!probe.readsWhole(enough, exact)) {
-            throw new IOException("the storage's buff_size could not be measured");
+            throw new ConnectionLostException("the storage's buff_size could not be measured", null);
         }
         return new StorageBuffer(enough, exact);
     }

@@ -6,6 +6,7 @@ import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -23,14 +24,16 @@ import org.jspecify.annotations.Nullable;
  */
 final class BorrowRace implements AutoCloseable {
     private final Connections connections;
+    private final Duration maxWait;
     private final Entry preferred;
     private final List<Entry> entries = new ArrayList<>(1);
     private @Nullable Entry winner;
 
     /** Begins to borrow from the preferred storage. */
-    BorrowRace(Connections connections, Route route) {
+    BorrowRace(Connections connections, Route route, Duration maxWait) {
+        this.maxWait = maxWait;
         this.connections = connections;
-        this.preferred = new Entry(route, connections.pools.acquireAsync(route.address()));
+        this.preferred = new Entry(route, connections.pools.acquireAsync(route.address(), maxWait));
         entries.add(preferred);
     }
 
@@ -50,7 +53,7 @@ final class BorrowRace implements AutoCloseable {
         Collections.shuffle(shuffled);
         for (Route route : shuffled) {
             if (entries.stream().noneMatch(Entry::hasLease)) {
-                entries.add(new Entry(route, connections.pools.acquireAsync(route.address())));
+                entries.add(new Entry(route, connections.pools.acquireAsync(route.address(), maxWait)));
             }
         }
     }
@@ -80,10 +83,10 @@ final class BorrowRace implements AutoCloseable {
     }
 
     /** Hands over the winner's connection. */
-    Connections.Borrowed take() {
+    Lease<FastDfsConnection> take() {
         Lease<FastDfsConnection> lease = Objects.requireNonNull(winner).borrow().join();
         entries.remove(winner);
-        return new Connections.Borrowed(lease, lease.get());
+        return lease;
     }
 
     @Override

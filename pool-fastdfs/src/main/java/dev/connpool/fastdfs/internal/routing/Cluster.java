@@ -55,7 +55,7 @@ public final class Cluster {
         this.spool = spool;
         this.ownChanges = new OwnChanges(connections.scheduler::nanoTime);
         this.locks = new FileLocks(connections.networkTimeout());
-        this.placements = new Placements(trackers);
+        this.placements = new Placements(trackers, connections.scheduler);
         this.readRoutes = new ReadRoutes(connections.scheduler::nanoTime);
         this.reads = new ReadBalancer(connections);
     }

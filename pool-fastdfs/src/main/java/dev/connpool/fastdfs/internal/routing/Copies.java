@@ -2,6 +2,7 @@ package dev.connpool.fastdfs.internal.routing;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.connpool.client.Exchange;
 import dev.connpool.core.PoolException;
 import dev.connpool.core.Scheduler;
 import dev.connpool.fastdfs.FastDfsException;
@@ -9,7 +10,6 @@ import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.FileInfo;
 import dev.connpool.fastdfs.StorageInfo;
 import dev.connpool.fastdfs.internal.protocol.Checksum;
-import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.Metadata;
@@ -75,7 +75,7 @@ public final class Copies {
     }
 
     /** One storage's answer, or empty if it lacks the file. A storage that fails makes the call {@code Unavailable}. */
-    public <T> Optional<T> ask(StorageInfo storage, Connections.Exchange<T> question) {
+    public <T> Optional<T> ask(StorageInfo storage, Exchange<FastDfsConnection, T> question) {
         try {
             return tryAsk(storage, question);
         } catch (IOException e) {
@@ -87,7 +87,7 @@ public final class Copies {
     }
 
     /** One storage's answer, or empty if it lacks the file. */
-    public <T> Optional<T> tryAsk(StorageInfo storage, Connections.Exchange<T> question) throws IOException {
+    public <T> Optional<T> tryAsk(StorageInfo storage, Exchange<FastDfsConnection, T> question) throws IOException {
         Route route = cluster.route(ownership, storage);
         call.goesTo(route.address());
         try {
@@ -189,11 +189,11 @@ public final class Copies {
         return true;
     }
 
-    private <T> boolean agree(Connections.Exchange<T> question) {
+    private <T> boolean agree(Exchange<FastDfsConnection, T> question) {
         return askAll(question).values().stream().distinct().count() == 1;
     }
 
-    private <T> Map<StorageInfo, Optional<T>> askAll(Connections.Exchange<T> question) {
+    private <T> Map<StorageInfo, Optional<T>> askAll(Exchange<FastDfsConnection, T> question) {
         Map<StorageInfo, Optional<T>> answers = new LinkedHashMap<>();
         ownership.members().forEach(storage -> answers.put(storage, ask(storage, question)));
         return answers;

@@ -1,5 +1,6 @@
 package dev.connpool.fastdfs.internal.routing;
 
+import dev.connpool.core.Scheduler;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.routing.Trackers.Placement;
@@ -24,10 +25,12 @@ public final class Placements {
     private static final int MAX_BATCH = 256;
 
     private final Trackers trackers;
+    private final Scheduler clock;
     private final Map<String, Reserve> reserves = new ConcurrentHashMap<>();
     private final Map<String, Allowed> allowed = new ConcurrentHashMap<>();
 
-    Placements(Trackers trackers) {
+    Placements(Trackers trackers, Scheduler clock) {
+        this.clock = clock;
         this.trackers = trackers;
     }
 
@@ -37,14 +40,14 @@ public final class Placements {
         if (reserve == null) {
             // Only a group that exists gets a reserve.
             Route route = trackers.placements(call, group, 1).get(0).route();
-            reserves.putIfAbsent(key, new Reserve());
+            reserves.putIfAbsent(key, new Reserve(clock.nanoTime()));
             return route;
         }
-        Placement overdue = reserve.takeOverdue(System.nanoTime());
+        Placement overdue = reserve.takeOverdue(clock.nanoTime());
         if (overdue != null && isStillAllowed(call, overdue)) {
             return overdue.route();
         }
-        long now = System.nanoTime();
+        long now = clock.nanoTime();
         int batch = reserve.claimRefill(now);
         if (batch == 0) {
             Placement reserved = reserve.take();
@@ -67,7 +70,7 @@ public final class Placements {
     List<Route> allowed(OperationContext call, @Nullable String group) throws ErrorStatusException {
         String key = group == null ? "" : group;
         Allowed recent = allowed.get(key);
-        long now = System.nanoTime();
+        long now = clock.nanoTime();
         if (recent == null || now - recent.askedAt() > FRESH) {
             List<Placement> placements = new ArrayList<>(trackers.allPlacements(call, group));
             if (group == null && placements.size() == 1) {
@@ -97,9 +100,13 @@ public final class Placements {
     private static final class Reserve {
         private final Deque<Decision> decisions = new ArrayDeque<>();
         private final Deque<Placement> overdue = new ArrayDeque<>();
-        private long lastRefill = System.nanoTime();
+        private long lastRefill;
         private int batch = 1;
         private boolean refilling;
+
+        Reserve(long now) {
+            this.lastRefill = now;
+        }
 
         synchronized @Nullable Placement takeOverdue(long now) {
             expire(now);

@@ -1,11 +1,14 @@
 package dev.connpool.fastdfs.internal.routing;
 
+import dev.connpool.core.Lease;
 import dev.connpool.core.ServerAddress;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
+import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -21,9 +24,8 @@ import org.jspecify.annotations.Nullable;
  * more only after a failure. Each storage is tried once, or a few times if only its connection was lost, and those that
  * are down or seem frozen come last.
  */
-public abstract class Plan {
-    public final Cluster cluster;
-    public final OperationContext call;
+public abstract class Plan extends Failover<FastDfsException> {
+    final Cluster cluster;
 
     private final Deque<Route> queue = new ArrayDeque<>(2);
     private final List<ServerAddress> offered = new ArrayList<>(2);
@@ -31,51 +33,40 @@ public abstract class Plan {
     private final Map<Route, IOException> failures = new LinkedHashMap<>();
     private @Nullable Route current;
     private int stage;
-    private int lostConnections;
     private boolean onLastResorts;
 
     Plan(Cluster cluster, OperationContext call) {
+        super(cluster.connections, call);
         this.cluster = cluster;
-        this.call = call;
     }
 
     /** Offers the routes of a stage, counted from 0. False if there is no such stage. */
     abstract boolean offerStage(int stage);
 
-    /** The exception for a call that no storage has served. */
-    abstract FastDfsException finalException();
-
-    /** Runs the exchange on one storage after another until one serves it. */
-    public final <T extends @Nullable Object> T run(Connections.Exchange<T> exchange) {
-        while (true) {
-            try (Connections.Borrowed borrowed = borrow()) {
-                return exchange.run(borrowed.connection());
-            } catch (IOException e) {
-                failed(e);
-            }
-        }
-    }
-
-    /** Borrows a connection to the next storage, or throws the final exception. */
-    public Connections.Borrowed borrow() throws IOException {
+    @Override
+    protected final boolean nextServer() {
         while (queue.isEmpty()) {
             if (onLastResorts) {
-                throw finalException();
+                return false;
             }
             if (!offerStage(stage++)) {
                 onLastResorts = true;
                 queue.addAll(lastResorts);
             }
         }
-        Route route = queue.removeFirst();
-        current = route;
-        call.goesTo(route.address());
-        return acquire(route);
+        current = queue.removeFirst();
+        return true;
+    }
+
+    @Override
+    protected Lease<FastDfsConnection> acquire(Duration maxWait) throws IOException {
+        call.goesTo(current().address());
+        return acquire(current(), maxWait);
     }
 
     /** Borrows from this storage. A subclass may {@linkplain #switchTo switch to} another that is free sooner. */
-    Connections.Borrowed acquire(Route route) throws IOException {
-        return cluster.connections.borrow(route.address());
+    Lease<FastDfsConnection> acquire(Route route, Duration maxWait) throws IOException {
+        return cluster.connections.acquire(route.address(), maxWait);
     }
 
     /** Makes this the current storage. The one that it replaces has not failed, and so is next in line. */
@@ -83,7 +74,7 @@ public abstract class Plan {
         if (!route.isSameStorage(current())) {
             queue.removeIf(route::isSameStorage);
             offered.add(route.address());
-            tryCurrentAgain();
+            queue.addFirst(current());
             current = route;
             call.goesTo(route.address());
         }
@@ -98,19 +89,25 @@ public abstract class Plan {
                         .toList();
     }
 
-    /** Records the failure of the current storage. It throws if trying another cannot help or is not safe. */
-    public void failed(IOException failure) {
-        call.checkInterrupt(failure);
-        failures.put(current(), failure);
+    @Override
+    Next onFailure(IOException failure, Next usual) {
+        record(failure);
         if (ErrorStatusException.is(failure, ErrorStatusException.INVALID)
                 || ErrorStatusException.is(failure, ErrorStatusException.EXISTS)) {
             throw call.typed(failure, OperationContext.describe(failure));
         }
-        if (Connections.isLost(failure) && ++lostConnections < Connections.TRIES_ON_ONE_SERVER) {
-            tryCurrentAgain();
-        } else {
-            lostConnections = 0;
-        }
+        return usual;
+    }
+
+    /** The exception for a failure of the current storage that no other can make up for. */
+    public final FastDfsException giveUp(IOException failure, String remark) {
+        record(failure);
+        return summary(failure, remark);
+    }
+
+    private void record(IOException failure) {
+        call.checkInterrupt(failure);
+        failures.put(current(), failure);
     }
 
     final void offer(Route route) {
@@ -128,17 +125,8 @@ public abstract class Plan {
         return Objects.requireNonNull(current);
     }
 
-    public final void tryCurrentAgain() {
-        queue.addFirst(current());
-    }
-
     final void tryCurrentLast() {
         lastResorts.add(current());
-    }
-
-    /** A transfer has moved on, so a later loss of its connection is a new matter. */
-    public final void progressed() {
-        lostConnections = 0;
     }
 
     final boolean isOnLastResorts() {
@@ -150,7 +138,7 @@ public abstract class Plan {
     }
 
     /** An exception of the type of {@code decisive}, which tells what each storage did. */
-    public final FastDfsException summary(IOException decisive, String remark) {
+    final FastDfsException summary(IOException decisive, String remark) {
         StringJoiner reasons = new StringJoiner("; ", "", remark);
         failures.forEach((route, failure) -> {
             call.goesTo(route.address());

@@ -1,11 +1,13 @@
 package dev.connpool.fastdfs.internal.routing;
 
+import dev.connpool.client.Borrowed;
 import dev.connpool.core.PoolException;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
 import dev.connpool.core.internal.balance.Balancer;
 import dev.connpool.core.internal.balance.Endpoint;
 import dev.connpool.fastdfs.internal.protocol.Connections;
+import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,14 +37,14 @@ public final class ReadBalancer {
             return connections
                     .pools
                     .tryAcquire(route.address())
-                    .map(lease -> open(route, new Connections.Borrowed(lease, lease.get())))
+                    .map(lease -> open(route, new Borrowed<>(lease)))
                     .orElse(null);
         } catch (PoolException unavailable) {
             return null;
         }
     }
 
-    StorageRead open(Route route, Connections.Borrowed borrowed) {
+    StorageRead open(Route route, Borrowed<FastDfsConnection> borrowed) {
         return new StorageRead(route, borrowed, endpoint(route), scheduler);
     }
 

@@ -1,10 +1,11 @@
 package dev.connpool.fastdfs.internal.routing;
 
+import dev.connpool.client.Borrowed;
+import dev.connpool.core.Lease;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.StorageInfo;
 import dev.connpool.fastdfs.StorageInfo.Status;
-import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
@@ -13,6 +14,7 @@ import dev.connpool.fastdfs.internal.routing.OwnChanges.Change;
 import dev.connpool.fastdfs.internal.routing.OwnChanges.Part;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -87,28 +89,28 @@ public final class ReadPlan extends Plan {
     }
 
     @Override
-    public Connections.Borrowed borrow() throws IOException {
-        Connections.Borrowed borrowed = super.borrow();
+    protected Lease<FastDfsConnection> acquire(Duration maxWait) throws IOException {
+        Lease<FastDfsConnection> lease = super.acquire(maxWait);
         try {
             if (hasShortTimeout()) {
-                borrowed.connection().useShortTimeout();
+                lease.get().useShortTimeout();
             }
-            if (ownChange != null && !shows(ownChange, borrowed.connection())) {
+            if (ownChange != null && !shows(ownChange, lease.get())) {
                 throw new StaleCopy();
             }
-            return borrowed;
+            return lease;
         } catch (Throwable e) {
-            borrowed.close();
+            new Borrowed<>(lease).close();
             throw e;
         }
     }
 
     @Override
-    Connections.Borrowed acquire(Route route) throws IOException {
+    Lease<FastDfsConnection> acquire(Route route, Duration maxWait) throws IOException {
         if (replicas.size() < 2) {
-            return super.acquire(route);
+            return super.acquire(route, maxWait);
         }
-        try (BorrowRace race = new BorrowRace(cluster.connections, route)) {
+        try (BorrowRace race = new BorrowRace(cluster.connections, route, maxWait)) {
             switchTo(cluster.reads.awaitConnection(race, route, notFailed(replicas)));
             return race.take();
         }
@@ -116,7 +118,7 @@ public final class ReadPlan extends Plan {
 
     /** Borrows a connection to the next storage for a download, or throws the final exception. */
     public StorageRead open() throws IOException {
-        Connections.Borrowed borrowed = borrow();
+        Borrowed<FastDfsConnection> borrowed = borrow();
         return cluster.reads.open(current(), borrowed);
     }
 
@@ -158,16 +160,17 @@ public final class ReadPlan extends Plan {
     }
 
     @Override
-    public void failed(IOException failure) {
-        super.failed(failure);
+    Next onFailure(IOException failure, Next usual) {
+        Next next = super.onFailure(failure, usual);
         if (failure instanceof SocketTimeoutException && hasShortTimeout()) {
             tryCurrentLast();
         }
         throwIfProvenAbsent();
+        return next;
     }
 
     @Override
-    FastDfsException finalException() {
+    protected FastDfsException finalException(@Nullable IOException lastFailure, boolean outcomeUnknown) {
         Ownership group = ownership();
         // Corruption says more than any other failure.
         Optional<IOException> decisive = failures().values().stream()

@@ -1,22 +1,22 @@
 package dev.connpool.fastdfs.internal.routing;
 
+import dev.connpool.client.Borrowed;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
 import dev.connpool.core.internal.balance.Endpoint;
 import dev.connpool.fastdfs.FileId;
-import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import java.io.IOException;
 
 /** A connection that is borrowed for a download. It counts towards its storage's load until it is closed. */
 public final class StorageRead implements Hedger.Attempt<StorageRead.Request> {
     private final Route route;
-    private final Connections.Borrowed borrowed;
+    private final Borrowed<FastDfsConnection> borrowed;
     private final Endpoint<ServerAddress> endpoint;
     private final Scheduler clock;
     private long announced;
 
-    StorageRead(Route route, Connections.Borrowed borrowed, Endpoint<ServerAddress> endpoint, Scheduler clock) {
+    StorageRead(Route route, Borrowed<FastDfsConnection> borrowed, Endpoint<ServerAddress> endpoint, Scheduler clock) {
         this.route = route;
         this.borrowed = borrowed;
         this.endpoint = endpoint;

@@ -1,5 +1,6 @@
 package dev.connpool.fastdfs.internal.routing;
 
+import dev.connpool.client.Exchange;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
 import dev.connpool.core.internal.balance.Balancer;
@@ -15,11 +16,8 @@ import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.protocol.Replies;
 import java.io.IOException;
-import java.net.SocketTimeoutException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** The queries to trackers, each of which fails over within the call. */
@@ -113,7 +111,7 @@ public final class Trackers {
 
     /** Stands for a group that no tracker knows. */
     Listing emptyListing(String group) {
-        return new Listing(endpoints.get(0).server(), group, List.of(), System.nanoTime());
+        return new Listing(endpoints.get(0).server(), group, List.of(), clock.nanoTime());
     }
 
     Route route(ServerAddress tracker, ServerAddress advertised, int storePath) {
@@ -144,8 +142,8 @@ public final class Trackers {
                 .toList();
     }
 
-    private static Listing list(FastDfsConnection connection, String group) throws IOException {
-        long askedAt = System.nanoTime();
+    private Listing list(FastDfsConnection connection, String group) throws IOException {
+        long askedAt = clock.nanoTime();
         byte[] reply = query(connection, Commands.LIST_STORAGES, StorageCommands.groupField(group));
         return new Listing(connection.address(), group, Replies.storages(reply), askedAt);
     }
@@ -154,53 +152,10 @@ public final class Trackers {
         return connection.request(command, 0, body.length).put(body).reply(Replies.MAX_TRACKER_REPLY);
     }
 
-    /**
-     * Asks the trackers in turn. While another is left, one gets only {@code connect-timeout} to answer, and a slow one
-     * is asked again last. A refusal stands only if no healthy tracker knows better: one that has just started knows of
-     * no storage.
-     */
-    private <T> T ask(OperationContext call, Connections.Exchange<T> query) throws ErrorStatusException {
-        List<Endpoint<ServerAddress>> order = order();
-        StringJoiner failures = new StringJoiner("; ");
-        IOException last = null;
-        ErrorStatusException refusal = null;
-        for (int i = 0; i < order.size(); i++) {
-            Endpoint<ServerAddress> endpoint = order.get(i);
-            ServerAddress tracker = endpoint.server();
-            if (refusal != null && !connections.isHealthy(tracker)) {
-                continue;
-            }
-            boolean shortTimeout = i < endpoints.size() && i < order.size() - 1;
-            call.goesTo(tracker);
-            endpoint.begin();
-            try {
-                return connections.repeating(tracker, connection -> {
-                    long start = clock.nanoTime();
-                    T answer = query.run(shortTimeout ? connection.useShortTimeout() : connection);
-                    endpoint.succeeded(clock.nanoTime() - start);
-                    return answer;
-                });
-            } catch (ErrorStatusException e) {
-                refusal = e;
-            } catch (IOException e) {
-                call.checkInterrupt(e);
-                endpoint.failed(clock.nanoTime());
-                last = e;
-                failures.add(tracker + ": " + OperationContext.describe(e));
-                if (shortTimeout && e instanceof SocketTimeoutException) {
-                    order.add(endpoint);
-                }
-            } finally {
-                endpoint.end();
-            }
+    private <T> T ask(OperationContext call, Exchange<FastDfsConnection, T> question) throws ErrorStatusException {
+        try (TrackerQuery query = new TrackerQuery(connections, call, order())) {
+            return query.ask(question);
         }
-        if (refusal != null) {
-            throw refusal;
-        }
-        throw call.typed(
-                Objects.requireNonNull(last),
-                "no tracker of client '" + connections.pools.name() + "' answered (setting: trackers; " + failures
-                        + ")");
     }
 
     /** The least loaded of the healthy trackers, then the other healthy ones, then the rest. */

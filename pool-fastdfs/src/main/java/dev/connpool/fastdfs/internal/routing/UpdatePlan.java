@@ -1,9 +1,9 @@
 package dev.connpool.fastdfs.internal.routing;
 
+import dev.connpool.client.Exchange;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.StorageInfo;
-import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
@@ -64,7 +64,7 @@ public final class UpdatePlan extends Plan {
         }
     }
 
-    public <T extends @Nullable Object> T apply(Connections.Exchange<T> exchange) {
+    public <T extends @Nullable Object> T apply(Exchange<FastDfsConnection, T> exchange) {
         if (change.needsAppender) {
             requireAppender(call, id);
         }
@@ -85,7 +85,7 @@ public final class UpdatePlan extends Plan {
     }
 
     /** Whether an earlier try on the current storage may have done the work. */
-    public boolean mayBeApplied() {
+    public boolean isRepeat() {
         return inDoubtOn != null && inDoubtOn.address().equals(current().address());
     }
 
@@ -102,7 +102,7 @@ public final class UpdatePlan extends Plan {
         return ownership().identity(Objects.requireNonNull(target));
     }
 
-    private <T extends @Nullable Object> T send(FastDfsConnection connection, Connections.Exchange<T> exchange)
+    private <T extends @Nullable Object> T send(FastDfsConnection connection, Exchange<FastDfsConnection, T> exchange)
             throws IOException {
         connection.checkOpen();
         try {
@@ -174,9 +174,14 @@ public final class UpdatePlan extends Plan {
     }
 
     @Override
-    public void failed(IOException failure) {
+    protected boolean mayBeApplied(IOException failure) {
+        return inDoubtOn != null && !change.idempotent;
+    }
+
+    @Override
+    Next onFailure(IOException failure, Next usual) {
         last = failure;
-        super.failed(failure);
+        Next next = super.onFailure(failure, usual);
         // For a slave, "not found" may also be about the folder that the storage chose.
         boolean doubtful = change == Change.SLAVE || !ownership().isOriginal();
         if (ErrorStatusException.is(failure, ErrorStatusException.NOT_FOUND) && doubtful) {
@@ -187,14 +192,11 @@ public final class UpdatePlan extends Plan {
                     "the file exists, but has not reached " + current().address() + " or cannot be used there yet",
                     null);
         }
-        boolean answered = failure instanceof ErrorStatusException;
-        if (answered || !canSend.getAsBoolean() || (inDoubtOn != null && !change.idempotent)) {
-            throw summary(failure, "");
-        }
+        return failure instanceof ErrorStatusException || !canSend.getAsBoolean() ? Next.GIVE_UP : next;
     }
 
     @Override
-    FastDfsException finalException() {
+    protected FastDfsException finalException(@Nullable IOException lastFailure, boolean outcomeUnknown) {
         return last == null ? noStorage(id.group()) : summary(last, "");
     }
 

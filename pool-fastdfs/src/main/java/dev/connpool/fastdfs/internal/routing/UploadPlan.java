@@ -1,12 +1,14 @@
 package dev.connpool.fastdfs.internal.routing;
 
 import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.Lease;
 import dev.connpool.fastdfs.FastDfsException;
-import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
+import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.transfer.Upload;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,9 +20,12 @@ public final class UploadPlan extends Plan {
     /** A tracker that rotates between groups offers another each time. */
     private static final int STAGES = 3;
 
+    private static final int MOST_MISSING_FOLDERS = 3;
+
     private final @Nullable String group;
     private final Upload file;
     private @Nullable IOException last;
+    private int missingFolders;
     private @Nullable ErrorStatusException trackersRefusal;
 
     public UploadPlan(Cluster cluster, OperationContext call, @Nullable String group, Upload file) {
@@ -48,11 +53,11 @@ public final class UploadPlan extends Plan {
     }
 
     @Override
-    Connections.Borrowed acquire(Route route) throws IOException {
+    Lease<FastDfsConnection> acquire(Route route, Duration maxWait) throws IOException {
         if (!cluster.hasSeveralStorages()) {
-            return super.acquire(route);
+            return super.acquire(route, maxWait);
         }
-        try (BorrowRace race = new BorrowRace(cluster.connections, route)) {
+        try (BorrowRace race = new BorrowRace(cluster.connections, route, maxWait)) {
             if (!race.isWon() && isExhausted(route)) {
                 race.add(alternativesTo(route));
             }
@@ -62,22 +67,21 @@ public final class UploadPlan extends Plan {
     }
 
     @Override
-    public void failed(IOException cause) {
-        // A storage with under 256 folders in each level now and then picks one that does not exist. The next try does
-        // not.
-        IOException failure = ErrorStatusException.is(cause, ErrorStatusException.NOT_FOUND)
-                ? new IOException("the storage could not create the file (status 2)")
-                : cause;
+    Next onFailure(IOException cause, Next usual) {
+        // A storage with under 256 folders in each level now and then picks one that does not exist, but not again.
+        boolean lacksFolder = ErrorStatusException.is(cause, ErrorStatusException.NOT_FOUND);
+        IOException failure = lacksFolder ? new IOException("the storage could not create the file (status 2)") : cause;
         last = failure;
         file.undoBeforeRetry();
-        super.failed(failure);
+        Next next = super.onFailure(failure, usual);
         if (!file.canSend()) {
             throw summary(failure, ", and a stream cannot be sent again" + doubt());
         }
+        return lacksFolder && ++missingFolders < MOST_MISSING_FOLDERS ? Next.SAME_SERVER : next;
     }
 
     @Override
-    FastDfsException finalException() {
+    protected FastDfsException finalException(@Nullable IOException lastFailure, boolean outcomeUnknown) {
         ErrorStatusException refusal = trackersRefusal;
         if (refusal != null && refusal.status != ErrorStatusException.NOT_FOUND) {
             return call.typed(refusal, refusal.getMessage());

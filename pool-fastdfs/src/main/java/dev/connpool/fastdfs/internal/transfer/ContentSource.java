@@ -1,14 +1,13 @@
 package dev.connpool.fastdfs.internal.transfer;
 
-import java.io.ByteArrayInputStream;
-import java.io.FileInputStream;
-import org.jspecify.annotations.Nullable;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.ProgressListener;
 import dev.connpool.fastdfs.UploadOptions;
 import dev.connpool.fastdfs.internal.protocol.ContentGuard;
 import dev.connpool.fastdfs.internal.protocol.Names;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
+import java.io.ByteArrayInputStream;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -16,6 +15,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 
 /** Where the bytes of a {@link dev.connpool.fastdfs.Content} come from. */
 public final class ContentSource {
@@ -56,7 +56,9 @@ public final class ContentSource {
         Opener once = once(size, source).opener;
         return of(source, (call, spool, mustRepeat, progress) -> {
             Payload.Writer rewinding = mustRepeat ? rewinding(stream, size) : null;
-            return rewinding == null ? once.open(call, spool, mustRepeat, progress) : new Payload(size, true, rewinding, progress);
+            return rewinding == null
+                    ? once.open(call, spool, mustRepeat, progress)
+                    : new Payload(size, true, rewinding, progress);
         });
     }
 
@@ -139,8 +141,8 @@ public final class ContentSource {
                 if (stream.available() != size) {
                     stream.reset();
                     stream.skipNBytes(stream.available() - size);
-}
-stream.transferTo(body);
+                }
+                stream.transferTo(body);
             };
         }
         if (stream.getClass() == FileInputStream.class) {

@@ -1,6 +1,5 @@
 package dev.connpool.fastdfs.internal.transfer;
 
-import dev.connpool.client.Borrowed;
 import dev.connpool.fastdfs.DownloadOptions;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.internal.protocol.Checksum;
@@ -68,10 +67,7 @@ final class Download implements AutoCloseable {
                 // An empty file, a range past the end and a file cut short all look like an invalid request.
                 if (ErrorStatusException.is(e, ErrorStatusException.INVALID) && !asksForSize) {
                     asksForSize = true;
-                    plan.tryCurrentAgain();
-                } else if (turnsOutMisnamed(e)) {
-                    plan.tryCurrentAgain();
-                } else {
+                } else if (!turnsOutMisnamed(e)) {
                     plan.failed(e);
                 }
             }
@@ -129,16 +125,15 @@ final class Download implements AutoCloseable {
 
     private void recover(IOException failure, boolean canResume) {
         close();
-        if (turnsOutMisnamed(failure) && (position == 0 || canRewind)) {
-            plan.tryCurrentAgain();
-        } else {
-            plan.failed(failure);
-        }
+        boolean onlyMisnamed = turnsOutMisnamed(failure) && (position == 0 || canRewind);
         if (!canResume) {
             if (position > 0 && !canRewind) {
-                throw plan.summary(failure, ", after " + position + " of " + length + " bytes");
+                throw plan.giveUp(failure, ", after " + position + " of " + length + " bytes");
             }
             position = 0;
+        }
+        if (!onlyMisnamed) {
+            plan.failed(failure);
         }
         start();
     }

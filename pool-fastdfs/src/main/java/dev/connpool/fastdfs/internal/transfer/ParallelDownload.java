@@ -1,10 +1,10 @@
 package dev.connpool.fastdfs.internal.transfer;
 
+import dev.connpool.client.ConnectionLostException;
 import dev.connpool.core.Scheduler;
 import dev.connpool.fastdfs.DownloadOptions;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.ProgressListener;
-import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
@@ -36,6 +36,7 @@ import org.jspecify.annotations.Nullable;
  * {@link Download} then starts over, which can tell a missing file from a corrupt copy or a name that misleads.
  */
 final class ParallelDownload {
+    private static final int TRIES_ON_ONE_STORAGE = 3;
     /** A smaller share does not repay its thread and its request. */
     private static final long LEAST_SHARE = 4 << 20;
 
@@ -180,7 +181,7 @@ final class ParallelDownload {
     private void work(Range<Route> range, CRC32 crc) {
         try {
             int tries = 1;
-            while (fetch(range, crc) && tries < Connections.TRIES_ON_ONE_SERVER) {
+            while (fetch(range, crc) && tries < TRIES_ON_ONE_STORAGE) {
                 tries++;
             }
         } finally {
@@ -211,7 +212,7 @@ final class ParallelDownload {
                 // The size in the name is in doubt.
                 locked(() -> stopped = true);
             }
-            return Connections.isLost(e);
+            return e instanceof ConnectionLostException;
         } finally {
             // Under the lock, so that the connection is never closed once it is back in its pool.
             locked(() -> {

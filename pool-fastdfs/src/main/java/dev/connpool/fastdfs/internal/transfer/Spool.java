@@ -5,7 +5,6 @@ import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import dev.connpool.fastdfs.Content;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.ProgressListener;
 import dev.connpool.fastdfs.internal.protocol.Names;
@@ -88,7 +87,10 @@ public final class Spool {
 
         /** Called once the first array is full, so that a size which is only claimed costs little. */
         private boolean growIntoSharedMemory() {
-            if (file != null || declared == ContentSource.UNKNOWN || declared > SHARED_MEMORY || !freeMemory.tryAcquire((int) declared)) {
+            if (file != null
+                    || declared == ContentSource.UNKNOWN
+                    || declared > SHARED_MEMORY
+                    || !freeMemory.tryAcquire((int) declared)) {
                 return false;
             }
             sharedMemory = (int) declared;

@@ -70,7 +70,7 @@ public final class Updates {
             try {
                 connection.storage().delete(id);
             } catch (ErrorStatusException refusal) {
-                if (refusal.status != ErrorStatusException.NOT_FOUND || !plan.mayBeApplied()) {
+                if (refusal.status != ErrorStatusException.NOT_FOUND || !plan.isRepeat()) {
                     throw refusal;
                 }
             }
