@@ -22,6 +22,9 @@ public interface Lease<C> extends AutoCloseable {
         return false;
     }
 
+    /** Says that this lease is meant to last, as for a subscription, so that it is not reported or closed as a leak. */
+    default void expectLongUse() {}
+
     /** Whether this failure calls for {@link #discard}, in the judgement of {@link ConnectionFactory#isBroken}. */
     boolean isBrokenBy(Throwable failure);
 

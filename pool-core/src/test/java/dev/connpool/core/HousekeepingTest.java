@@ -199,4 +199,17 @@ class HousekeepingTest extends PoolFixture {
         assertThat(server.checks.get()).isBetween(72, 80);
         assertThat(clock.timerRuns()).isLessThan(60);
     }
+
+    @Test
+    void aLeaseThatIsMeantToLastIsNoLeakButTheNextOnItsConnectionIs() {
+        start(sized(1, 1).leakThreshold(ofSeconds(2)).closeLeaks(true));
+        try (Lease<Connection> subscription = pool.acquire()) {
+            subscription.expectLongUse();
+            clock.advance(ofSeconds(10));
+            assertThat(subscription.get().isClosed()).isFalse();
+        }
+        pool.acquire();
+        clock.advance(ofSeconds(3));
+        assertThat(stats().leaks()).isOne();
+    }
 }

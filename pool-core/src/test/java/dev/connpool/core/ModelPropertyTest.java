@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -26,10 +27,13 @@ class ModelPropertyTest {
     enum Operation {
         BORROW,
         BORROW_AGAIN,
+        BORROW_ASYNC,
         RETURN,
         DISCARD,
         END_STALE_LEASE,
         EVICT,
+        SUSPEND,
+        RESUME,
         RESIZE,
         RESTART_SERVER,
         PASS_TIME
@@ -59,7 +63,17 @@ class ModelPropertyTest {
 
         void apply(Operation operation, Random random) {
             switch (operation) {
-                case BORROW, BORROW_AGAIN -> borrow();
+                case BORROW, BORROW_AGAIN -> borrowed(pool.tryAcquire());
+                case BORROW_ASYNC -> {
+                    CompletableFuture<Lease<Connection>> future = pool.acquireAsync();
+                    clock.settle();
+                    borrowed(future.cancel(false) ? Optional.empty() : Optional.of(future.join()));
+                }
+                case SUSPEND -> {
+                    neverAgain.addAll(server.connections);
+                    var unused = pool.suspend();
+                }
+                case RESUME -> pool.resume().join();
                 case RETURN -> end(random, Lease::close);
                 case DISCARD ->
                     end(random, lease -> {
@@ -88,8 +102,7 @@ class ModelPropertyTest {
             clock.settle();
         }
 
-        private void borrow() {
-            Optional<Lease<Connection>> lease = pool.tryAcquire();
+        private void borrowed(Optional<Lease<Connection>> lease) {
             assertThat(lease.isPresent()).isEqualTo(live.size() < limit);
             lease.ifPresent(it -> {
                 assertThat(neverAgain).doesNotContain(it.get());

@@ -5,13 +5,17 @@ import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.connpool.core.FakeServer.Connection;
+import java.io.InputStream;
 import java.lang.ref.WeakReference;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -152,5 +156,68 @@ class RealThreadsTest {
             Thread.currentThread().setContextClassLoader(before);
         }
         return new WeakReference<>(loader);
+    }
+
+    /** Stands for an application's own code, and is defined anew by a loader of its own. */
+    public static final class Application implements Supplier<ConnectionPool<String>> {
+        @Override
+        public ConnectionPool<String> get() {
+            return ConnectionPool.create(
+                    "first", String::new, PoolSettings.builder().build());
+        }
+    }
+
+    @Test
+    void theClassLoaderOfTheCodeThatStartedTheThreadsIsLetGoWhileTheyLiveOn() throws Exception {
+        PoolFixture.until(() -> poolThreads().isEmpty());
+        List<WeakReference<ClassLoader>> loader = new ArrayList<>();
+        try (Scheduler keepsTheThreads = startThreadsFromAnApplicationAndCloseItsPool(loader)) {
+            PoolFixture.until(() -> {
+                System.gc();
+                return loader.get(0).get() == null;
+            });
+            assertThat(poolThreads()).isNotEmpty();
+        }
+    }
+
+    private static Scheduler startThreadsFromAnApplicationAndCloseItsPool(List<WeakReference<ClassLoader>> loader)
+            throws Exception {
+        byte[] code;
+        try (InputStream in = Application.class.getResourceAsStream("RealThreadsTest$Application.class")) {
+            code = in.readAllBytes();
+        }
+        var own = new ClassLoader(RealThreadsTest.class.getClassLoader()) {
+            Class<?> define() {
+                return defineClass(Application.class.getName(), code, 0, code.length);
+            }
+        };
+        loader.add(new WeakReference<>(own));
+        Supplier<?> application = (Supplier<?>) own.define().getConstructor().newInstance();
+        try (PoolOwner first = (PoolOwner) application.get()) {
+            return Scheduler.shared();
+        }
+    }
+
+    @Test
+    void manyServersThatNeverAnswerHoldFewThreadsAndDelayNoPoolThatWorks() {
+        CountDownLatch answer = new CountDownLatch(1);
+        AtomicInteger hanging = new AtomicInteger();
+        ConnectionFactory<String> unresponsive = () -> {
+            hanging.incrementAndGet();
+            answer.await();
+            return "late";
+        };
+        PoolSettings settings = patient(2).openTimeout(ofMinutes(1)).build();
+        try (ConnectionPool<Connection> works = ConnectionPool.create("works", server, settings);
+                KeyedPool<Integer, String> keyed = KeyedPool.create("unresponsive", key -> unresponsive, settings)) {
+            try {
+                IntStream.range(0, 500).forEach(key -> keyed.acquireAsync(key).cancel(false));
+                PoolFixture.until(() -> hanging.get() >= 128);
+                List.of(works.acquire(), works.acquire()).forEach(Lease::close);
+                assertThat(hanging).hasValue(128);
+            } finally {
+                answer.countDown();
+            }
+        }
     }
 }

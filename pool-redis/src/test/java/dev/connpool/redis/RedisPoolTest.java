@@ -155,6 +155,22 @@ class RedisPoolTest extends WithRedis {
         assertThat(stats().busy()).isZero();
     }
 
+    @Test
+    void aSubscriptionIsNoLeak() {
+        connect(
+                server.address(),
+                PoolSettings.builder().leakThreshold(Duration.ofMillis(200)).build(),
+                config());
+        JedisPubSub listener = new JedisPubSub() {};
+        CompletableFuture<Void> subscription = CompletableFuture.runAsync(() -> client.subscribe(listener, "news"));
+        await().until(listener::isSubscribed);
+        await().until(() -> stats().longestLeases().stream()
+                .anyMatch(lease -> lease.heldFor().toMillis() > 400));
+        assertThat(stats().leaks()).isZero();
+        listener.unsubscribe();
+        subscription.join();
+    }
+
     @ParameterizedTest
     @NullSource
     @EnumSource(names = {"RESP2", "RESP3"})

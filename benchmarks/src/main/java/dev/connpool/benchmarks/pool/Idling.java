@@ -10,7 +10,9 @@ import java.util.List;
 /** What pools cost while nobody uses them. */
 final class Idling {
     private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
-    private static final int SECONDS = 3;
+
+    /** A whole {@code keepalive}, so that the validations count. */
+    private static final int SECONDS = 30;
 
     private Idling() {}
 
@@ -24,7 +26,7 @@ final class Idling {
             Thread.sleep(2000);
             long before = cpuNanos();
             Thread.sleep(SECONDS * 1000);
-            return new double[] {(cpuNanos() - before) / 1e6 / SECONDS, THREADS.getThreadCount() - threadsBefore};
+            return new double[] {(cpuNanos() - before) / 1e3 / SECONDS, THREADS.getThreadCount() - threadsBefore};
         } finally {
             Reference.reachabilityFence(pools);
         }

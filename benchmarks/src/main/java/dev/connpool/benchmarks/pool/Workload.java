@@ -40,7 +40,7 @@ public enum Workload {
             "longest hold, ms",
             "least share",
             "most share"),
-    IDLE("100 idle pools of 8 connections", "ms of CPU a second", "threads"),
+    IDLE("100 idle pools of 8 connections", "µs of CPU a second", "threads"),
     CROSS_THREAD("Borrow on one thread and return on another, 8 connections", "M borrows/s"),
     COLD_START("Cold start of 16 connections at 50 ms each", "ms until 16 borrowers are served"),
     OUTAGE(
@@ -94,7 +94,7 @@ public enum Workload {
     /** Takes a workload and a contender. */
     public static void main(String[] args) {
         new Thread(orExit(() -> {
-                    Thread.sleep(TimeUnit.SECONDS.toMillis(25 + Long.getLong("seconds", 4)));
+                    Thread.sleep(TimeUnit.SECONDS.toMillis(40 + Long.getLong("seconds", 4)));
                     throw new TimeoutException(args[1] + " hangs");
                 }))
                 .start();

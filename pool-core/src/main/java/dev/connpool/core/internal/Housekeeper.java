@@ -254,7 +254,9 @@ final class Housekeeper<C> {
             } else if (passed(history.resettingSince, settings.openTimeout(), now)) {
                 findings.resetHung(slot, history.activity);
             }
-        } else if (!history.leakReported && passed(history.unchangedSince, settings.leakThreshold(), now)) {
+        } else if (!history.leakReported
+                && slot.longUse != history.activity
+                && passed(history.unchangedSince, settings.leakThreshold(), now)) {
             HeldLease lease = heldLease(slot, now);
             findings.leaked(slot, history.activity, lease);
             history.leakReported = true;

@@ -75,6 +75,9 @@ final class Slot<C> {
     /** The borrower is inside the factory's reset. */
     volatile boolean resetting;
 
+    /** The {@link #activity} of the last lease that was meant to last. */
+    volatile long longUse;
+
     /** An {@link Error} kept the borrower from ending its lease, so the pool must take the slot back. */
     volatile boolean lost;
 

@@ -42,6 +42,13 @@ final class SlotLease<C> implements Lease<C> {
     }
 
     @Override
+    public void expectLongUse() {
+        if (!ended) {
+            slot.longUse = slot.activity();
+        }
+    }
+
+    @Override
     public boolean isBrokenBy(Throwable failure) {
         if (ended) {
             return true;

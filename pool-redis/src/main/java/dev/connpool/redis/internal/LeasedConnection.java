@@ -102,6 +102,8 @@ final class LeasedConnection extends Connection {
 
     @Override
     public void setTimeoutInfinite() {
+        // Jedis does this before a subscription or a blocking command, either of which may rightly last for days.
+        lease.expectLongUse();
         lease.get().setTimeoutInfinite();
     }
 
