@@ -46,6 +46,7 @@ class ArchitectureTest {
             resideInAPackage("dev.connpool.fastdfs.internal.library").or(named(FASTDFS, "StorageClientCallback"));
 
     /** Some classes, and the packages that they may use besides the JDK's {@code java} and JSpecify. */
+    @SuppressWarnings("ArrayRecordComponent") // Parts are never compared.
     record Part(String name, DescribedPredicate<JavaClass> members, String... uses) {
         Part(String name, String members, String... uses) {
             this(name, resideInAPackage(members), uses);
