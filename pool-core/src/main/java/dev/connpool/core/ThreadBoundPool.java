@@ -117,7 +117,7 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
             outermost.discard();
             return null;
         }
-        return outermost.nest(forCallback);
+        return forCallback && outermost.forCallback ? new InnerCallback(outermost) : outermost.nest(forCallback);
     }
 
     private Lease<C> bind(AtomicReference<@Nullable Outermost> holder, Lease<C> lease, boolean forCallback) {
@@ -131,7 +131,7 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
         final Lease<C> lease;
         final boolean forCallback;
 
-        /** Written under the outermost lease's monitor. */
+        /** Where another thread may share the connection, this is written under the outermost lease's monitor. */
         boolean ended;
 
         Share(Lease<C> lease, boolean forCallback) {
@@ -139,7 +139,7 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
             this.forCallback = forCallback;
         }
 
-        /** Ends this share. With {@code all}, the others end too, and the caller ends the pool's lease. */
+        /** Ends this share. {@code all} means that the connection has been discarded, which ends the others too. */
         abstract void end(boolean all);
 
         @Override
@@ -189,6 +189,9 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
         private final AtomicReference<@Nullable Outermost> holder;
         private int inner;
 
+        /** Only its own thread uses this. */
+        private boolean everNested;
+
         /** The inner leases that may be at work while this thread closes the outermost. */
         private int innerAtWork;
 
@@ -219,22 +222,25 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
             if (ended) {
                 return null;
             }
+            everNested = true;
             inner++;
             innerAtWork += innerCallback ? 1 : 0;
             return new Nested(this, innerCallback);
         }
 
+        /** True if the connection is to go back now. */
+        private synchronized boolean markEnded(boolean all) {
+            boolean last = !ended && (all || inner == 0 || (innerAtWork == 0 && isOnOwnThread()));
+            ended = true;
+            inner = last ? 0 : inner;
+            return last;
+        }
+
         @Override
         void end(boolean all) {
-            boolean last;
-            synchronized (this) {
-                if (ended) {
-                    return;
-                }
-                ended = true;
-                last = all || inner == 0 || (innerAtWork == 0 && isOnOwnThread());
-                inner = last ? 0 : inner;
-            }
+            // Only its own thread nests, and the pool's lease may be ended twice, so the usual case needs no monitor.
+            boolean last = (isOnOwnThread() && !everNested) || markEnded(all);
+            ended = true;
             if (!isOnOwnThread()) {
                 holder.compareAndSet(this, null);
             } else if (equals(holder.get())) {
@@ -242,6 +248,23 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
             }
             if (last) {
                 lease.close();
+            }
+        }
+    }
+
+    /** A callback inside a callback ends first and on the same thread, so it need not be counted. */
+    private final class InnerCallback extends Share {
+        private final Outermost outermost;
+
+        InnerCallback(Outermost outermost) {
+            super(outermost.lease, true);
+            this.outermost = outermost;
+        }
+
+        @Override
+        void end(boolean all) {
+            if (all) {
+                outermost.end(true);
             }
         }
     }

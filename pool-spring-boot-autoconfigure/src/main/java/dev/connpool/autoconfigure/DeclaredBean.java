@@ -13,11 +13,13 @@ import org.springframework.core.ResolvableType;
 /**
  * What is known of a factory or pool bean before it is created.
  *
+ * @param kind the generic interface by which it was found
  * @param connectionType its type argument
  * @param declaration its bean method, or else its class
  */
 record DeclaredBean(
         String name,
+        Class<?> kind,
         RootBeanDefinition definition,
         ResolvableType connectionType,
         @Nullable AnnotatedElement declaration) {
@@ -44,7 +46,8 @@ record DeclaredBean(
                 .findFirst()
                 .orElse(ResolvableType.NONE);
         AnnotatedElement method = definition.getResolvedFactoryMethod();
-        return new DeclaredBean(name, definitionOf(beans, name), connectionType, method != null ? method : beanClass);
+        return new DeclaredBean(
+                name, generic, definitionOf(beans, name), connectionType, method != null ? method : beanClass);
     }
 
     private static RootBeanDefinition definitionOf(ConfigurableListableBeanFactory beans, String name) {

@@ -1,13 +1,16 @@
 package dev.connpool.autoconfigure;
 
+import dev.connpool.core.BalancedPool;
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolOwner;
+import dev.connpool.core.ServerAddress;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.BeanFactory;
@@ -25,8 +28,8 @@ import org.springframework.core.ResolvableType;
 import org.springframework.core.type.AnnotationMetadata;
 
 /**
- * Defines a {@code ConnectionPool<C>} for each {@code ConnectionFactory<C>} bean. The factory {@code orders} gets the
- * bean {@code ordersPool}, with the qualifier {@code orders}.
+ * Defines a {@code ConnectionPool<C>} for each {@code ConnectionFactory<C>} bean, and a balanced one for each
+ * {@link ConnectionFactoryProvider}, which counts as a factory here. The factory {@code orders} gets the bean {@code ordersPool}, with the qualifier {@code orders}.
  *
  * <p>It runs twice: as an import, so that the conditions of later auto-configurations see the pools, and as a
  * post-processor, for the factories that those define.
@@ -52,6 +55,11 @@ final class FactoryPoolRegistrar
         return binder.createInstance(name, settings -> ConnectionPool.create(name, factory, settings));
     }
 
+    static <C> BalancedPool<ServerAddress, C> createBalancedPool(
+            String name, ConnectionFactoryProvider<C> provider, PoolSettingsBinder binder) {
+        return binder.createBalanced(name, provider);
+    }
+
     @Override
     public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
         postProcessBeanDefinitionRegistry(registry);
@@ -59,7 +67,7 @@ final class FactoryPoolRegistrar
 
     @Override
     public void postProcessBeanDefinitionRegistry(BeanDefinitionRegistry registry) {
-        List<DeclaredBean> factories = DeclaredBean.ofType(beans, ConnectionFactory.class);
+        List<DeclaredBean> factories = factories();
         List<DeclaredBean> pools = DeclaredBean.ofType(beans, ConnectionPool.class);
         for (DeclaredBean factory : factories) {
             seenFactories.add(factory.name());
@@ -75,13 +83,19 @@ final class FactoryPoolRegistrar
 
     @Override
     public void afterSingletonsInstantiated() {
-        for (DeclaredBean factory : DeclaredBean.ofType(beans, ConnectionFactory.class)) {
+        for (DeclaredBean factory : factories()) {
             if (!seenFactories.contains(factory.name())) {
                 LOG.warn(
                         "The connection factory '" + factory.name() + "' has no pool, because its type was not known"
                                 + " until it was created. Declare it as ConnectionFactory<C> or FactoryBean<ConnectionFactory<C>>.");
             }
         }
+    }
+
+    private List<DeclaredBean> factories() {
+        return Stream.of(ConnectionFactory.class, ConnectionFactoryProvider.class)
+                .flatMap(kind -> DeclaredBean.ofType(beans, kind).stream())
+                .toList();
     }
 
     private boolean isPoolOwner(String name) {
@@ -103,17 +117,15 @@ final class FactoryPoolRegistrar
     /** A decorator, such as a thread-bound pool, needs our pool and so cannot replace it. */
     private static boolean wrapsAnotherPool(DeclaredBean pool) {
         return pool.declaration() instanceof Method method
-                && List.of(method.getParameterTypes()).contains(ConnectionPool.class);
+                && Stream.of(method.getParameterTypes()).anyMatch(ConnectionPool.class::isAssignableFrom);
     }
 
     /** The pool is a candidate for injection in the same ways as its factory. */
     private static RootBeanDefinition definePool(DeclaredBean factory) {
         RootBeanDefinition pool = new RootBeanDefinition(FactoryPoolRegistrar.class);
-        pool.setFactoryMethodName("createPool");
-        pool.setTargetType(
-                factory.connectionType().resolve() == null
-                        ? ResolvableType.forClass(ConnectionPool.class)
-                        : ResolvableType.forClassWithGenerics(ConnectionPool.class, factory.connectionType()));
+        boolean balanced = factory.kind() == ConnectionFactoryProvider.class;
+        pool.setFactoryMethodName(balanced ? "createBalancedPool" : "createPool");
+        pool.setTargetType(poolType(balanced, factory.connectionType()));
         ConstructorArgumentValues arguments = pool.getConstructorArgumentValues();
         arguments.addIndexedArgumentValue(0, factory.name());
         arguments.addIndexedArgumentValue(1, new RuntimeBeanReference(factory.name()));
@@ -130,5 +142,15 @@ final class FactoryPoolRegistrar
             pool.addQualifier(new AutowireCandidateQualifier(Qualifier.class, factory.name()));
         }
         return pool;
+    }
+
+    private static ResolvableType poolType(boolean balanced, ResolvableType connectionType) {
+        if (connectionType.resolve() == null) {
+            return ResolvableType.forClass(balanced ? BalancedPool.class : ConnectionPool.class);
+        }
+        return balanced
+                ? ResolvableType.forClassWithGenerics(
+                        BalancedPool.class, ResolvableType.forClass(ServerAddress.class), connectionType)
+                : ResolvableType.forClassWithGenerics(ConnectionPool.class, connectionType);
     }
 }

@@ -67,21 +67,25 @@ final class KnownKeys {
     /** The settings of a pool, which every section has. */
     private final Map<String, KnownKey> inherited = new HashMap<>();
 
+    /** The settings of an instance, whatever its name. */
+    private final List<KnownKey> ofAnInstance = new ArrayList<>();
+
     KnownKeys(PoolPrefix prefix, Collection<Class<?>> clients) {
         this.prefix = prefix;
         prefixLength = ConfigurationPropertyName.of(prefix.name()).getNumberOfElements();
-        addKeys(prefix.name(), "", new PoolProperties());
+        addKeys(keys, prefix.name(), "", new PoolProperties());
         keys.removeIf(key -> key.name().equals(instances()));
         keys.stream()
                 .filter(key -> !key.setting().equals("check-keys"))
                 .forEach(key -> inherited.put(key.setting(), key));
+        addKeys(ofAnInstance, instances(), "", new InstanceProperties());
         for (Class<?> client : clients) {
             clientSections.add(sectionOf(client));
-            addKeys(sectionOf(client), "", BeanUtils.instantiateClass(client));
+            addKeys(keys, sectionOf(client), "", BeanUtils.instantiateClass(client));
         }
     }
 
-    private void addKeys(String section, String path, Object defaults) {
+    private void addKeys(List<KnownKey> to, String section, String path, Object defaults) {
         BeanWrapper bean = PropertyAccessorFactory.forBeanPropertyAccess(defaults);
         for (PropertyDescriptor property : bean.getPropertyDescriptors()) {
             if (property.getReadMethod() == null || property.getName().equals("class")) {
@@ -91,13 +95,13 @@ final class KnownKeys {
             Object value = bean.getPropertyValue(property.getName());
             Class<?> type = property.getPropertyType();
             if (value != null && type.isMemberClass() && !type.isEnum()) {
-                addKeys(section, setting + ".", value);
+                addKeys(to, section, setting + ".", value);
                 continue;
             }
             KnownKey shared = inherited.get(setting);
             KnownKey key = new KnownKey(
                     section, setting, type, value == null && shared != null ? shared.defaultValue() : value);
-            keys.add(key);
+            to.add(key);
             Method setter = property.getWriteMethod();
             if (setter != null && setter.isAnnotationPresent(MistakenNames.class)) {
                 for (String name : setter.getAnnotation(MistakenNames.class).value()) {
@@ -194,7 +198,7 @@ final class KnownKeys {
                         .mapToObj(i -> name.getElement(i, Form.ORIGINAL))
                         .collect(joining("-")))
                 .map(this::instanceSection)
-                .flatMap(section -> inherited.values().stream()
+                .flatMap(section -> ofAnInstance.stream()
                         .map(key -> new KnownKey(section, key.setting(), key.type(), key.defaultValue())));
         return Stream.concat(keys.stream(), ofInstances);
     }

@@ -10,7 +10,7 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 public final class PoolProperties extends PoolSettingsProperties {
 
     /** Settings of single pools, by the name of their connection factory bean. They override those under pool. Empty by default. */
-    private final Map<String, PoolSettingsProperties> instances = new LinkedHashMap<>();
+    private final Map<String, InstanceProperties> instances = new LinkedHashMap<>();
 
     /** Whether a key under pool that is nearly a known one stops start-up. */
     private boolean checkKeys = true;
@@ -31,7 +31,7 @@ public final class PoolProperties extends PoolSettingsProperties {
         setRequired(defaults.required());
     }
 
-    public Map<String, PoolSettingsProperties> getInstances() {
+    public Map<String, InstanceProperties> getInstances() {
         return instances;
     }
 

@@ -3,10 +3,13 @@ package dev.connpool.autoconfigure;
 import static java.util.stream.Collectors.joining;
 
 import dev.connpool.autoconfigure.PoolBindHandlerAdvisor.LenientValues;
+import dev.connpool.core.BalancedPool;
 import dev.connpool.core.InvalidSettingException;
+import dev.connpool.core.PoolException;
 import dev.connpool.core.PoolOwner;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolUnavailableException;
+import dev.connpool.core.ServerAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +42,7 @@ public final class PoolSettingsBinder {
     private final KnownKeys keys;
     private final Set<String> instanceSections = ConcurrentHashMap.newKeySet();
     private final Map<String, Bound> byPoolName = new ConcurrentHashMap<>();
+    private final Map<String, ServerList> serverLists = new ConcurrentHashMap<>();
     private volatile SettingsValidator validator;
 
     /** The section of each pool that is opening its first connections. */
@@ -93,7 +97,46 @@ public final class PoolSettingsBinder {
     }
 
     <T extends PoolOwner> T createInstance(String name, Function<PoolSettings, T> creator) {
-        return start(bindInstance(name), creator);
+        Bound bound = bindInstance(name);
+        List<ConfigurationProperty> servers = written(bound.section(), "servers");
+        if (!servers.isEmpty()) {
+            throw new PoolConfigurationException(
+                    "The bean '" + name
+                            + "' is a ConnectionFactory, which has one server of its own, but it is given servers:",
+                    servers,
+                    "Declare the bean as a ConnectionFactoryProvider, or remove the setting.",
+                    null);
+        }
+        return start(bound, creator);
+    }
+
+    <C> BalancedPool<ServerAddress, C> createBalanced(String name, ConnectionFactoryProvider<C> provider) {
+        Bound bound = bindInstance(name);
+        InstanceProperties own = bind(bound.section(), InstanceProperties.class);
+        BalancedPool<ServerAddress, C> pool = start(
+                bound,
+                settings -> BalancedPool.<ServerAddress, C>builder(name, serversOf(own, provider), provider::factoryFor)
+                        .settings(settings)
+                        .policy(own.getPolicy())
+                        .build());
+        serverLists.put(name, new ServerList(pool, provider, pool.servers()));
+        return pool;
+    }
+
+    private static List<ServerAddress> serversOf(InstanceProperties own, ConnectionFactoryProvider<?> provider) {
+        return ServerAddress.parseAll("servers", own.getServers(), provider.defaultPort());
+    }
+
+    /** Only if the written list has changed, so that one set in code outlasts other changes. */
+    private void rebindServers(String name, String section) {
+        ServerList before = serverLists.get(name);
+        if (before != null) {
+            List<ServerAddress> after = serversOf(bind(section, InstanceProperties.class), before.provider());
+            if (!after.equals(before.written())) {
+                before.pool().setServers(after);
+                serverLists.put(name, new ServerList(before.pool(), before.provider(), after));
+            }
+        }
     }
 
     private Bound bindInstance(String name) {
@@ -129,9 +172,10 @@ public final class PoolSettingsBinder {
             try {
                 validator.refuseAmbiguousValues(keys.sharedSection());
                 PoolSettings after = merge(section, bind(keys.sharedSection()), bind(section));
+                rebindServers(name, section);
                 apply.accept(name, new SettingsChange(before.settings(), after));
                 byPoolName.put(name, new Bound(section, after));
-            } catch (PoolConfigurationException | BindException | InvalidSettingException e) {
+            } catch (PoolConfigurationException | BindException | InvalidSettingException | PoolException e) {
                 LOG.warn("Pool '" + name + "' keeps its settings. " + e.getMessage());
             }
         });
@@ -156,9 +200,11 @@ public final class PoolSettingsBinder {
     }
 
     private PoolSettingsProperties bind(String section) {
-        return Binder.get(environment)
-                .bindOrCreate(
-                        section, Bindable.of(PoolSettingsProperties.class), new LenientValues(BindHandler.DEFAULT));
+        return bind(section, PoolSettingsProperties.class);
+    }
+
+    private <T> T bind(String section, Class<T> type) {
+        return Binder.get(environment).bindOrCreate(section, Bindable.of(type), new LenientValues(BindHandler.DEFAULT));
     }
 
     private PoolConfigurationException invalid(String section, InvalidSettingException failure) {
@@ -210,4 +256,8 @@ public final class PoolSettingsBinder {
 
     /** The settings that a pool was given, and where it reads them. */
     private record Bound(String section, PoolSettings settings) {}
+
+    /** A balanced pool, and its servers as they were last written. */
+    private record ServerList(
+            BalancedPool<ServerAddress, ?> pool, ConnectionFactoryProvider<?> provider, List<ServerAddress> written) {}
 }

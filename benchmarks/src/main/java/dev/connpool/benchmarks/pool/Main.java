@@ -78,10 +78,10 @@ public final class Main {
             print(size());
         }
         if (wants("ENTRY")) {
-            print(eachMethod("ConnPool's entry points, 1 thread", "EntryPointBenchmark"));
+            print(eachMethod("ConnPool's entry points, 1 thread", EntryPointBenchmark.class));
         }
         if (wants("ATOMICS")) {
-            print(eachMethod("The processor's floor, 1 thread", "AtomicsBenchmark"));
+            print(eachMethod("The processor's floor, 1 thread", AtomicsBenchmark.class));
         }
     }
 
@@ -147,9 +147,10 @@ public final class Main {
         return table;
     }
 
-    private static Table eachMethod(String title, String benchmark) throws RunnerException {
+    /** The time and the allocation of each method of a JMH benchmark. */
+    public static Table eachMethod(String title, Class<?> benchmark) throws RunnerException {
         Table table = new Table(title, List.of("ns", "bytes"));
-        for (RunResult result : new Runner(jmh(benchmark).build()).run()) {
+        for (RunResult result : new Runner(jmhMatching(benchmark.getName()).build()).run()) {
             table.set(result.getPrimaryResult().getLabel(), 0, 1e3 / millions(result));
             table.set(result.getPrimaryResult().getLabel(), 1, bytes(result));
         }
@@ -157,8 +158,12 @@ public final class Main {
     }
 
     private static ChainedOptionsBuilder jmh(String benchmark) {
+        return jmhMatching(Main.class.getPackageName() + "." + benchmark);
+    }
+
+    private static ChainedOptionsBuilder jmhMatching(String pattern) {
         return new OptionsBuilder()
-                .include(Main.class.getPackageName() + "." + benchmark)
+                .include(pattern)
                 .forks(1)
                 .warmupIterations(3)
                 .warmupTime(TimeValue.milliseconds(400))

@@ -1,6 +1,7 @@
 package dev.connpool.autoconfigure.fastdfs;
 
 import dev.connpool.autoconfigure.ConditionalOnPoolProperty;
+import dev.connpool.autoconfigure.ConnectionFactoryProvider;
 import dev.connpool.autoconfigure.FastDfsConnectionDetails;
 import dev.connpool.autoconfigure.PoolAutoConfiguration;
 import dev.connpool.autoconfigure.PoolSettingsBinder;
@@ -91,7 +92,7 @@ public final class FastDfsAutoConfiguration {
         @ConditionalOnBean(FastDfsConnectionDetails.class)
         static final class Details {}
 
-        @ConditionalOnMissingBean({ConnectionFactory.class, PoolOwner.class})
+        @ConditionalOnMissingBean({ConnectionFactory.class, ConnectionFactoryProvider.class, PoolOwner.class})
         static final class NothingElse {}
     }
 }
