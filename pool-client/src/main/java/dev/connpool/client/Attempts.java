@@ -108,7 +108,8 @@ public abstract class Attempts<C extends ClientConnection, X extends Exception> 
         return deadline;
     }
 
-    private void start() throws X {
+    /** Moves to the first server, unless that is done. */
+    protected final void start() throws X {
         if (!started) {
             if (!nextServer()) {
                 throw finalException(null, false);

@@ -38,7 +38,13 @@ public final class Deadline {
 
     /** Takes the time since {@link #startWait} off {@code max-wait}. */
     public void endWait() {
-        waited += lap();
+        endWait(clock.nanoTime());
+    }
+
+    /** As {@link #endWait()}, for a wait that another thread ended at this time. */
+    public void endWait(long endedAt) {
+        waited += endedAt - lapStart;
+        lapStart = endedAt;
     }
 
     /** How much of {@code network-timeout} the failed attempts have used. */

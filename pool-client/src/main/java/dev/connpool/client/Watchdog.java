@@ -50,9 +50,14 @@ public final class Watchdog {
         return networkTimeout;
     }
 
-    /** The failure of a wait that the caller has timed by itself against {@code network-timeout}. */
-    public SocketTimeoutException timeout() {
-        return timeout(describe(fullLimit));
+    /** The limit in nanoseconds, for a caller that times a wait by itself. */
+    public long limit(boolean shortTimeout) {
+        return shortTimeout ? shortLimit : fullLimit;
+    }
+
+    /** The failure of a wait that has reached its {@link #limit}. */
+    public SocketTimeoutException timeout(boolean shortTimeout) {
+        return timeout(describe(limit(shortTimeout)));
     }
 
     /** Whether the server has lately kept a connection waiting, and has answered none since. */
@@ -113,7 +118,7 @@ public final class Watchdog {
             return period;
         }
         long blocked = now - since;
-        long limit = socket.usesShortTimeout() ? shortLimit : fullLimit;
+        long limit = limit(socket.usesShortTimeout());
         if (blocked >= period) {
             socket.abortWriteIfAnswered();
         }

@@ -1,10 +1,11 @@
 package dev.connpool.autoconfigure;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.autoconfigure.service.connection.ConnectionDetails;
 
 /**
- * Where SSDB is. A bean of this type takes the place of {@code pool.ssdb.address} and {@code
+ * Where SSDB is. A bean of this type takes the place of {@code pool.ssdb.address}, {@code pool.ssdb.replicas} and {@code
  * pool.ssdb.password}.
  */
 @FunctionalInterface
@@ -13,9 +14,18 @@ public interface SsdbConnectionDetails extends ConnectionDetails {
     /**
      * Returns the server's address.
      *
-     * @return {@code host} or {@code host:port}
+     * @return {@code host} or {@code host:port}, or several masters separated by commas
      */
     String getAddress();
+
+    /**
+     * Returns the replicas.
+     *
+     * @return the servers for reads that may be stale
+     */
+    default List<String> getReplicas() {
+        return List.of();
+    }
 
     /**
      * Returns the password.

@@ -1,6 +1,6 @@
 package dev.connpool.ssdb;
 
-import static dev.connpool.ssdb.Call.call;
+import static dev.connpool.ssdb.CommandBuilder.call;
 
 import java.util.Collection;
 import java.util.Map;
@@ -66,7 +66,7 @@ public interface HashCommands<K, V> extends RawCommands<K, V> {
 
     /** Stores the fields, and returns how many are new. */
     default long multiHset(K name, Map<? extends K, ? extends V> fields) {
-        return call(this, "multi_hset", name).<V>sendEntries(fields, Call::value);
+        return call(this, "multi_hset", name).<V>sendEntries(fields, CommandBuilder::value);
     }
 
     /** Removes the fields, and returns how many existed. */

@@ -1,6 +1,6 @@
 package dev.connpool.ssdb;
 
-import static dev.connpool.ssdb.Call.call;
+import static dev.connpool.ssdb.CommandBuilder.call;
 
 import java.time.Duration;
 import java.util.Collection;
@@ -108,7 +108,7 @@ public interface KeyValueCommands<K, V> extends RawCommands<K, V> {
 
     /** Stores all the entries at once. */
     default void multiSet(Map<? extends K, ? extends V> entries) {
-        call(this, "multi_set").<V>sendEntries(entries, Call::value);
+        call(this, "multi_set").<V>sendEntries(entries, CommandBuilder::value);
     }
 
     /** Removes all the keys at once. */

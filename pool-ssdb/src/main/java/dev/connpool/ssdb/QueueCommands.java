@@ -1,6 +1,6 @@
 package dev.connpool.ssdb;
 
-import static dev.connpool.ssdb.Call.call;
+import static dev.connpool.ssdb.CommandBuilder.call;
 
 import java.util.Collection;
 import java.util.List;
@@ -97,7 +97,7 @@ public interface QueueCommands<K, V> extends RawCommands<K, V> {
     /** Up to {@code limit} items, skipping {@code offset} at the front. */
     default List<V> qrange(K name, long offset, int limit) {
         // For a limit of 0 at the front, the server would send the whole queue.
-        Call<K, V> call = call(this, "qrange", name).count(offset).count(limit);
+        CommandBuilder<K, V> call = call(this, "qrange", name).count(offset).count(limit);
         return call.sendUnless(limit == 0).values(valueCodec());
     }
 
@@ -119,8 +119,8 @@ public interface QueueCommands<K, V> extends RawCommands<K, V> {
     }
 
     private long pushAll(String command, K name, Collection<? extends V> items) {
-        Call<K, V> call = call(this, command, name);
-        Call.present(command, "the collection", items).forEach(call::value);
+        CommandBuilder<K, V> call = call(this, command, name);
+        CommandBuilder.present(command, "the collection", items).forEach(call::value);
         return items.isEmpty() ? qsize(name) : call.send().number();
     }
 }

@@ -1,5 +1,6 @@
 package dev.connpool.ssdb;
 
+import dev.connpool.ssdb.internal.Pager;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Spliterator;
@@ -35,7 +36,7 @@ public final class Scan<T> implements Iterable<T> {
     /** The first {@code limit} entries, or all if there are fewer; no more than that are fetched. */
     public List<T> first(int limit) {
         if (limit < 0) {
-            throw new IllegalArgumentException("The limit cannot be negative, but is " + limit);
+            throw new IllegalArgumentException("limit cannot be negative, but is " + limit);
         }
         return new Scan<>(() -> pagers.get().limitedTo(limit)).stream().toList();
     }

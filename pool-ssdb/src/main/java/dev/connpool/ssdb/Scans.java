@@ -1,10 +1,12 @@
 package dev.connpool.ssdb;
 
-import static dev.connpool.ssdb.Call.call;
-import static dev.connpool.ssdb.Call.present;
+import static dev.connpool.ssdb.CommandBuilder.call;
+import static dev.connpool.ssdb.CommandBuilder.present;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.connpool.ssdb.Pager.Verdict;
+import dev.connpool.ssdb.internal.Pager;
+import dev.connpool.ssdb.internal.Pager.Action;
+import dev.connpool.ssdb.internal.protocol.Request;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -50,31 +52,31 @@ final class Scans<K, V> {
     }
 
     Scan<Map.Entry<K, V>> entries(K after, K upTo) {
-        return byKey(2, encode(after), encode(upTo), row -> Verdict.KEEP, this::entry);
+        return byKey(2, encode(after), encode(upTo), row -> Action.KEEP, this::entry);
     }
 
     Scan<Map.Entry<K, V>> entriesWithPrefix(K prefix) {
         byte[] bytes = encode(prefix);
-        return byKey(2, justBefore(bytes), greatestWithPrefix(bytes), row -> Verdict.KEEP, this::entry);
+        return byKey(2, justBefore(bytes), greatestWithPrefix(bytes), row -> Action.KEEP, this::entry);
     }
 
     Scan<K> keys(K after, K upTo) {
-        return byKey(1, encode(after), encode(upTo), row -> Verdict.KEEP, this::key);
+        return byKey(1, encode(after), encode(upTo), row -> Action.KEEP, this::key);
     }
 
     /** Names of sorted sets, without the server's own. */
     Scan<K> setNames(K after, K upTo) {
-        Function<List<byte[]>, Verdict> judge =
-                row -> Arrays.equals(row.get(0), EXPIRY_SET) ? Verdict.SKIP : Verdict.KEEP;
-        return byKey(1, encode(after), encode(upTo), judge, this::key);
+        Function<List<byte[]>, Action> filter =
+                row -> Arrays.equals(row.get(0), EXPIRY_SET) ? Action.SKIP : Action.KEEP;
+        return byKey(1, encode(after), encode(upTo), filter, this::key);
     }
 
     Scan<Scored<K>> byScore(long from, long to) {
         // The server's upper bound leaves out members that start with 0xff, so ask for one more.
         long end = reverse || to == Long.MAX_VALUE ? to : to + 1;
-        Function<List<byte[]>, Verdict> judge = row -> reverse || score(row) <= to ? Verdict.KEEP : Verdict.STOP;
+        Function<List<byte[]>, Action> filter = row -> reverse || score(row) <= to ? Action.KEEP : Action.STOP;
         Pager.Source source = (last, limit) -> {
-            Call<K, V> call = start();
+            CommandBuilder<K, V> call = start();
             if (last.isEmpty()) {
                 call.raw(reverse ? TOP : OPEN).number(from);
             } else {
@@ -82,25 +84,25 @@ final class Scans<K, V> {
             }
             return call.number(end).number(limit).send().blocks();
         };
-        return new Scan<>(() -> new Pager<>(2, source, judge, row -> new Scored<>(key(row), score(row))));
+        return new Scan<>(() -> new Pager<>(2, source, filter, row -> new Scored<>(key(row), score(row))));
     }
 
     private <T> Scan<T> byKey(
             int width,
             byte[] after,
             byte[] upTo,
-            Function<List<byte[]>, Verdict> judge,
+            Function<List<byte[]>, Action> filter,
             Function<List<byte[]>, T> decoder) {
         byte[] first = reverse && after.length == 0 ? TOP : after;
         Pager.Source source = (last, limit) -> {
             byte[] from = last.isEmpty() ? first : last.get(0);
             return start().raw(from).raw(upTo).number(limit).send().blocks();
         };
-        return new Scan<>(() -> new Pager<>(width, source, judge, decoder));
+        return new Scan<>(() -> new Pager<>(width, source, filter, decoder));
     }
 
-    private Call<K, V> start() {
-        Call<K, V> call = call(commands, command);
+    private CommandBuilder<K, V> start() {
+        CommandBuilder<K, V> call = call(commands, command);
         return name == null ? call : call.raw(name);
     }
 

@@ -1,6 +1,6 @@
 package dev.connpool.ssdb;
 
-import static dev.connpool.ssdb.Call.call;
+import static dev.connpool.ssdb.CommandBuilder.call;
 
 import java.util.Collection;
 import java.util.List;
@@ -128,7 +128,7 @@ public interface SortedSetCommands<K, V> extends RawCommands<K, V> {
 
     /** Gives the members their scores, and returns how many members are new. */
     default long multiZset(K name, Map<? extends K, Long> scores) {
-        return call(this, "multi_zset", name).<Long>sendEntries(scores, Call::number);
+        return call(this, "multi_zset", name).<Long>sendEntries(scores, CommandBuilder::number);
     }
 
     /** Removes the members, and returns how many existed. */

@@ -1,28 +1,36 @@
 package dev.connpool.ssdb;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
+import dev.connpool.client.ClientOptions;
+import dev.connpool.client.Observations;
 import dev.connpool.core.CallObserver;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.ForwardingPoolOwner;
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.PoolSettings;
+import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
+import dev.connpool.ssdb.internal.Servers;
+import dev.connpool.ssdb.internal.SsdbOptions;
+import dev.connpool.ssdb.internal.protocol.ReplyDecoder;
 import java.time.Duration;
-import java.util.Objects;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A thread-safe client of one SSDB server, for text in UTF-8. Each call borrows a pooled connection for its own
- * length, so one client serves a whole application. {@link RawCommands} lists how calls fail.
+ * A thread-safe SSDB client, for text in UTF-8. Each call borrows a pooled connection for its own length, or shares one
+ * when all are busy, so one client serves a whole application. {@link RawCommands} lists how calls fail.
  */
 public class SsdbClient extends ForwardingPoolOwner implements SsdbCommands<String, String> {
-    private final Dispatcher dispatcher;
-    private final SsdbCommands<String, String> text;
+    private final CommandView<String, String> text;
 
     /** Not private, so that a framework can proxy the class. */
-    SsdbClient(ConnectionPool<SsdbConnection> pool, Duration networkTimeout, CallObserver observer) {
-        super(pool);
-        this.dispatcher = new Dispatcher(pool, new Exchanger(pool, networkTimeout, System::nanoTime), observer);
-        this.text = new CommandView<>(dispatcher, SsdbCodec.TEXT, SsdbCodec.TEXT);
+    SsdbClient(Servers servers, Observations observations) {
+        super(servers);
+        this.text = new CommandView<>(servers, observations, false, SsdbCodec.TEXT, SsdbCodec.TEXT);
     }
 
     /** A builder, which needs at least an address. */
@@ -42,7 +50,8 @@ public class SsdbClient extends ForwardingPoolOwner implements SsdbCommands<Stri
 
     /** The same commands on the same pool, for any types of keys and values. */
     public <K, V> SsdbCommands<K, V> with(SsdbCodec<K> keys, SsdbCodec<V> values) {
-        return new CommandView<>(dispatcher, Objects.requireNonNull(keys), Objects.requireNonNull(values));
+        return new CommandView<>(
+                text.servers(), text.observations(), false, notNull(keys, "keys"), notNull(values, "values"));
     }
 
     @Override
@@ -53,6 +62,11 @@ public class SsdbClient extends ForwardingPoolOwner implements SsdbCommands<Stri
     @Override
     public SsdbPipeline<String, String> pipeline() {
         return text.pipeline();
+    }
+
+    @Override
+    public SsdbCommands<String, String> allowingStaleReads() {
+        return text.allowingStaleReads();
     }
 
     @Override
@@ -69,29 +83,38 @@ public class SsdbClient extends ForwardingPoolOwner implements SsdbCommands<Stri
     public static final class Builder {
         private static final int DEFAULT_PORT = 8888;
 
-        private String name = "ssdb";
-        private @Nullable ServerAddress address;
+        private final ClientOptions options = new ClientOptions("ssdb");
+        private List<ServerAddress> masters = List.of();
+        private List<ServerAddress> replicas = List.of();
         private String password = "";
-        private Duration connectTimeout = Duration.ofSeconds(2);
-        private Duration networkTimeout = Duration.ofSeconds(30);
-        private PoolSettings pool = PoolSettings.builder().build();
-        private CallObserver observer = CallObserver.NONE;
+        private boolean autoPipelining = true;
         private long maxReply = ReplyDecoder.MAX_REPLY;
 
         private Builder() {}
 
-        /** The server, as {@code host} or {@code host:port}; the default port is 8888. */
+        /**
+         * The server, as {@code host} or {@code host:port}; the default port is 8888. Several, separated by commas, are
+         * masters that replicate each other. Calls then go to the first that can be reached.
+         */
         public Builder address(String address) {
-            if (address.contains("@")) {
-                // Not quoted, unlike other malformed addresses: what precedes the @ is a password.
-                throw new InvalidSettingException("address must be host:port; set the password by itself", "address");
-            }
-            this.address = ServerAddress.parse("address", address, DEFAULT_PORT);
+            masters = parse("address", List.of(notNull(address, "address")));
+            return this;
+        }
+
+        /** Servers for {@linkplain SsdbCommands#allowingStaleReads reads that may be stale}. They never get a write. */
+        public Builder replicas(String... addresses) {
+            return replicas(Arrays.asList(notNull(addresses, "replicas")));
+        }
+
+        /** As {@link #replicas(String...)}. An entry may hold several addresses, separated by commas. */
+        public Builder replicas(Collection<String> addresses) {
+            notNull(addresses, "replicas").forEach(address -> notNull(address, "each of the replicas"));
+            replicas = addresses.stream().allMatch(String::isBlank) ? List.of() : parse("replicas", addresses);
             return this;
         }
 
         /**
-         * The server's {@code auth} setting, sent on each new connection; null or empty for none. White space around
+         * The servers' {@code auth} setting, sent on each new connection; null or empty for none. White space around
          * it is dropped, as the server drops it from its own.
          */
         public Builder password(@Nullable String password) {
@@ -99,33 +122,45 @@ public class SsdbClient extends ForwardingPoolOwner implements SsdbCommands<Stri
             return this;
         }
 
-        /** How long to wait for a TCP connection; 2 seconds by default. */
+        /** Whether small calls share connections when all are busy, as they do by default, or wait for one. */
+        public Builder autoPipelining(boolean enabled) {
+            autoPipelining = enabled;
+            return this;
+        }
+
+        /** How long to wait for a connection, and for an answer that another server could give; 2 seconds by default. */
         public Builder connectTimeout(Duration timeout) {
-            connectTimeout = atLeastOneMilli("connect-timeout", timeout);
+            options.connectTimeout(timeout);
             return this;
         }
 
         /** How long the server may neither send nor take a byte during a call; 30 seconds by default. A retry gets what is left of it. */
         public Builder networkTimeout(Duration timeout) {
-            networkTimeout = atLeastOneMilli("network-timeout", timeout);
+            options.networkTimeout(timeout);
             return this;
         }
 
-        /** The settings of the connection pool. */
+        /** The settings of each server's pool. */
         public Builder pool(PoolSettings settings) {
-            pool = Objects.requireNonNull(settings, "settings");
+            options.pool(settings);
             return this;
         }
 
-        /** The pool's name in messages and meter tags; "ssdb" by default. */
+        /** The name in messages and meter tags; "ssdb" by default. */
         public Builder name(String name) {
-            this.name = Objects.requireNonNull(name, "name");
+            options.name(name);
             return this;
         }
 
         /** Watches each call, for traces and timers. */
         public Builder observer(CallObserver observer) {
-            this.observer = Objects.requireNonNull(observer, "observer");
+            options.observer(observer);
+            return this;
+        }
+
+        /** For tests, which move time by hand. */
+        Builder scheduler(Scheduler scheduler) {
+            options.scheduler(scheduler);
             return this;
         }
 
@@ -137,18 +172,25 @@ public class SsdbClient extends ForwardingPoolOwner implements SsdbCommands<Stri
 
         /** Creates the client and opens its first connections, as {@link ConnectionPool#create} does. */
         public SsdbClient build() {
-            if (address == null) {
+            if (masters.isEmpty()) {
                 throw new InvalidSettingException("address is not set: give the SSDB server's host:port", "address");
             }
-            var factory = new SsdbConnectionFactory(address, password, connectTimeout, networkTimeout, maxReply);
-            return new SsdbClient(ConnectionPool.create(name, factory, pool), networkTimeout, observer);
+            for (ServerAddress replica : replicas) {
+                if (masters.contains(replica)) {
+                    throw new InvalidSettingException(
+                            "replicas has " + replica + ", which address names as a master", "replicas", "address");
+                }
+            }
+            SsdbOptions all = new SsdbOptions(options, masters, replicas, password, autoPipelining, maxReply);
+            return new SsdbClient(Servers.open(all), options.observations());
         }
 
-        private static Duration atLeastOneMilli(String setting, Duration timeout) {
-            if (timeout.compareTo(Duration.ofMillis(1)) < 0) {
-                throw new InvalidSettingException(setting + " must be at least 1ms, but is " + timeout, setting);
+        private static List<ServerAddress> parse(String setting, Collection<String> addresses) {
+            if (addresses.stream().anyMatch(address -> address.contains("@"))) {
+                // Not quoted, unlike other malformed addresses: what precedes the @ is a password.
+                throw new InvalidSettingException(setting + " must be host:port; set the password by itself", setting);
             }
-            return timeout;
+            return ServerAddress.parseAll(setting, addresses, DEFAULT_PORT);
         }
     }
 }

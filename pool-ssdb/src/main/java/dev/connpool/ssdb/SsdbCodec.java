@@ -1,5 +1,6 @@
 package dev.connpool.ssdb;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
@@ -37,6 +38,8 @@ public interface SsdbCodec<T> {
 
     /** A codec made of two functions. */
     static <T> SsdbCodec<T> of(Function<T, byte[]> encoder, Function<byte[], T> decoder) {
+        notNull(encoder, "encoder");
+        notNull(decoder, "decoder");
         return new SsdbCodec<>() {
             @Override
             public byte[] encode(T value) {

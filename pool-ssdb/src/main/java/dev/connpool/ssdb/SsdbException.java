@@ -12,7 +12,8 @@ public final class SsdbException extends RuntimeException {
         this(message, null, false);
     }
 
-    SsdbException(String message, @Nullable Throwable cause, boolean outcomeUnknown) {
+    /** Creates the exception. */
+    public SsdbException(String message, @Nullable Throwable cause, boolean outcomeUnknown) {
         super(message, cause);
         this.outcomeUnknown = outcomeUnknown;
     }

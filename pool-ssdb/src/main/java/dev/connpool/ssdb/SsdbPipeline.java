@@ -1,7 +1,8 @@
 package dev.connpool.ssdb;
 
-import static dev.connpool.ssdb.Call.call;
+import static dev.connpool.ssdb.CommandBuilder.call;
 
+import dev.connpool.ssdb.internal.protocol.Request;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,13 +17,11 @@ import java.util.function.UnaryOperator;
  * @param <V> the type of values and queue items
  */
 public final class SsdbPipeline<K, V> {
-    private final RawCommands<K, V> commands;
-    private final Dispatcher dispatcher;
+    private final CommandView<K, V> commands;
     private List<Request> requests = new ArrayList<>();
 
-    SsdbPipeline(RawCommands<K, V> commands, Dispatcher dispatcher) {
+    SsdbPipeline(CommandView<K, V> commands) {
         this.commands = commands;
-        this.dispatcher = dispatcher;
     }
 
     /** Adds any command, as {@link RawCommands#request} takes it. */
@@ -98,7 +97,7 @@ public final class SsdbPipeline<K, V> {
         return send(UnaryOperator.identity());
     }
 
-    private SsdbPipeline<K, V> add(Call<K, V> call) {
+    private SsdbPipeline<K, V> add(CommandBuilder<K, V> call) {
         return request(call.command(), call.arguments());
     }
 
@@ -108,7 +107,7 @@ public final class SsdbPipeline<K, V> {
         }
         List<Request> batch = requests;
         requests = new ArrayList<>();
-        return dispatcher.send(batch, check);
+        return commands.send(batch, check);
     }
 
     private static List<SsdbReply> withoutRefusals(List<SsdbReply> replies) {

@@ -1,7 +1,10 @@
 package dev.connpool.ssdb;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.connpool.ssdb.internal.protocol.ReplyShape;
+import dev.connpool.ssdb.internal.protocol.Status;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -15,8 +18,6 @@ import java.util.function.Function;
  * Asking for the values of a command that the server refused throws {@link SsdbException}.
  */
 public final class SsdbReply {
-    static final byte[] OK = "ok".getBytes(UTF_8);
-    static final byte[] NOT_FOUND = "not_found".getBytes(UTF_8);
     private static final byte[] MINUS_ONE = "-1".getBytes(UTF_8);
 
     private final String command;
@@ -51,7 +52,7 @@ public final class SsdbReply {
 
     /** Whether the server refused the command. A miss is no refusal. */
     public boolean isRefused() {
-        return !isOk() && !Arrays.equals(blocks.get(0), NOT_FOUND);
+        return !isOk() && !Arrays.equals(blocks.get(0), Status.NOT_FOUND);
     }
 
     /** The first value as text. */
@@ -61,11 +62,13 @@ public final class SsdbReply {
 
     /** The first value. */
     public <T> Optional<T> value(SsdbCodec<T> codec) {
+        notNull(codec, "codec");
         return blocks().isEmpty() ? Optional.empty() : Optional.of(codec.decode(blocks.get(1)));
     }
 
     /** All values. */
     public <T> List<T> values(SsdbCodec<T> codec) {
+        notNull(codec, "codec");
         List<T> values = new ArrayList<>(blocks.size() - 1);
         for (byte[] block : blocks()) {
             values.add(codec.decode(block));
@@ -85,11 +88,7 @@ public final class SsdbReply {
     }
 
     boolean isOk() {
-        return isOk(blocks);
-    }
-
-    static boolean isOk(List<byte[]> blocks) {
-        return Arrays.equals(blocks.get(0), OK);
+        return Status.isOk(blocks);
     }
 
     boolean flag() {

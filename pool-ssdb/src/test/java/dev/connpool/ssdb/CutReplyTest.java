@@ -3,6 +3,8 @@ package dev.connpool.ssdb;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.connpool.ssdb.internal.protocol.CutReplyException;
+import dev.connpool.ssdb.internal.protocol.ReplyDecoder;
 import dev.connpool.test.EmbeddedSsdb;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -2,6 +2,8 @@ package dev.connpool.ssdb;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.connpool.ssdb.internal.protocol.Request;
+import dev.connpool.ssdb.internal.protocol.RequestChannel;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -41,9 +43,9 @@ class DiskErrorTest {
     private static String ask(String request, String... script) throws IOException {
         Queue<String> left = new ArrayDeque<>(List.of(script));
         String[] parts = request.split(",", 2);
-        List<byte[]> reply = MultiKeyRead.ask(
-                sent -> sent.stream().map(each -> blocks(left.remove())).toList(),
-                Request.trusted(parts[0], blocks(parts[1])));
+        RequestChannel channel =
+                sent -> sent.stream().map(each -> blocks(left.remove())).toList();
+        List<byte[]> reply = channel.ask(Request.trusted(parts[0], blocks(parts[1])));
         assertThat(left).isEmpty();
         return reply.stream().map(SsdbCodec.TEXT::decode).collect(Collectors.joining(","));
     }

@@ -142,7 +142,7 @@ class FailureTest {
 
     @Test
     void anInterruptEndsEveryWriterOfACrowdOnAFrozenServer() {
-        ssdb = client(proxy.address(), 2).build();
+        ssdb = client(proxy.address(), 2).autoPipelining(false).build();
         proxy.blackHole();
         int writers = 24;
         List<Throwable> failures = new CopyOnWriteArrayList<>();

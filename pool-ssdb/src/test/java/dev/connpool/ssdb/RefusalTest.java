@@ -26,6 +26,13 @@ class RefusalTest {
 
     @Test
     void nulls() {
+        refused("command must not be null", () -> ssdb.request(null));
+        refused("arguments must not be null", () -> ssdb.request("get", (Object[]) null));
+        refused("keys must not be null", () -> ssdb.with(null, SsdbCodec.TEXT));
+        refused("decoder must not be null", () -> SsdbCodec.of(SsdbCodec.TEXT::encode, null));
+        refused("address must not be null", () -> SsdbClient.builder().address(null));
+        refused("replicas must not be null", () -> SsdbClient.builder().replicas("a", null));
+        refused("observer must not be null", () -> SsdbClient.builder().observer(null));
         refused("null", () -> ssdb.get(null));
         refused("null", () -> ssdb.set("k", null));
         refused("null", () -> ssdb.bytes().hset("h", "f", null));
@@ -87,6 +94,9 @@ class RefusalTest {
         invalid("address", () -> SsdbClient.builder().build());
         invalid("address", () -> SsdbClient.builder().address("host:port"));
         invalid("address", () -> SsdbClient.builder().address("ssdb://:secret@host"));
+        invalid("address", () -> SsdbClient.builder().address(" , "));
+        invalid("replicas", () -> SsdbClient.builder().replicas("a", ":secret@host"));
+        invalid("replicas", () -> SsdbClient.builder().replicas("host:port"));
         invalid("connect-timeout", () -> SsdbClient.builder().connectTimeout(Duration.ZERO));
         invalid("network-timeout", () -> SsdbClient.builder().networkTimeout(Duration.ofSeconds(-1)));
     }

@@ -15,13 +15,14 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * A server on 127.0.0.1 that speaks SSDB's protocol, for tests. It has the key-value, hash, sorted-set and queue
- * commands, and none for administration or replication. Its data is in memory, and is kept across {@link #stop()} and
+ * commands, and none for administration. Its data is in memory, and is kept across {@link #stop()} and
  * {@link #start()}.
  */
 public final class EmbeddedSsdb extends LoopbackServer implements AutoCloseable {
     private static final int SMALLEST_REPLY_BUFFER = 1024;
 
     private final SsdbCommandTable commands = new SsdbCommandTable();
+    private final SsdbReplication replication = new SsdbReplication(commands);
     private final Map<String, Long> received = new ConcurrentHashMap<>();
     private final String password;
     private volatile int replyBuffer = 1 << 30;
@@ -62,6 +63,27 @@ public final class EmbeddedSsdb extends LoopbackServer implements AutoCloseable 
         replyBuffer = bytes;
     }
 
+    /**
+     * Copies the writes that clients make here from now on to another server. For two masters, call it on both. A write
+     * arrives there before it is answered here, unless replication is {@linkplain #pauseReplication paused}.
+     */
+    public void replicateTo(EmbeddedSsdb other) {
+        if (other.equals(this)) {
+            throw new IllegalArgumentException("A server cannot replicate to itself");
+        }
+        replication.add(other.commands);
+    }
+
+    /** Holds this server's writes back from those that it replicates to, so that they are stale. */
+    public void pauseReplication() {
+        replication.setPaused(true);
+    }
+
+    /** Delivers the writes that were held back. */
+    public void resumeReplication() {
+        replication.setPaused(false);
+    }
+
     /** Stops the server. */
     @Override
     public void close() {
@@ -82,7 +104,7 @@ public final class EmbeddedSsdb extends LoopbackServer implements AutoCloseable 
                 reply = authenticate(request);
                 admitted |= reply.get(0).equals("ok");
             } else {
-                reply = admitted ? commands.run(request) : List.of("noauth", "authentication required.");
+                reply = admitted ? replication.run(request) : List.of("noauth", "authentication required.");
             }
             SsdbWire.write(out, reply, replyBuffer);
             out.flush();

@@ -59,6 +59,28 @@ class SsdbTest {
     }
 
     @Test
+    void severalServers() {
+        try (EmbeddedSsdb second = EmbeddedSsdb.open();
+                EmbeddedSsdb copy = EmbeddedSsdb.open()) {
+            server.replicateTo(copy);
+            String masters = address + "," + second.address();
+            String replica = copy.address();
+
+            SsdbClient cluster = SsdbClient.builder()
+                    .address(masters)
+                    .replicas(replica)
+                    .password(password)
+                    .build();
+            cluster.set("motd", "hello");
+            Optional<String> motd = cluster.allowingStaleReads().get("motd");
+
+            cluster.close();
+            assertThat(motd).hasValue("hello");
+            assertThat(copy.received("get")).isOne();
+        }
+    }
+
+    @Test
     void pipeline() {
         List<SsdbReply> replies = ssdb.pipeline()
                 .set("a", "1")

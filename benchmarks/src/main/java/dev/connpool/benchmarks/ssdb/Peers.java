@@ -9,9 +9,11 @@ import dev.connpool.core.ServerAddress;
 import dev.connpool.ssdb.SsdbClient;
 import dev.connpool.ssdb.SsdbPipeline;
 import java.io.IOException;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -26,16 +28,23 @@ import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.Pipeline;
 import redis.clients.jedis.RedisClient;
 
-/** Single calls and batches by each client, on 10 connections, over 10,000 keys with values of 100 bytes. */
+/** Single calls and batches by each client, on equally many connections, over 10,000 keys with values of 100 bytes. */
 final class Peers implements AutoCloseable {
     private static final int KEYS = 10_000;
     private static final int BATCH = 100;
     private static final String VALUE = "v".repeat(100);
-    private static final String HASH = Main.PREFIX + "hash";
+    private static final int SMALL_HASH_SIZE = 5;
+
+    private final String prefix = Main.PREFIX + UUID.randomUUID().toString().substring(0, 4) + ":";
+    private final String hash = prefix + "hash";
+    private final String smallHash = prefix + "small1";
+
+    /** Ends the server's walk through the small hash, which would otherwise step over old versions of other keys. */
+    private final String nextHash = prefix + "small2";
 
     private final List<String> keys =
-            IntStream.range(0, KEYS).mapToObj(i -> Main.PREFIX + "peer:" + i).toList();
-    private final Queue<BareSocket> sockets = new ConcurrentLinkedQueue<>();
+            IntStream.range(0, KEYS).mapToObj(i -> prefix + i).toList();
+    private final BareSocket socket;
     private final SsdbClient ours;
     private final SSDB ssdb4j;
     private final RedisClient jedis;
@@ -44,7 +53,8 @@ final class Peers implements AutoCloseable {
     Peers(SsdbClient ours, ServerAddress address, int rounds) throws IOException {
         this.ours = ours;
         this.rounds = rounds;
-        ssdb4j = SSDBs.pool(address.host(), address.port(), 30_000, tenConnections());
+        int connections = ours.settings().maxActive();
+        ssdb4j = SSDBs.pool(address.host(), address.port(), 30_000, poolOf(connections));
         // SSDB knows neither HELLO nor CLIENT SETINFO.
         var plain = DefaultJedisClientConfig.builder()
                 .autoNegotiateProtocol(false)
@@ -53,72 +63,91 @@ final class Peers implements AutoCloseable {
         jedis = RedisClient.builder()
                 .hostAndPort(address.host(), address.port())
                 .clientConfig(plain)
-                .poolConfig(Peers.<Connection>tenConnections())
+                .poolConfig(Peers.<Connection>poolOf(connections))
                 .build();
-        for (int i = 0; i < Main.CONNECTIONS; i++) {
-            sockets.add(new BareSocket(address));
-        }
+        socket = new BareSocket(address);
         SsdbPipeline<String, String> filling = ours.pipeline();
-        keys.forEach(key -> filling.set(key, VALUE).hset(HASH, key, VALUE));
-        filling.execute();
+        keys.forEach(key -> filling.set(key, VALUE).hset(hash, key, VALUE));
+        keys.subList(0, SMALL_HASH_SIZE).forEach(key -> filling.hset(smallHash, key, VALUE));
+        filling.hset(nextHash, "f", VALUE).execute();
     }
 
-    void singleCalls(int threads) throws Exception {
-        int bareThreads = Math.min(threads, Main.CONNECTIONS);
-        new Race("get, threads: " + threads, rounds)
-                .add(
-                        "ConnPool",
-                        threads,
-                        n -> check(VALUE.equals(ours.get(key(n)).orElseThrow())))
-                .add(
-                        "ssdb4j",
-                        threads,
-                        n -> check(VALUE.equals(ssdb4j.get(key(n)).asString())))
-                .add("Jedis", threads, n -> check(VALUE.equals(jedis.get(key(n)))))
-                .add("bare socket", bareThreads, bare(1, key -> message("get", key), message("ok", VALUE)))
-                .run();
-        new Race("set, threads: " + threads, rounds)
-                .add("ConnPool", threads, n -> ours.set(key(n), VALUE))
-                .add("ssdb4j", threads, n -> check(ssdb4j.set(key(n), VALUE).ok()))
-                .add("Jedis", threads, n -> check("OK".equals(jedis.set(key(n), VALUE))))
-                .add("bare socket", bareThreads, bare(1, key -> message("set", key, VALUE), message("ok", 1)))
-                .run();
-        new Race("hget, threads: " + threads, rounds)
-                .add(
-                        "ConnPool",
-                        threads,
-                        n -> check(VALUE.equals(ours.hget(HASH, key(n)).orElseThrow())))
-                .add(
-                        "ssdb4j",
-                        threads,
-                        n -> check(VALUE.equals(ssdb4j.hget(HASH, key(n)).asString())))
-                .add("Jedis", threads, n -> check(VALUE.equals(jedis.hget(HASH, key(n)))))
-                .add("bare socket", bareThreads, bare(1, key -> message("hget", HASH, key), message("ok", VALUE)))
-                .run();
-        new Race("hset, threads: " + threads, rounds)
-                .add("ConnPool", threads, n -> check(!ours.hset(HASH, key(n), VALUE)))
-                .add(
-                        "ssdb4j",
-                        threads,
-                        n -> check(ssdb4j.hset(HASH, key(n), VALUE).ok()))
-                .add("Jedis", threads, n -> check(jedis.hset(HASH, key(n), VALUE) == 0))
-                .add("bare socket", bareThreads, bare(1, key -> message("hset", HASH, key, VALUE), message("ok", 0)))
-                .run();
+    /** Races each of the commands that {@code -Dcommands} lists, by default all. */
+    void singleCalls(String where, int threads) throws Exception {
+        Map<String, Calls> all = commands();
+        for (String name :
+                System.getProperty("commands", String.join(",", all.keySet())).split(",", -1)) {
+            Calls calls = Objects.requireNonNull(all.get(name), () -> name + " is not one of " + all.keySet());
+            new Race(name + ", " + where + ", threads: " + threads, rounds)
+                    .add("ConnPool", threads, calls.ours())
+                    .add("ssdb4j", threads, calls.ssdb4j())
+                    .add("Jedis", threads, calls.jedis())
+                    .run();
+        }
+    }
+
+    private record Calls(Race.Work ours, Race.Work ssdb4j, Race.Work jedis) {}
+
+    private Map<String, Calls> commands() {
+        Map<String, Calls> all = new LinkedHashMap<>();
+        all.put(
+                "get",
+                new Calls(
+                        n -> check(VALUE.equals(ours.get(key(n)).orElseThrow())),
+                        n -> check(VALUE.equals(ssdb4j.get(key(n)).asString())),
+                        n -> check(VALUE.equals(jedis.get(key(n))))));
+        all.put(
+                "miss",
+                new Calls(
+                        n -> check(ours.get(key(n) + "?").isEmpty()),
+                        n -> check(ssdb4j.get(key(n) + "?").notFound()),
+                        n -> check(jedis.get(key(n) + "?") == null)));
+        all.put(
+                "set",
+                new Calls(
+                        n -> ours.set(key(n), VALUE),
+                        n -> check(ssdb4j.set(key(n), VALUE).ok()),
+                        n -> check("OK".equals(jedis.set(key(n), VALUE)))));
+        all.put(
+                "hget",
+                new Calls(
+                        n -> check(VALUE.equals(ours.hget(hash, key(n)).orElseThrow())),
+                        n -> check(VALUE.equals(ssdb4j.hget(hash, key(n)).asString())),
+                        n -> check(VALUE.equals(jedis.hget(hash, key(n))))));
+        all.put(
+                "hset",
+                new Calls(
+                        n -> check(!ours.hset(hash, key(n), VALUE)),
+                        n -> check(ssdb4j.hset(hash, key(n), VALUE).ok()),
+                        n -> check(jedis.hset(hash, key(n), VALUE) == 0)));
+        all.put(
+                "zincr",
+                new Calls(
+                        n -> check(ours.zincr(hash, key(n), 1) > 0),
+                        n -> check(ssdb4j.zincr(hash, key(n), 1).asLong() > 0),
+                        n -> check(jedis.zincrby(hash, 1, key(n)) > 0)));
+        all.put(
+                "hgetall",
+                new Calls(
+                        n -> check(ours.hgetall(smallHash).size() == SMALL_HASH_SIZE),
+                        n -> check(ssdb4j.hgetall(smallHash).mapString().size() == SMALL_HASH_SIZE),
+                        n -> check(jedis.hgetAll(smallHash).size() == SMALL_HASH_SIZE)));
+        return all;
     }
 
     void batches() throws Exception {
         batch("get", SsdbPipeline::get, SSDB::get, Pipeline::get)
-                .add("bare socket", 1, bare(BATCH, key -> message("get", key), message("ok", VALUE)))
+                .add("bare socket", 1, bare(key -> message("get", key), message("ok", VALUE)))
                 .run();
         batch("set", (p, key) -> p.set(key, VALUE), (b, key) -> b.set(key, VALUE), (p, key) -> p.set(key, VALUE))
-                .add("bare socket", 1, bare(BATCH, key -> message("set", key, VALUE), message("ok", 1)))
+                .add("bare socket", 1, bare(key -> message("set", key, VALUE), message("ok", 1)))
                 .run();
         batch(
                         "hset",
-                        (p, key) -> p.hset(HASH, key, VALUE),
-                        (b, key) -> b.hset(HASH, key, VALUE),
-                        (p, key) -> p.hset(HASH, key, VALUE))
-                .add("bare socket", 1, bare(BATCH, key -> message("hset", HASH, key, VALUE), message("ok", 0)))
+                        (p, key) -> p.hset(hash, key, VALUE),
+                        (b, key) -> b.hset(hash, key, VALUE),
+                        (p, key) -> p.hset(hash, key, VALUE))
+                .add("bare socket", 1, bare(key -> message("hset", hash, key, VALUE), message("ok", 0)))
                 .run();
     }
 
@@ -147,18 +176,14 @@ final class Peers implements AutoCloseable {
                 });
     }
 
-    /** Sends {@code size} prepared requests at once. There are never more threads than sockets. */
-    private Race.Work bare(int size, Function<String, String> request, String reply) {
-        List<byte[]> prepared = IntStream.range(0, KEYS / size)
-                .mapToObj(i -> bytes(keys.subList(i * size, (i + 1) * size).stream()
+    /** Sends a batch of prepared requests at once. */
+    private Race.Work bare(Function<String, String> request, String reply) {
+        List<byte[]> prepared = IntStream.range(0, KEYS / BATCH)
+                .mapToObj(i -> bytes(keys.subList(i * BATCH, (i + 1) * BATCH).stream()
                         .map(request)
                         .collect(joining())))
                 .toList();
-        return n -> {
-            BareSocket socket = sockets.remove();
-            socket.exchange(prepared.get(n % prepared.size()), size * reply.length());
-            sockets.add(socket);
-        };
+        return n -> socket.exchange(prepared.get(n % prepared.size()), BATCH * reply.length());
     }
 
     private void eachOfBatch(int random, Consumer<String> action) {
@@ -170,21 +195,22 @@ final class Peers implements AutoCloseable {
         return keys.get(random % KEYS);
     }
 
-    private static <T> GenericObjectPoolConfig<T> tenConnections() {
+    private static <T> GenericObjectPoolConfig<T> poolOf(int connections) {
         GenericObjectPoolConfig<T> config = new GenericObjectPoolConfig<>();
-        config.setMaxTotal(Main.CONNECTIONS);
-        config.setMaxIdle(Main.CONNECTIONS);
+        config.setMaxTotal(connections);
+        config.setMaxIdle(connections);
         return config;
     }
 
     @Override
     public void close() throws IOException {
         ours.multiDel(keys);
-        ours.hclear(HASH);
+        ours.hclear(hash);
+        ours.zclear(hash);
+        ours.hclear(smallHash);
+        ours.hclear(nextHash);
         ssdb4j.close();
         jedis.close();
-        for (BareSocket socket : sockets) {
-            socket.close();
-        }
+        socket.close();
     }
 }

@@ -22,7 +22,7 @@ import org.HdrHistogram.Histogram;
  */
 public final class Race {
     private static final Duration TURN = Duration.ofMillis(100);
-    private static final int WARM_UP_ROUNDS = 8;
+    private static final int WARM_UP_ROUNDS = Integer.getInteger("warmup", 8);
 
     /** One call, which throws if the answer is wrong. */
     @FunctionalInterface

@@ -8,7 +8,9 @@ import dev.connpool.autoconfigure.PoolSettingsBinder;
 import dev.connpool.autoconfigure.SsdbConnectionDetails;
 import dev.connpool.core.CallObserver;
 import dev.connpool.ssdb.SsdbClient;
+import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -47,11 +49,14 @@ public final class SsdbAutoConfiguration {
                 ObjectProvider<CallObserver> observer,
                 ObjectProvider<SsdbClientBuilderCustomizer> customizers) {
             SsdbConnectionDetails details = detailsBean.getIfAvailable();
-            String address = details != null ? details.getAddress() : properties.getAddress();
+            String address = details != null ? details.getAddress() : joined(properties.getAddress());
+            String replicas = joined(details != null ? details.getReplicas() : properties.getReplicas());
             String password = details != null ? details.getPassword() : properties.getPassword();
             return binder.create(properties, settings -> {
                 SsdbClient.Builder builder = SsdbClient.builder()
                         .address(Objects.requireNonNullElse(address, ""))
+                        .replicas(replicas)
+                        .autoPipelining(properties.isAutoPipelining())
                         .connectTimeout(properties.getConnectTimeout())
                         .networkTimeout(properties.getNetworkTimeout())
                         .password(password)
@@ -60,6 +65,10 @@ public final class SsdbAutoConfiguration {
                 customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
                 return builder.build();
             });
+        }
+
+        private static String joined(@Nullable List<String> addresses) {
+            return addresses == null ? "" : String.join(",", addresses);
         }
     }
 

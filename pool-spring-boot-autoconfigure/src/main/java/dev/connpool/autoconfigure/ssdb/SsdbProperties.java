@@ -2,6 +2,7 @@ package dev.connpool.autoconfigure.ssdb;
 
 import dev.connpool.autoconfigure.MistakenNames;
 import dev.connpool.autoconfigure.SocketClientProperties;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 
@@ -11,19 +12,46 @@ public class SsdbProperties extends SocketClientProperties {
 
     static final String PREFIX = "pool.ssdb";
 
-    /** Server as host or host:port. The port defaults to 8888. By default there is no SSDB client. */
-    private @Nullable String address;
+    /**
+     * Server as host or host:port, or a list of masters that replicate each other, in order of preference. The port
+     * defaults to 8888. By default there is no SSDB client.
+     */
+    private @Nullable List<String> address;
+
+    /** Servers for reads that the caller allows to be stale. They never get a write. By default there are none. */
+    private @Nullable List<String> replicas;
+
+    /** Whether small calls share connections when all are busy, instead of waiting for one. */
+    private boolean autoPipelining = true;
 
     /** Password sent on each new connection: the server's auth setting. By default none is sent. */
     private @Nullable String password;
 
-    public @Nullable String getAddress() {
+    public @Nullable List<String> getAddress() {
         return address;
     }
 
-    @MistakenNames(PREFIX + ".host")
-    public void setAddress(@Nullable String address) {
+    @MistakenNames({PREFIX + ".host", PREFIX + ".masters"})
+    public void setAddress(@Nullable List<String> address) {
         this.address = address;
+    }
+
+    public @Nullable List<String> getReplicas() {
+        return replicas;
+    }
+
+    @MistakenNames(PREFIX + ".slaves")
+    public void setReplicas(@Nullable List<String> replicas) {
+        this.replicas = replicas;
+    }
+
+    public boolean isAutoPipelining() {
+        return autoPipelining;
+    }
+
+    @MistakenNames(PREFIX + ".pipelining")
+    public void setAutoPipelining(boolean autoPipelining) {
+        this.autoPipelining = autoPipelining;
     }
 
     public @Nullable String getPassword() {

@@ -1,31 +1,31 @@
-package dev.connpool.ssdb;
+package dev.connpool.ssdb.internal.protocol;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.connpool.client.TimedSocket;
+import dev.connpool.client.Watchdog;
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.ServerAddress;
 import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 
 /** Opens connections that are ready for use: connected, authenticated and known to speak SSDB. */
-final class SsdbConnectionFactory implements ConnectionFactory<SsdbConnection> {
+public final class SsdbConnectionFactory implements ConnectionFactory<SsdbConnection> {
     private static final Request PING = Request.trusted("ping", List.of());
 
     private final ServerAddress address;
     private final Request greeting;
     private final String refusal;
-    private final Duration connectTimeout;
-    private final long timeoutNanos;
+    private final Watchdog watchdog;
+    private final boolean replaceable;
     private final long maxReply;
 
-    SsdbConnectionFactory(
-            ServerAddress address, String password, Duration connectTimeout, Duration networkTimeout, long maxReply) {
+    /** A server that is {@code replaceable} by another gets only {@code connect-timeout} to show that it is alive. */
+    public SsdbConnectionFactory(
+            ServerAddress address, String password, Watchdog watchdog, boolean replaceable, long maxReply) {
         this.address = address;
-        this.connectTimeout = connectTimeout;
-        this.timeoutNanos = TimeUnit.NANOSECONDS.convert(networkTimeout);
+        this.watchdog = watchdog;
+        this.replaceable = replaceable;
         this.maxReply = maxReply;
         if (password.isEmpty()) {
             greeting = PING;
@@ -43,21 +43,22 @@ final class SsdbConnectionFactory implements ConnectionFactory<SsdbConnection> {
 
     @Override
     public SsdbConnection open() throws IOException {
-        SsdbConnection connection = null;
+        TimedSocket socket = null;
+        boolean ready = false;
         try {
-            // Resolved on each open, so that a name that moves is followed.
-            InetSocketAddress resolved = new InetSocketAddress(address.host(), address.port());
-            connection = SsdbConnection.open(resolved, connectTimeout, maxReply);
-            if (accepts(connection, greeting)) {
+            socket = TimedSocket.connect(address, watchdog);
+            SsdbConnection connection = new SsdbConnection(socket, watchdog, maxReply);
+            ready = accepts(connection, greeting);
+            if (ready) {
                 return connection;
             }
         } catch (IOException e) {
-            if (connection != null) {
-                connection.close();
-            }
             throw new IOException("no SSDB answers at " + address + ": " + e, e);
+        } finally {
+            if (!ready && socket != null) {
+                socket.close();
+            }
         }
-        connection.close();
         throw new IOException(refusal);
     }
 
@@ -67,7 +68,7 @@ final class SsdbConnectionFactory implements ConnectionFactory<SsdbConnection> {
     }
 
     private boolean accepts(SsdbConnection connection, Request request) throws IOException {
-        return SsdbReply.isOk(
-                connection.exchange(List.of(request), timeoutNanos).get(0));
+        connection.socket().useShortTimeout(replaceable);
+        return Status.isOk(connection.exchange(List.of(request), 0).get(0));
     }
 }

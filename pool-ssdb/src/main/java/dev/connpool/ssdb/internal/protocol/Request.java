@@ -1,10 +1,11 @@
-package dev.connpool.ssdb;
+package dev.connpool.ssdb.internal.protocol;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -14,46 +15,62 @@ import org.jspecify.annotations.Nullable;
  * @param blocks the command's name and then its arguments
  * @param size its length on the wire, without the empty line that ends it
  */
-record Request(String command, Verb verb, List<byte[]> blocks, long size) {
-    static final int MAX_KEY = 255;
+public record Request(String command, CommandSpec spec, List<byte[]> blocks, long size) {
+    public static final int MAX_KEY = 255;
     static final int MAX_SIZE = 128 << 20;
 
     /** These would change a pooled connection for later borrowers, or never end their reply. */
     private static final Set<String> STATEFUL = Set.of("auth", "ignore_key_range", "dump", "sync140");
 
     /** Checks a caller's command against the server's limits. */
-    static Request of(String command, @Nullable Object[] arguments) {
-        if (STATEFUL.contains(Objects.requireNonNull(command, "command"))) {
+    public static Request of(String command, @Nullable Object[] arguments) {
+        if (STATEFUL.contains(notNull(command, "command"))) {
             throw new IllegalArgumentException(
                     "SSDB " + command + " changes its connection, so it cannot be sent on a pooled one");
         }
         long characters = 0;
-        for (Object argument : arguments) {
+        for (Object argument : notNull(arguments, "arguments")) {
             characters += argument instanceof CharSequence text ? text.length() : 0;
         }
         checkSize(command, characters);
-        Verb verb = Verb.of(command);
+        CommandSpec spec = CommandSpec.of(command);
         List<byte[]> blocks = new ArrayList<>(arguments.length + 1);
         blocks.add(command.getBytes(UTF_8));
         for (int i = 0; i < arguments.length; i++) {
             byte[] block = encode(command, i, arguments[i]);
-            String fault = faultOf(verb.kindOf(i), block);
+            String fault = faultOf(spec.kindOf(i), block);
             if (fault != null) {
                 throw refusal(command, i, fault);
             }
             blocks.add(block);
         }
-        Request request = new Request(command, verb, blocks, sizeOf(blocks));
+        Request request = new Request(command, spec, blocks, sizeOf(blocks));
         checkSize(command, request.size);
         return request;
     }
 
     /** A command that the client makes up itself, from blocks that need no check. */
-    static Request trusted(String command, List<byte[]> arguments) {
+    public static Request trusted(String command, List<byte[]> arguments) {
         List<byte[]> blocks = new ArrayList<>(arguments.size() + 1);
         blocks.add(command.getBytes(UTF_8));
         blocks.addAll(arguments);
-        return new Request(command, Verb.of(command), blocks, sizeOf(blocks));
+        return new Request(command, CommandSpec.of(command), blocks, sizeOf(blocks));
+    }
+
+    /** The bytes that go on the wire, for a request that is small enough to copy. */
+    public static ByteBuffer encode(List<Request> requests) {
+        ByteBuffer bytes = ByteBuffer.allocate((int) sizeOfAll(requests) + RequestEncoder.FRAMING);
+        new RequestEncoder(requests).fill(bytes);
+        return bytes.flip();
+    }
+
+    /** The length of these requests on the wire. */
+    public static long sizeOfAll(List<Request> requests) {
+        long size = 0;
+        for (Request request : requests) {
+            size += request.size + 1;
+        }
+        return size;
     }
 
     /** How many decimal digits {@code length} has. */

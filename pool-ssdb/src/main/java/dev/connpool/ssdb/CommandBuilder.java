@@ -1,5 +1,7 @@
 package dev.connpool.ssdb;
 
+import dev.connpool.ssdb.internal.protocol.Request;
+import dev.connpool.ssdb.internal.protocol.Status;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -10,22 +12,22 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Collects the arguments of a typed command, encoding each with the codec of its kind. */
-final class Call<K, V> {
+final class CommandBuilder<K, V> {
     private final RawCommands<K, V> commands;
     private final String command;
     private final List<Object> arguments = new ArrayList<>(4);
 
-    private Call(RawCommands<K, V> commands, String command) {
+    private CommandBuilder(RawCommands<K, V> commands, String command) {
         this.commands = commands;
         this.command = command;
     }
 
-    static <K, V> Call<K, V> call(RawCommands<K, V> commands, String command) {
-        return new Call<>(commands, command);
+    static <K, V> CommandBuilder<K, V> call(RawCommands<K, V> commands, String command) {
+        return new CommandBuilder<>(commands, command);
     }
 
     /** Starts a command whose first argument is a key or a name. */
-    static <K, V> Call<K, V> call(RawCommands<K, V> commands, String command, K key) {
+    static <K, V> CommandBuilder<K, V> call(RawCommands<K, V> commands, String command, K key) {
         return call(commands, command).key(key);
     }
 
@@ -36,30 +38,30 @@ final class Call<K, V> {
         return argument;
     }
 
-    Call<K, V> key(K key) {
+    CommandBuilder<K, V> key(K key) {
         return encoded(commands.keyCodec(), present(command, "a key or name", key));
     }
 
-    Call<K, V> value(V value) {
+    CommandBuilder<K, V> value(V value) {
         return encoded(commands.valueCodec(), present(command, "a value", value));
     }
 
     /** Text is left to {@link Request}, which refuses too much of it before making a copy. */
-    private <T> Call<K, V> encoded(SsdbCodec<T> codec, T argument) {
+    private <T> CommandBuilder<K, V> encoded(SsdbCodec<T> codec, T argument) {
         return raw(codec.equals(SsdbCodec.TEXT) ? argument : codec.encode(argument));
     }
 
-    Call<K, V> raw(Object argument) {
+    CommandBuilder<K, V> raw(Object argument) {
         arguments.add(argument);
         return this;
     }
 
-    Call<K, V> number(long number) {
+    CommandBuilder<K, V> number(long number) {
         return raw(number);
     }
 
     /** Adds a count or an offset, which the server would read as a huge one if it were negative. */
-    Call<K, V> count(long count) {
+    CommandBuilder<K, V> count(long count) {
         if (count < 0) {
             throw new IllegalArgumentException(
                     "SSDB " + command + ": a count or offset cannot be negative, but is " + count);
@@ -68,7 +70,7 @@ final class Call<K, V> {
     }
 
     /** Adds whole seconds, rounded up so that a key never expires early. */
-    Call<K, V> seconds(Duration time) {
+    CommandBuilder<K, V> seconds(Duration time) {
         long seconds = present(command, "the time to live", time).toSeconds();
         return number(time.toNanosPart() > 0 && seconds < Long.MAX_VALUE ? seconds + 1 : seconds);
     }
@@ -92,7 +94,7 @@ final class Call<K, V> {
     }
 
     /** Sends with all the entries, and returns the count that the server answers. */
-    <T> long sendEntries(Map<? extends K, ? extends T> entries, BiConsumer<Call<K, V>, T> add) {
+    <T> long sendEntries(Map<? extends K, ? extends T> entries, BiConsumer<CommandBuilder<K, V>, T> add) {
         present(command, "the map", entries)
                 .forEach((key, value) -> add.accept(key(key), present(command, "a value", value)));
         return sendUnless(entries.isEmpty()).optionalNumber().orElse(0);
@@ -100,7 +102,7 @@ final class Call<K, V> {
 
     /** Answers with a miss where there is nothing to ask, which the server would call an error. */
     SsdbReply sendUnless(boolean nothingToAsk) {
-        return nothingToAsk ? new SsdbReply(command, "", List.of(SsdbReply.NOT_FOUND)) : send();
+        return nothingToAsk ? new SsdbReply(command, "", List.of(Status.NOT_FOUND)) : send();
     }
 
     String command() {

@@ -1,5 +1,7 @@
-package dev.connpool.ssdb;
+package dev.connpool.ssdb.internal;
 
+import dev.connpool.ssdb.SsdbException;
+import dev.connpool.ssdb.internal.protocol.CutReplyException;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
@@ -10,29 +12,29 @@ import java.util.function.Function;
  * sent it, so a codec that loses bytes cannot derail the walk. Pages start small and grow until they
  * reach about a megabyte, so that neither tiny nor huge values need tuning.
  */
-final class Pager<T> implements Iterator<T> {
+public final class Pager<T> implements Iterator<T> {
     /** Fetches a page of rows, each a fixed number of blocks. */
     @FunctionalInterface
-    interface Source {
+    public interface Source {
         /** Up to {@code limit} rows that follow {@code last}, which is empty for the first page. */
         List<byte[]> after(List<byte[]> last, int limit);
     }
 
     /** What to do with a row, where the server sends more than was meant. */
-    enum Verdict {
+    public enum Action {
         KEEP,
         SKIP,
         STOP
     }
 
     private static final int FIRST_PAGE = 16;
-    private static final int GROWTH = 8;
+    private static final int GROWTH = 64;
     private static final int MAX_PAGE = 4096;
     private static final long PAGE_BYTES = 1 << 20;
 
     private final int width;
     private final Source source;
-    private final Function<List<byte[]>, Verdict> judge;
+    private final Function<List<byte[]>, Action> filter;
     private final Function<List<byte[]>, T> decoder;
     private List<byte[]> page = List.of();
     private int position;
@@ -40,14 +42,16 @@ final class Pager<T> implements Iterator<T> {
     private long wanted = Long.MAX_VALUE;
     private boolean lastPage;
 
-    Pager(int width, Source source, Function<List<byte[]>, Verdict> judge, Function<List<byte[]>, T> decoder) {
+    /** Rows have {@code width} blocks. */
+    public Pager(int width, Source source, Function<List<byte[]>, Action> filter, Function<List<byte[]>, T> decoder) {
         this.width = width;
         this.source = source;
-        this.judge = judge;
+        this.filter = filter;
         this.decoder = decoder;
     }
 
-    Pager<T> limitedTo(int limit) {
+    /** Fetches no more than this many rows. */
+    public Pager<T> limitedTo(int limit) {
         wanted = limit;
         pageSize = MAX_PAGE;
         return this;
@@ -60,9 +64,9 @@ final class Pager<T> implements Iterator<T> {
                 fetch();
                 continue;
             }
-            Verdict verdict = judge.apply(row(position));
-            if (verdict != Verdict.SKIP) {
-                return verdict == Verdict.KEEP;
+            Action action = filter.apply(row(position));
+            if (action != Action.SKIP) {
+                return action == Action.KEEP;
             }
             position += width;
         }

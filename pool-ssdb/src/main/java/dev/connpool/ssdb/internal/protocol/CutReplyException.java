@@ -1,4 +1,4 @@
-package dev.connpool.ssdb;
+package dev.connpool.ssdb.internal.protocol;
 
 import java.net.ProtocolException;
 
@@ -16,7 +16,7 @@ import java.net.ProtocolException;
  *       ReplyShape} and {@link MultiKeyRead}.
  * </ul>
  */
-final class CutReplyException extends ProtocolException {
+public final class CutReplyException extends ProtocolException {
     private static final long serialVersionUID = 1L;
 
     CutReplyException(String message) {

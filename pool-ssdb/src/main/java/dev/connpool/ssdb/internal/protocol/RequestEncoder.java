@@ -1,4 +1,4 @@
-package dev.connpool.ssdb;
+package dev.connpool.ssdb.internal.protocol;
 
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -6,7 +6,7 @@ import java.util.List;
 /** Writes requests a bufferful at a time, so that a large value is never copied whole. */
 final class RequestEncoder {
     /** Room for a length line, or for the line ends after a block. */
-    private static final int FRAMING = 12;
+    static final int FRAMING = 12;
 
     private static final byte LF = '\n';
 

@@ -1,16 +1,17 @@
-package dev.connpool.ssdb;
+package dev.connpool.ssdb.internal.protocol;
 
 import java.util.Arrays;
 import java.util.List;
 
 /** Finds replies that lack blocks, by what the reply to each command must look like. */
-final class ReplyShape {
+public final class ReplyShape {
     private static final byte[] ONE = {'1'};
 
     private ReplyShape() {}
 
-    static void check(Request request, List<byte[]> reply) throws CutReplyException {
-        if (SsdbReply.isOk(reply) && !fits(request, reply)) {
+    /** Throws if the reply lacks blocks. */
+    public static void check(Request request, List<byte[]> reply) throws CutReplyException {
+        if (Status.isOk(reply) && !fits(request, reply)) {
             throw new CutReplyException("the server left out part of its reply to " + request.command()
                     + ", as it does when out of memory");
         }

@@ -1,4 +1,4 @@
-package dev.connpool.ssdb;
+package dev.connpool.ssdb.internal.protocol;
 
 import java.util.HashMap;
 import java.util.Map;
@@ -11,10 +11,25 @@ import java.util.Map;
  * @param shape a letter for each argument to check: k for a key or name, s for a score, t for
  *     seconds to live and a dash for anything
  * @param repeated how many of the last letters repeat for further arguments
+ * @param output what the size of its reply depends on
  */
-record Verb(String name, boolean readOnly, String shape, int repeated) {
-    private static final Verb UNLISTED = new Verb("request", false, "", 0);
-    private static final Map<String, Verb> LISTED = new HashMap<>();
+public record CommandSpec(String name, boolean readOnly, String shape, int repeated, Output output) {
+    /** What the size of a reply depends on. */
+    public enum Output {
+        /** Nothing: it has a number or two for each key. */
+        FIXED,
+        /** The values under the command's keys. */
+        VALUES,
+        /** The size of a whole hash, set or queue. */
+        COLLECTION,
+        /** The last argument, which is the most rows to return, and their sizes. */
+        ROWS,
+        /** The client does not know the command. */
+        UNKNOWN
+    }
+
+    private static final CommandSpec UNLISTED = new CommandSpec("request", false, "", 0, Output.UNKNOWN);
+    private static final Map<String, CommandSpec> LISTED = new HashMap<>();
 
     static {
         reads("", 0, "ping version info dbsize scan rscan keys rkeys");
@@ -39,14 +54,20 @@ record Verb(String name, boolean readOnly, String shape, int repeated) {
         writes("k-", 2, "multi_set");
         writes("kk-", 2, "multi_hset");
         writes("kks", 2, "multi_zset");
+
+        returns(Output.VALUES, "get getset substr getrange hget multi_get multi_hget");
+        returns(Output.VALUES, "qfront qback qget qpop qpop_front qpop_back zpop_front zpop_back");
+        returns(Output.COLLECTION, "hgetall qslice");
+        returns(Output.ROWS, "scan rscan keys rkeys hlist hrlist zlist zrlist qlist qrlist");
+        returns(Output.ROWS, "hscan hrscan hkeys hvals zrange zrrange zscan zrscan zkeys qrange");
     }
 
-    static Verb of(String command) {
+    static CommandSpec of(String command) {
         return LISTED.getOrDefault(command, UNLISTED);
     }
 
     /** The letter of the argument at {@code index}, counted from 0 after the command. */
-    char kindOf(int index) {
+    public char kindOf(int index) {
         int beyond = index - shape.length();
         if (beyond < 0) {
             return shape.charAt(index);
@@ -64,7 +85,14 @@ record Verb(String name, boolean readOnly, String shape, int repeated) {
 
     private static void list(boolean readOnly, String shape, int repeated, String names) {
         for (String name : names.split(" ", -1)) {
-            LISTED.put(name, new Verb(name, readOnly, shape, repeated));
+            LISTED.put(name, new CommandSpec(name, readOnly, shape, repeated, Output.FIXED));
+        }
+    }
+
+    private static void returns(Output output, String names) {
+        for (String name : names.split(" ", -1)) {
+            CommandSpec spec = of(name);
+            LISTED.put(name, new CommandSpec(name, spec.readOnly, spec.shape, spec.repeated, output));
         }
     }
 }

@@ -1,4 +1,4 @@
-package dev.connpool.ssdb;
+package dev.connpool.ssdb.internal.protocol;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
@@ -73,7 +73,7 @@ final class ScoreRange {
             case "zavg" -> mean(skipped.size());
             default -> number(reply) + remove(skipped);
         };
-        return List.of(SsdbReply.OK, block(result));
+        return List.of(Status.OK, block(result));
     }
 
     private BigDecimal mean(int skipped) throws IOException, Refused {
@@ -124,7 +124,7 @@ final class ScoreRange {
     }
 
     private static List<byte[]> accepted(List<byte[]> reply) throws Refused {
-        if (!SsdbReply.isOk(reply)) {
+        if (!Status.isOk(reply)) {
             throw new Refused(reply);
         }
         return reply;

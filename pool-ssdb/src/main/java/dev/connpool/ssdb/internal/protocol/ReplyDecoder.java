@@ -1,4 +1,4 @@
-package dev.connpool.ssdb;
+package dev.connpool.ssdb.internal.protocol;
 
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -10,15 +10,15 @@ import org.jspecify.annotations.Nullable;
  * Reads replies from bytes as they arrive, however they are split. Its errors quote nothing that
  * was received: a server of another kind may echo the password.
  */
-final class ReplyDecoder {
+public final class ReplyDecoder {
     /** The largest value: {@code setbit} can grow one a byte beyond the largest request. */
-    static final int MAX_BLOCK = Request.MAX_SIZE + 1;
+    public static final int MAX_BLOCK = Request.MAX_SIZE + 1;
 
     /**
      * The longest reply that is known to be whole. The server drops a block that does not fit in its 1 GiB buffer with
      * 17 bytes to spare. After a reply of this length there is still room for the largest, so none was dropped.
      */
-    static final int MAX_REPLY = 895 << 20;
+    public static final int MAX_REPLY = 895 << 20;
 
     /** The status comes first and is a short word, so a stranger's digits reserve no memory. */
     private static final int MAX_STATUS = 32;
@@ -50,7 +50,7 @@ final class ReplyDecoder {
                 length = length * 10 + next - '0';
                 digits++;
             } else if (next == '\n' && digits > 0) {
-                startBody();
+                readBody(in, startBody());
             } else if (next == '\n' && !blocks.isEmpty()) {
                 List<byte[]> reply = blocks;
                 blocks = new ArrayList<>(2);
@@ -63,7 +63,12 @@ final class ReplyDecoder {
         return null;
     }
 
-    private void startBody() throws ProtocolException {
+    /** How long the unfinished reply is known to be. */
+    long sizeSoFar() {
+        return replySize;
+    }
+
+    private byte[] startBody() throws ProtocolException {
         int limit = blocks.isEmpty() ? MAX_STATUS : MAX_BLOCK;
         if (length > limit) {
             throw new ProtocolException("the reply claims a block of " + length + " bytes; the limit is " + limit);
@@ -77,18 +82,19 @@ final class ReplyDecoder {
         digits = 0;
         length = 0;
         filled = 0;
+        return body;
     }
 
     private void readBody(ByteBuffer in, byte[] bytes) throws ProtocolException {
-        if (filled < bytes.length) {
-            int count = Math.min(in.remaining(), bytes.length - filled);
-            in.get(bytes, filled, count);
-            filled += count;
-        } else if (in.get() == '\n') {
+        int count = Math.min(in.remaining(), bytes.length - filled);
+        in.get(bytes, filled, count);
+        filled += count;
+        if (in.hasRemaining()) {
+            if (in.get() != '\n') {
+                throw notSsdb();
+            }
             blocks.add(bytes);
             body = null;
-        } else {
-            throw notSsdb();
         }
     }
 

@@ -1,4 +1,4 @@
-package dev.connpool.ssdb;
+package dev.connpool.ssdb.internal.protocol;
 
 import java.io.IOException;
 import java.util.ArrayList;
@@ -34,7 +34,7 @@ final class MultiKeyRead {
 
     static List<byte[]> ask(RequestChannel channel, Request request) throws IOException {
         List<byte[]> reply = channel.exchange(request);
-        return SsdbReply.isOk(reply) ? new MultiKeyRead(request).confirm(channel, reply) : reply;
+        return Status.isOk(reply) ? new MultiKeyRead(request).confirm(channel, reply) : reply;
     }
 
     private List<byte[]> confirm(RequestChannel channel, List<byte[]> reply) throws IOException {
@@ -55,10 +55,10 @@ final class MultiKeyRead {
 
     /** The {@code multi_} reply that the single replies add up to, or the first refusal among them. */
     private List<byte[]> combine(List<List<byte[]>> singles) {
-        List<byte[]> reply = new ArrayList<>(List.of(SsdbReply.OK));
+        List<byte[]> reply = new ArrayList<>(List.of(Status.OK));
         for (int i = 0; i < keys.size(); i++) {
             List<byte[]> answer = singles.get(i);
-            if (SsdbReply.isOk(answer)) {
+            if (Status.isOk(answer)) {
                 reply.add(keys.get(i).clone());
                 reply.add(answer.get(1));
             } else if (!isMiss(answer)) {
@@ -79,7 +79,7 @@ final class MultiKeyRead {
     }
 
     private boolean isMiss(List<byte[]> answer) {
-        return SsdbReply.isOk(answer) ? isFalse(answer.get(1)) : Arrays.equals(answer.get(0), SsdbReply.NOT_FOUND);
+        return Status.isOk(answer) ? isFalse(answer.get(1)) : Arrays.equals(answer.get(0), Status.NOT_FOUND);
     }
 
     private boolean isFalse(byte[] value) {

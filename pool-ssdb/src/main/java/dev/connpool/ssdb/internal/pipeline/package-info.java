@@ -1,0 +1,5 @@
+/** Automatic pipelining: small calls share connections when all are busy. */
+@NullMarked
+package dev.connpool.ssdb.internal.pipeline;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,108 @@
+package dev.connpool.ssdb;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.connpool.core.InvalidSettingException;
+import dev.connpool.core.PoolClosedException;
+import dev.connpool.core.PoolSettings;
+import dev.connpool.test.EmbeddedSsdb;
+import dev.connpool.test.FaultProxy;
+import java.time.Duration;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** What a second server changes, beyond {@link ReplicationContractTest}: lag, freezing and the client's controls. */
+class ReplicasTest {
+    @AutoClose
+    private final EmbeddedSsdb master = EmbeddedSsdb.open();
+
+    @AutoClose
+    private final EmbeddedSsdb other = EmbeddedSsdb.open();
+
+    @AutoClose
+    private final FaultProxy toOther = FaultProxy.to("127.0.0.1", other.port());
+
+    @AutoClose
+    private SsdbClient ssdb;
+
+    @Test
+    void onlyAReadThatAllowsItIsStale() {
+        master.replicateTo(other);
+        ssdb = withReplica().build();
+        ssdb.set("k", "old");
+        master.pauseReplication();
+        ssdb.allowingStaleReads().set("k", "new");
+        assertThat(ssdb.get("k")).hasValue("new");
+        assertThat(ssdb.allowingStaleReads().get("k")).hasValue("old");
+        assertThat(ssdb.bytes()
+                        .allowingStaleReads()
+                        .scanPrefix("k")
+                        .first(1)
+                        .get(0)
+                        .getValue())
+                .asString()
+                .isEqualTo("old");
+        master.resumeReplication();
+        assertThat(ssdb.allowingStaleReads().get("k")).hasValue("new");
+        assertThat(other.received("set")).isZero();
+    }
+
+    @Test
+    void aFrozenReplicaCostsAStaleReadOnlyTheShortTimeout() {
+        ssdb = withReplica().connectTimeout(Duration.ofMillis(500)).build();
+        ssdb.set("k", "v");
+        toOther.blackHole();
+        assertThat(ssdb.allowingStaleReads().get("k")).hasValue("v");
+        toOther.heal();
+    }
+
+    @Test
+    void aReadLeavesAFrozenMasterAndWritesFollow() {
+        ssdb = SsdbClient.builder()
+                .address(toOther.address() + "," + master.address())
+                .connectTimeout(Duration.ofMillis(500))
+                .build();
+        other.replicateTo(master);
+        ssdb.set("k", "v");
+        toOther.blackHole();
+        assertThat(ssdb.get("k")).hasValue("v");
+        ssdb.set("k", "w");
+        assertThat(master.received("set")).isOne();
+        toOther.heal();
+    }
+
+    @Test
+    void aClientThatRequiresItsServerStartsWithoutItsReplica() {
+        toOther.stop();
+        ssdb = withReplica().pool(PoolSettings.builder().required(true).build()).build();
+        assertThat(ssdb.allowingStaleReads().get("k")).isEmpty();
+    }
+
+    @Test
+    void aMasterCannotBeAReplica() {
+        ssdb = withReplica().replicas(" ").build();
+        assertThat(ssdb.pools()).hasSize(1);
+        assertThatThrownBy(withReplica().replicas(master.address())::build)
+                .isInstanceOf(InvalidSettingException.class)
+                .hasMessageStartingWith("replicas has " + master.address());
+    }
+
+    @Test
+    void theControlsReachEveryPool() {
+        ssdb = withReplica().build();
+        ssdb.reconfigure(PoolSettings.builder().initSize(2).maxActive(3).build());
+        assertThat(ssdb.pools()).hasSize(2).allMatch(pool -> pool.settings().maxActive() == 3);
+        ssdb.suspend().join();
+        assertThat(ssdb.pools()).allMatch(pool -> pool.stats().idle() == 0);
+        ssdb.resume().join();
+        assertThat(ssdb.pools()).allMatch(pool -> pool.stats().idle() >= 2);
+        ssdb.closeAsync().join();
+        assertThat(ssdb.pools()).allMatch(pool -> pool.stats().idle() == 0);
+        assertThatThrownBy(() -> ssdb.allowingStaleReads().get("k")).isInstanceOf(PoolClosedException.class);
+    }
+
+    private SsdbClient.Builder withReplica() {
+        return SsdbClient.builder().address(master.address()).replicas(toOther.address());
+    }
+}
