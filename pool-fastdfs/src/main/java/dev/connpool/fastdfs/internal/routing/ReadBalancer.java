@@ -1,6 +1,7 @@
 package dev.connpool.fastdfs.internal.routing;
 
 import dev.connpool.client.Borrowed;
+import dev.connpool.core.Lease;
 import dev.connpool.core.PoolException;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
@@ -9,6 +10,7 @@ import dev.connpool.core.internal.balance.Endpoint;
 import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +25,7 @@ public final class ReadBalancer {
     private final Connections connections;
     private final Scheduler scheduler;
     private final Hedger hedger;
-    private final Map<ServerAddress, Endpoint<ServerAddress>> endpoints = new ConcurrentHashMap<>();
+    private final Map<ServerAddress, Endpoint<Storage>> endpoints = new ConcurrentHashMap<>();
 
     ReadBalancer(Connections connections) {
         this.connections = connections;
@@ -51,12 +53,12 @@ public final class ReadBalancer {
     /** The storage for the next read, or null if none is healthy. Now and then it is a slow one, to see if it still is. */
     @Nullable
     Route choose(List<Route> routes) {
-        List<Endpoint<ServerAddress>> healthy = healthy(routes);
+        List<Endpoint<Storage>> healthy = healthy(routes);
         if (healthy.isEmpty()) {
             return null;
         }
         ServerAddress chosen =
-                Balancer.LEAST_LOADED.choose(healthy, scheduler::nanoTime).server();
+                Balancer.LEAST_LOADED.choose(healthy, scheduler::nanoTime).server().address;
         int index = 0;
         while (!routes.get(index).address().equals(chosen)) {
             index++;
@@ -66,13 +68,34 @@ public final class ReadBalancer {
 
     /** Those that are neither down, ejected nor slow. */
     List<Route> responsive(List<Route> routes) {
-        List<Endpoint<ServerAddress>> healthy = healthy(routes);
+        List<Endpoint<Storage>> healthy = healthy(routes);
         return routes.stream()
                 .filter(route -> {
-                    Endpoint<ServerAddress> endpoint = endpoint(route);
+                    Endpoint<Storage> endpoint = endpoint(route);
                     return healthy.contains(endpoint) && !endpoint.isEjected() && !Balancer.isSlow(endpoint, healthy);
                 })
                 .toList();
+    }
+
+    /**
+     * Whether reads have all the storage's connections, but keep giving them back. Waiting for it alone is then as quick as
+     * a {@link BorrowRace}, and saves the switch to a worker thread.
+     */
+    boolean isTurningOver(Route route) {
+        Endpoint<Storage> endpoint = endpoint(route);
+        return endpoint.inFlight() >= connections.pools.settings().maxActive()
+                && endpoint.server().turningOverUntil - scheduler.nanoTime() > 0;
+    }
+
+    /** Waits for a connection to this storage, and counts towards its load meanwhile. */
+    Lease<FastDfsConnection> acquire(Route route, Duration maxWait) throws IOException {
+        Endpoint<Storage> endpoint = endpoint(route);
+        endpoint.begin();
+        try {
+            return connections.acquire(route.address(), maxWait);
+        } finally {
+            endpoint.end();
+        }
     }
 
     /** Waits for a connection to the chosen storage, or if that takes far longer than a read should, to any replica. */
@@ -80,7 +103,7 @@ public final class ReadBalancer {
         if (race.isWon()) {
             return race.awaitWinner();
         }
-        Endpoint<ServerAddress> endpoint = endpoint(chosen);
+        Endpoint<Storage> endpoint = endpoint(chosen);
         endpoint.begin();
         try {
             race.awaitPreferred(Hedger.delay(usualLatency(replicas)));
@@ -120,8 +143,8 @@ public final class ReadBalancer {
                 .orElse(0);
     }
 
-    private List<Endpoint<ServerAddress>> healthy(List<Route> routes) {
-        List<Endpoint<ServerAddress>> healthy = new ArrayList<>(routes.size());
+    private List<Endpoint<Storage>> healthy(List<Route> routes) {
+        List<Endpoint<Storage>> healthy = new ArrayList<>(routes.size());
         for (Route route : routes) {
             if (connections.isHealthy(route.address())) {
                 healthy.add(endpoint(route));
@@ -134,14 +157,31 @@ public final class ReadBalancer {
         return routes.stream().filter(route -> !route.isSameStorage(left)).toList();
     }
 
-    private Endpoint<ServerAddress> endpoint(Route route) {
-        Endpoint<ServerAddress> known = endpoints.get(route.address());
+    private Endpoint<Storage> endpoint(Route route) {
+        Endpoint<Storage> known = endpoints.get(route.address());
         if (known != null) {
             return known;
         }
         if (endpoints.size() >= MAX_STORAGES) {
             endpoints.clear();
         }
-        return endpoints.computeIfAbsent(route.address(), Endpoint::new);
+        return endpoints.computeIfAbsent(
+                route.address(), address -> new Endpoint<>(new Storage(address, scheduler.nanoTime())));
+    }
+
+    static final class Storage {
+        final ServerAddress address;
+
+        /** Until then, it counts as having just given a connection back. */
+        private volatile long turningOverUntil;
+
+        private Storage(ServerAddress address, long now) {
+            this.address = address;
+            this.turningOverUntil = now;
+        }
+
+        void readEnded(long now) {
+            turningOverUntil = now + Hedger.delay(0);
+        }
     }
 }

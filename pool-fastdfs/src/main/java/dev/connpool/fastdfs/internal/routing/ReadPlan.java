@@ -110,6 +110,9 @@ public final class ReadPlan extends Plan {
         if (replicas.size() < 2) {
             return super.acquire(route, maxWait);
         }
+        if (cluster.reads.isTurningOver(route)) {
+            return cluster.reads.acquire(route, maxWait);
+        }
         try (BorrowRace race = new BorrowRace(cluster.connections, route, maxWait)) {
             switchTo(cluster.reads.awaitConnection(race, route, notFailed(replicas)));
             return race.take();
@@ -210,7 +213,8 @@ public final class ReadPlan extends Plan {
 
     private void offerBestOf(List<Route> routes) {
         replicas = routes;
-        Route best = cluster.reads.choose(notFailed(routes));
+        List<Route> left = notFailed(routes);
+        Route best = left.size() == 1 ? left.get(0) : cluster.reads.choose(left);
         if (best != null) {
             offer(best);
         }

@@ -2,7 +2,6 @@ package dev.connpool.fastdfs.internal.routing;
 
 import dev.connpool.client.Borrowed;
 import dev.connpool.core.Scheduler;
-import dev.connpool.core.ServerAddress;
 import dev.connpool.core.internal.balance.Endpoint;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
@@ -12,11 +11,15 @@ import java.io.IOException;
 public final class StorageRead implements Hedger.Attempt<StorageRead.Request> {
     private final Route route;
     private final Borrowed<FastDfsConnection> borrowed;
-    private final Endpoint<ServerAddress> endpoint;
+    private final Endpoint<ReadBalancer.Storage> endpoint;
     private final Scheduler clock;
     private long announced;
 
-    StorageRead(Route route, Borrowed<FastDfsConnection> borrowed, Endpoint<ServerAddress> endpoint, Scheduler clock) {
+    StorageRead(
+            Route route,
+            Borrowed<FastDfsConnection> borrowed,
+            Endpoint<ReadBalancer.Storage> endpoint,
+            Scheduler clock) {
         this.route = route;
         this.borrowed = borrowed;
         this.endpoint = endpoint;
@@ -56,6 +59,7 @@ public final class StorageRead implements Hedger.Attempt<StorageRead.Request> {
 
     @Override
     public void close() {
+        endpoint.server().readEnded(clock.nanoTime());
         endpoint.end();
         borrowed.close();
     }
