@@ -15,13 +15,13 @@ import org.springframework.util.FileSystemUtils;
 
 /**
  * The FastDFS client beside fastdfs-client-java, tobato and a bare socket, on real daemons from PATH: {@code
- * benchmarks/run fastdfs small|distant|stall|medium|large|operations|replicas|servers}. The files go under {@code java.io.tmpdir}.
+ * benchmarks/run fastdfs small|distant|stall|medium|large|operations|group|replicas|servers}. The files go under {@code java.io.tmpdir}.
  */
 public final class Main {
     private static final int KB = 1024;
     private static final int MB = 1024 * KB;
     private static final List<String> SCENARIOS =
-            List.of("small", "distant", "stall", "medium", "large", "operations", "replicas", "servers");
+            List.of("small", "distant", "stall", "medium", "large", "operations", "group", "replicas", "servers");
 
     /** The first two numbers of the daemons' loopback addresses. */
     private static final String NET = System.getProperty("net", "127.0");
@@ -61,7 +61,8 @@ public final class Main {
     private static void run(String scenario, Servers direct, Path folder, Path data) throws Exception {
         switch (scenario) {
             case "distant" -> distant(direct, folder, data);
-            case "replicas" -> Replicas.run(Files.createDirectory(folder.resolve("replicas")), NET + ".30");
+            case "group", "replicas" ->
+                Replicas.run(Files.createDirectory(folder.resolve(scenario)), NET + ".30", scenario.equals("replicas"));
             case "servers" -> Growth.run();
             case "operations" -> {
                 try (ConnPoolPeer ours = new ConnPoolPeer(direct);

@@ -57,7 +57,8 @@ final class Operations {
         String text = id.toString();
         files.setMetadata(id, METADATA);
         FileId deleted = files.upload(new byte[1], "bin");
-        files.delete(deleted);
+        // Through the library, since this client would remember its own delete and ask no server.
+        delete(library.client(), deleted.toString());
         Path target = folder.resolve("target");
 
         time(
@@ -87,11 +88,11 @@ final class Operations {
                 "mergeMetadata",
                 () -> files.mergeMetadata(id, METADATA),
                 s -> LibraryPeer.check(s.set_metadata1(text, PAIRS, (byte) 'M')));
-        time(
-                "parse and url",
-                () -> files.url(FileId.parse(text)),
-                s -> present(URI.create("http://files.example.com/" + text + "?token="
-                        + ProtoCommon.getToken(Peer.path(text), 1, "secret") + "&ts=1")));
+        time("parse and url", () -> files.url(FileId.parse(text)), s -> {
+            int now = (int) (System.currentTimeMillis() / 1000);
+            present(URI.create("http://files.example.com/" + text + "?token="
+                    + ProtoCommon.getToken(Peer.path(text), now, "secret") + "&ts=" + now));
+        });
     }
 
     private void writes(byte[] bytes, String size) throws Exception {

@@ -19,7 +19,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** Downloads from a group of three real storages, with every server behind a proxy of its own. */
+/** Downloads from a group of three real storages, on loopback or with every server behind a proxy of its own. */
 final class Replicas implements AutoCloseable {
     private static final int STORAGES = 3;
     private static final int SMALL = 4096;
@@ -42,14 +42,14 @@ final class Replicas implements AutoCloseable {
         }
     }
 
-    static void run(Path folder, String net) throws Exception {
+    static void run(Path folder, String net, boolean proxied) throws Exception {
         try (FastDfsDaemons cluster = FastDfsDaemons.start(folder, net, 1, STORAGES, Map.of("log_level", "error"));
                 Replicas replicas = new Replicas(cluster, folder)) {
-            replicas.run();
+            replicas.run(proxied);
         }
     }
 
-    private void run() throws Exception {
+    private void run(boolean proxied) throws Exception {
         List<FileId> small = new ArrayList<>();
         byte[] content = Transfers.content(LARGE_MEGABYTES << 20, 0);
         FileId large;
@@ -59,13 +59,12 @@ final class Replicas implements AutoCloseable {
                 small.add(direct.upload(Transfers.content(SMALL, i), "bin"));
             }
             large = direct.upload(content, "bin");
-            awaitKnownToTracker(direct);
-            for (int i = 0; i < 20_000; i++) {
-                direct.download(small.get(i % small.size()));
-            }
-            Race.heading("MB a second", List.of("to a path", "to a file's stream, which uses one storage"));
-            try (Race race = new Race(1, 4, 21, Duration.ZERO)) {
-                largeFile("48 MB on loopback", race, direct, large, content);
+            awaitKnownToTracker(direct, large);
+            // One thread, which leaves a core to the compiler.
+            load(direct, small, 1, 4);
+            if (!proxied) {
+                onLoopback(direct, small, large, content);
+                return;
             }
         }
         try (FastDfsClient files = proxiedClient();
@@ -74,22 +73,39 @@ final class Replicas implements AutoCloseable {
             largeFile("48 MB, each link narrowed", race, files, large, content);
             storages.forEach(FaultProxy::heal);
         }
-        System.out.printf("%n| 4 KB downloads | a second | p99 | |%n|---|---|---|---|%n");
+        Result.heading();
         popularFile(small.get(0));
         slowReplica(small);
     }
 
-    /** A tracker names a replica for a file only once that replica has reported a later change of the same source. */
-    private void awaitKnownToTracker(FastDfsClient direct) throws InterruptedException {
-        Thread.sleep(2000);
-        for (int i = 0; i < 2 * STORAGES; i++) {
-            direct.upload(new byte[1], "bin");
+    private void onLoopback(FastDfsClient files, List<FileId> small, FileId large, byte[] content) throws Exception {
+        try (Race race = new Race(1, 4, 21, Duration.ZERO)) {
+            largeFile("48 MB on loopback", race, files, large, content);
         }
-        cluster.awaitReplicated();
-        Thread.sleep(2000);
+        Result.heading();
+        for (int threads : new int[] {16, 96}) {
+            load(files, small, threads, 2);
+            load(files, small, threads, 2).print(threads + " threads on loopback", "");
+        }
+    }
+
+    /** A tracker names a replica for a file only once that replica has reported a later change of every source. */
+    private static void awaitKnownToTracker(FastDfsClient direct, FileId newest) throws InterruptedException {
+        for (int tries = 0; tries < 120; tries++) {
+            if (direct.storages(newest.group()).stream()
+                    .allMatch(storage -> storage.syncedUntil().isAfter(newest.created()))) {
+                return;
+            }
+            for (int i = 0; i < STORAGES; i++) {
+                direct.upload(new byte[1], "bin");
+            }
+            Thread.sleep(500);
+        }
+        throw new IllegalStateException("the storages have not replicated the files");
     }
 
     private void largeFile(String label, Race race, FastDfsClient files, FileId id, byte[] content) throws Exception {
+        Race.heading("MB a second", List.of("to a path", "to a file's stream, from one storage"));
         Race.Job toPath = () -> files.download(id, target);
         Race.Job toStream = () -> {
             try (OutputStream out = Files.newOutputStream(target)) {
@@ -174,6 +190,10 @@ final class Replicas implements AutoCloseable {
     }
 
     private record Result(double rate, double p99Millis) {
+        static void heading() {
+            System.out.printf("%n| 4 KB downloads | a second | p99 | |%n|---|---|---|---|%n");
+        }
+
         void print(String label, String remark) {
             System.out.printf(Locale.ROOT, "| %s | %,.0f | %.0f ms | %s |%n", label, rate, p99Millis, remark);
         }
