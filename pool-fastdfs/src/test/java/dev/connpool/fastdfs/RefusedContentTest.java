@@ -5,6 +5,7 @@ import static dev.connpool.fastdfs.Support.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.connpool.core.PoolSettings;
 import dev.connpool.fastdfs.FastDfsException.BadRequest;
 import dev.connpool.fastdfs.FastDfsException.NoSpace;
 import dev.connpool.fastdfs.FastDfsException.NotFound;
@@ -138,6 +139,20 @@ class RefusedContentTest extends WithEmbedded {
 
         assertThat(files.download(files.upload(capture, "pcap"))).isEqualTo(capture);
         assertThat(server.storage().requests(FastDfsCommand.UPLOAD_APPENDER)).isZero();
+    }
+
+    @Test
+    void aClientThatHasListedNoGroupAllowsForTrunkFiles() {
+        connect(STOCK);
+        ByteBuffer bytes = ByteBuffer.wrap(random(2 * STOCK));
+        bytes.position(STOCK - UPLOAD).putLong(Long.MAX_VALUE).put((byte) 30);
+
+        files.upload(bytes.array(), "bin");
+        assertThat(server.storage().requests(FastDfsCommand.UPLOAD_APPENDER)).isZero();
+
+        closing(builder().pool(PoolSettings.builder().suspended(true).build()).build())
+                .upload(bytes.array(), "bin");
+        assertThat(server.storage().requests(FastDfsCommand.UPLOAD_APPENDER)).isEqualTo(1);
     }
 
     @Test

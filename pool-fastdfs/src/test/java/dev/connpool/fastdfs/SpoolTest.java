@@ -11,8 +11,10 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.connpool.fastdfs.FastDfsException.BadRequest;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
 import dev.connpool.test.FastDfsCommand;
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.SequenceInputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -107,6 +109,20 @@ class SpoolTest extends WithEmbedded {
         assertThatThrownBy(() -> files.modify(id, 0, Content.of(stream(random(LARGE - 1)), LARGE)))
                 .isInstanceOf(BadRequest.class);
         assertThat(files.download(id)).isEqualTo(new byte[LARGE]);
+    }
+
+    @Test
+    void aStreamOfKnownSizeWaitsInMemoryWhichTheNextCanUseAgain() throws IOException {
+        Files.delete(spool);
+        FileId gone = files.uploadAppender(new byte[0], "log");
+        files.delete(gone);
+        byte[] bytes = new byte[2 * LARGE];
+
+        for (int i = 0; i < 30; i++) {
+            assertThatThrownBy(() -> files.append(gone, Content.of(then(bytes, () -> {}), bytes.length)))
+                    .isInstanceOf(FastDfsException.NotFound.class);
+        }
+        assertThatThrownBy(() -> files.append(gone, unsized())).hasMessageContaining("spool-directory");
     }
 
     private static Content unsized() {
