@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * any of them discards the connection and ends them all; the thread's next borrow gets another.
  *
  * <p>A lease that was never closed would hold its thread to one connection through every eviction. So after an eviction,
- * a borrow discards an outermost lease that has no open inner one, and gets another connection. A callback cannot be
- * forgotten, so inside {@link #execute} the connection is always shared.
+ * a borrow discards an outermost lease that has no open inner one, and fails with a {@link PoolException}; the next gets
+ * another connection. A callback cannot be forgotten, so inside {@link #execute} the connection is always shared.
  *
  * @param <C> the connection type
  */
@@ -115,7 +115,11 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
         }
         if (outermost.lease.isEvicted() && outermost.mayBeForgotten()) {
             outermost.discard();
-            return null;
+            // It may also be in a transaction, and work on another connection would commit apart from it.
+            throw new PoolException(
+                    pool + " was evicted while this thread held a lease, and has discarded that lease. Close every"
+                            + " lease, and use execute for work that must outlast an eviction",
+                    null);
         }
         return forCallback && outermost.forCallback ? new InnerCallback(outermost) : outermost.nest(forCallback);
     }
@@ -153,6 +157,13 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
         @Override
         public boolean isBrokenBy(Throwable failure) {
             return ended || lease.isBrokenBy(failure);
+        }
+
+        @Override
+        public void expectLongUse() {
+            if (!ended) {
+                lease.expectLongUse();
+            }
         }
 
         @Override

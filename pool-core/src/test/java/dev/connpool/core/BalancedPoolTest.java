@@ -409,6 +409,15 @@ class BalancedPoolTest extends PoolFixture {
     }
 
     @Test
+    void aLeaseThatIsMeantToLastIsNoLeakEvenIfThreadBound() {
+        start(LEAST_LOADED, sized(1, 2).leakThreshold(ofSeconds(1)).closeLeaks(true));
+        ThreadBoundPool.of(balanced).acquire().expectLongUse();
+        clock.advance(ofSeconds(3));
+        assertThat(stats().leaks()).isZero();
+        assertThat(stats().busy()).isOne();
+    }
+
+    @Test
     void theControlsReachEveryServer() {
         start(LEAST_LOADED, sized(1, 2).suspended(true));
         assertThat(stats().opened()).isZero();

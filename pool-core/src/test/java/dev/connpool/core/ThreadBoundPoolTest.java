@@ -150,6 +150,9 @@ class ThreadBoundPoolTest {
         Lease<Integer> forgotten = pool.acquire();
         assertThat(current()).isOne();
         pool.pools().get(0).evictAll();
+        assertThatThrownBy(this::current)
+                .isExactlyInstanceOf(PoolException.class)
+                .hasMessageContaining("evicted");
         assertThat(current()).isEqualTo(2);
         assertThatIllegalStateException().isThrownBy(forgotten::get);
         assertThat(pool.stats().busy()).isZero();

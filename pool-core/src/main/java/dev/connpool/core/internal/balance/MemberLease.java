@@ -32,6 +32,11 @@ final class MemberLease<K, C> implements Lease<C> {
     }
 
     @Override
+    public void expectLongUse() {
+        lease.expectLongUse();
+    }
+
+    @Override
     public boolean isEvicted() {
         return lease.isEvicted();
     }
