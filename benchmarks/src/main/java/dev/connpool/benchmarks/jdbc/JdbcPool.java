@@ -13,6 +13,8 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import javax.sql.DataSource;
 import org.stone.beecp.BeeDataSource;
 import org.stone.beecp.BeeDataSourceConfig;
@@ -75,7 +77,20 @@ public enum JdbcPool {
         };
     }
 
+    /** Full before the load begins. Agroal's borrowers spin while it fills, which starves the thread that fills it. */
     DataSource dataSource(String url) throws SQLException {
+        DataSource pool = create(url);
+        List<Connection> all = new ArrayList<>();
+        while (all.size() < SIZE) {
+            all.add(pool.getConnection());
+        }
+        for (Connection connection : all) {
+            connection.close();
+        }
+        return pool;
+    }
+
+    private DataSource create(String url) throws SQLException {
         Class<?> driver = DriverManager.getDriver(url).getClass();
         return switch (this) {
             case CONNPOOL -> PoolDataSource.builder().url(url).pool(settings()).build();
@@ -104,10 +119,11 @@ public enum JdbcPool {
                 pool.init(); // It has no deadline by default.
                 yield pool;
             }
+            // No initial size: a borrower that arrives during that fill can miss the connections, and wait in vain.
             case AGROAL ->
                 AgroalDataSource.from(new AgroalDataSourceConfigurationSupplier()
-                        .connectionPoolConfiguration(pool -> pool.initialSize(SIZE)
-                                .maxSize(SIZE)
+                        .connectionPoolConfiguration(pool -> pool.maxSize(SIZE)
+                                .acquisitionTimeout(MAX_WAIT)
                                 .connectionFactoryConfiguration(
                                         factory -> factory.jdbcUrl(url).connectionProviderClass(driver))));
             case LEASE, NO_POOL -> throw new IllegalArgumentException(label + " is no data source");

@@ -74,9 +74,9 @@ public final class Main {
         }
     }
 
-    /** The property, or else a rate near the given limit. */
-    static double rate(double limit) {
-        return Long.getLong("rate", Math.max(1, Math.round(limit * NEAR_THE_LIMIT / 100)) * 100);
+    /** The property, or else the given rate, rounded. */
+    static double rate(double otherwise) {
+        return Long.getLong("rate", Math.max(1, Math.round(otherwise / 100)) * 100);
     }
 
     private List<Table> run(Part part, String url) throws Exception {
@@ -91,7 +91,7 @@ public final class Main {
             case SELECT_RATE, VIRTUAL_RATE -> {
                 boolean virtual = part == Part.VIRTUAL_RATE;
                 double limit = Long.getLong("rate") != null ? 0 : select(JdbcPool.HIKARI, url, virtual, 0)[0] * 1000;
-                yield List.of(selects(url, virtual, rate(limit)));
+                yield List.of(selects(url, virtual, rate(limit * NEAR_THE_LIMIT)));
             }
             case WEB -> WebRequests.run(JVM, url, poolsOr(JdbcPool.CONNPOOL, JdbcPool.HIKARI));
         };

@@ -18,6 +18,7 @@ import java.util.stream.Stream;
 final class WebRequests {
     private static final int CLIENTS = 500;
     private static final int BURST = 200;
+    private static final double NEAR_THE_LIMIT = 0.9;
     private static final Duration WARM_UP = Load.seconds("warmup", 24);
     private static final Duration LEAD_IN = Duration.ofMillis(500);
 
@@ -58,13 +59,16 @@ final class WebRequests {
     private List<Table> measure(List<JdbcPool> pools) throws InterruptedException {
         // Few clients, so that the compiler gets its share of the processors.
         new Load(pools.size() * 4, Selects.virtualThreads(), 0, 1)
-                .run(Duration.ZERO, WARM_UP, client -> get(client, pools.get(client % pools.size())));
+                .run(Duration.ZERO, WARM_UP.dividedBy(2), client -> get(client, pools.get(client % pools.size())));
+        // Waiting in the pools runs other code, which would otherwise be compiled during the first pool's turn.
+        new Load(CLIENTS, Selects.virtualThreads(), 0, 1)
+                .run(Duration.ZERO, WARM_UP.dividedBy(2), client -> get(client, pools.get(client % pools.size())));
         Table limit = table(CLIENTS + " clients, closed loop", pools, 0, 1);
         double slowest = limit.rows().values().stream()
                 .mapToDouble(figures -> figures[0] * 1000)
                 .min()
                 .orElseThrow();
-        double rate = Main.rate(slowest);
+        double rate = Main.rate(slowest * NEAR_THE_LIMIT);
         return List.of(
                 limit,
                 table("%.0f requests a second".formatted(rate), pools, rate, 1),
