@@ -39,29 +39,6 @@
     </dependency>
   </dependencies>
 
-  <build>
-    <plugins>
-      <!-- The tests use libraries and parts of the JDK that the module does not read, so they run on the class path. -->
-      <plugin>
-        <artifactId>maven-compiler-plugin</artifactId>
-        <executions>
-          <execution>
-            <id>default-testCompile</id>
-            <configuration>
-              <useModulePath>false</useModulePath>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <useModulePath>false</useModulePath>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
-
   <profiles>
     <profile>
       <!-- The long runs: many more interleavings for Lincheck, and jcstress. -->

@@ -34,6 +34,7 @@ public final class Main {
 
     private enum Part {
         OVERHEAD,
+        HOLDS,
         SELECT,
         SELECT_RATE,
         VIRTUAL,
@@ -87,6 +88,7 @@ public final class Main {
         }
         return switch (part) {
             case OVERHEAD -> List.of(overhead());
+            case HOLDS -> Holds.tables(JVM, poolsOr(JdbcPool.LEASE, JdbcPool.HIKARI, JdbcPool.NO_POOL));
             case SELECT, VIRTUAL -> List.of(selects(url, part == Part.VIRTUAL, 0));
             case SELECT_RATE, VIRTUAL_RATE -> {
                 boolean virtual = part == Part.VIRTUAL_RATE;
