@@ -1,10 +1,10 @@
 package dev.connpool.core;
 
 import dev.connpool.core.InterfaceShape.Ending;
+import dev.connpool.core.internal.util.Methods;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -169,9 +169,6 @@ final class ProxyHandler implements InvocationHandler {
         if (unclosed != null) {
             unclosed.remove(this);
         }
-        if (!Modifier.isPublic(method.getDeclaringClass().getModifiers())) {
-            method.setAccessible(true);
-        }
         for (int i = 0; i < arguments.length; i++) {
             // A driver may cast what it handed out back to its own class.
             if (arguments[i] instanceof Proxy
@@ -181,7 +178,7 @@ final class ProxyHandler implements InvocationHandler {
             }
         }
         try {
-            Object result = method.invoke(target, arguments);
+            Object result = Methods.invoke(target, method, arguments);
             return result == null ? null : guard(result, method.getReturnType(), arguments);
         } catch (InvocationTargetException e) {
             Throwable failure = e.getTargetException();

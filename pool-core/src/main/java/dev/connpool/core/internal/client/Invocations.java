@@ -1,21 +1,18 @@
 package dev.connpool.core.internal.client;
 
+import dev.connpool.core.internal.util.Methods;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import org.jspecify.annotations.Nullable;
 
 /** What every proxy here does with a {@link Method}. */
 final class Invocations {
     private Invocations() {}
 
-    /** Calls the method, even of an interface that is not public, and throws what it throws. */
+    /** Calls the method, and throws what it throws. */
     static @Nullable Object invoke(Object target, Method method, Object @Nullable [] arguments) throws Throwable {
-        if (!Modifier.isPublic(method.getDeclaringClass().getModifiers())) {
-            method.setAccessible(true);
-        }
         try {
-            return method.invoke(target, arguments);
+            return Methods.invoke(target, method, arguments);
         } catch (InvocationTargetException wrapped) {
             throw wrapped.getTargetException();
         }
