@@ -50,7 +50,7 @@ class PackagingTest {
     }
 
     static Stream<String> namedModules() {
-        return Stream.of("pool-core", "pool-client", "pool-fastdfs", "pool-jdbc", "pool-redis");
+        return Stream.of("pool-core", "pool-client", "pool-fastdfs", "pool-ssdb", "pool-jdbc", "pool-redis");
     }
 
     @ParameterizedTest

@@ -1,11 +1,11 @@
 package dev.connpool.benchmarks.jdbc;
 
-import dev.connpool.benchmarks.pool.Table;
-import java.util.Arrays;
-import java.io.IOException;
 import dev.connpool.benchmarks.pool.Fork;
+import dev.connpool.benchmarks.pool.Table;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
@@ -32,13 +32,16 @@ final class Holds {
         for (int i = 0; i < MICROS.size(); i++) {
             double rate = Main.rate(1000 * limits[i * COLUMNS.size()]);
             arguments.add(String.valueOf(rate));
-            tables.add(new Table("Holds of %d µs; a fixed rate of %.0f a second".formatted(MICROS.get(i), rate), COLUMNS));
+            tables.add(
+                    new Table("Holds of %d µs; a fixed rate of %.0f a second".formatted(MICROS.get(i), rate), COLUMNS));
         }
         for (JdbcPool pool : pools) {
             arguments.set(0, pool.name());
             double[] figures = Fork.figures(jvm, Holds.class, count, arguments.toArray(String[]::new));
             for (int i = 0; i < tables.size(); i++) {
-                tables.get(i).rows().put(pool.label, Arrays.copyOfRange(figures, i * COLUMNS.size(), (i + 1) * COLUMNS.size()));
+                tables.get(i)
+                        .rows()
+                        .put(pool.label, Arrays.copyOfRange(figures, i * COLUMNS.size(), (i + 1) * COLUMNS.size()));
             }
         }
         return tables;

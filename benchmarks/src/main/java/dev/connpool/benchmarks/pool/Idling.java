@@ -6,6 +6,8 @@ import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /** What pools cost while nobody uses them. */
 final class Idling {
@@ -24,17 +26,21 @@ final class Idling {
         }
         try {
             Thread.sleep(2000);
-            long before = cpuNanos();
+            Map<Long, Long> before = cpuNanos();
             Thread.sleep(SECONDS * 1000);
-            return new double[] {(cpuNanos() - before) / 1e3 / SECONDS, THREADS.getThreadCount() - threadsBefore};
+            // Thread by thread, because some end meanwhile.
+            long used = cpuNanos().entrySet().stream()
+                    .mapToLong(thread -> Math.max(0, thread.getValue() - before.getOrDefault(thread.getKey(), 0L)))
+                    .sum();
+            return new double[] {used / 1e3 / SECONDS, THREADS.getThreadCount() - threadsBefore};
         } finally {
             Reference.reachabilityFence(pools);
         }
     }
 
-    private static long cpuNanos() {
+    private static Map<Long, Long> cpuNanos() {
         return Arrays.stream(THREADS.getAllThreadIds())
-                .map(id -> Math.max(0, THREADS.getThreadCpuTime(id)))
-                .sum();
+                .boxed()
+                .collect(Collectors.toMap(id -> id, THREADS::getThreadCpuTime));
     }
 }
