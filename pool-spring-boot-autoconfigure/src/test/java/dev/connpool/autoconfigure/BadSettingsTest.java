@@ -95,7 +95,7 @@ class BadSettingsTest {
       pool.fastdfs.secret-key: 01234567              | in quotes
       pool.fastdfs.secret-key: ${NO_SUCH_VARIABLE}   | Define the variable
       pool.fastdfs.address-map.10.0.0.1:23000: host  | in brackets
-      pool.ssdb.address: ['::1']                     | starts with a bracket
+      pool.fastdfs.web-url: ['::1']                  | starts with a bracket
       pool.max-active: [4]                           | on one line
       pool.fastdfs.trackers: {host: a, port: 1}      | on one line
       """)

@@ -75,9 +75,11 @@ public final class Trackers {
             connection.request(Commands.QUERY_FETCH_ONE, 0, body.length).put(body);
             connection.request(Commands.QUERY_FETCH_ONE, 0, body.length).put(body);
             connection.request(Commands.QUERY_FETCH_ALL, 0, body.length).put(body);
-            List<Route> choice = routes(connection, connection.reply(Replies.MAX_TRACKER_REPLY));
+            byte[] first = connection.reply(Replies.MAX_TRACKER_REPLY);
+            List<Route> choice = routes(connection, first);
             boolean rotates = !choice.equals(routes(connection, connection.reply(Replies.MAX_TRACKER_REPLY)));
-            List<Route> all = routes(connection, connection.reply(Replies.MAX_TRACKER_REPLY));
+            List<Route> all =
+                    routes(connection, Replies.allLocations(connection.reply(Replies.MAX_TRACKER_REPLY), first.length));
             return new ReadRoutes.Answer(rotates ? all : choice, !rotates && all.size() > 1, askedAt);
         });
     }
@@ -137,7 +139,11 @@ public final class Trackers {
     }
 
     private List<Route> routes(FastDfsConnection tracker, byte[] reply) throws IOException {
-        return Replies.locations(reply).stream()
+        return routes(tracker, Replies.locations(reply));
+    }
+
+    private List<Route> routes(FastDfsConnection tracker, List<ServerAddress> storages) {
+        return storages.stream()
                 .map(storage -> route(tracker.address(), storage, 0))
                 .toList();
     }

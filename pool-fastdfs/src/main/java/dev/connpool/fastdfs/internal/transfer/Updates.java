@@ -54,7 +54,7 @@ public final class Updates {
         return cluster.locks.holding(call, slave, () -> {
             Ownership ownership = cluster.ownership(call, master);
             StorageInfo owner = ownership.ownerForChange(call, false);
-            if (ownership.members().size() > 1 || !ownership.isComplete()) {
+            if (ownership.members().size() > 1 || !ownership.isComplete() || !ownership.isOriginal()) {
                 awaitNameIsFree(call, ownership, owner, slave);
             }
             file.uploadSlave(master, prefix);
@@ -159,6 +159,16 @@ public final class Updates {
             ownership.requireComplete(call);
         }
         Copies copies = new Copies(cluster, call, ownership, slave);
+        if (last != null
+                && last.isDelete()
+                && ownChanges.isRecent(last)
+                && !ownership.identity(owner).equals(last.storage())) {
+            // The owner may lack this client's delete, and would then refuse the name as a duplicate.
+            copies.require(
+                    "the storage that took this client's delete of that name is gone",
+                    () -> ownership.members().stream().noneMatch(copies::isOn));
+            return;
+        }
         // If the owner has the name, the upload itself is refused as a duplicate.
         copies.require(
                 "a replica still has an earlier slave of this name",
