@@ -96,6 +96,15 @@ class BalancingTest extends WithStoppedTime {
     }
 
     @Test
+    void aTrackerThatListsReplicasWithOnePortIsUnderstood() {
+        start(3).tracker().setOnePortInReplicaLists(true);
+        FastDfsClient files = client();
+        FileId id = files.upload(SMALL, "bin");
+
+        assertThat(files.download(id)).isEqualTo(SMALL);
+    }
+
+    @Test
     void aSlowReadIsAlsoSentToAnotherReplicaAndItsStorageIsLeftForAWhile() throws Exception {
         EmbeddedStorage frozen = start(3).storage();
         FastDfsClient files = client();

@@ -146,6 +146,21 @@ class ReplicationTest extends WithReplicas {
     }
 
     @Test
+    void aSlaveWhoseDeleteHasNotReachedTheNewOwnerIsNoDuplicate() {
+        FileId master = ordinary("x");
+        FileId slave = files.uploadSlave(master, "_s", utf8("old"), "bin");
+        server.pauseReplication();
+        files.delete(slave);
+        sourceOf(master).changeAddress();
+        assertThatThrownBy(() -> files.uploadSlave(master, "_s", utf8("new"), "bin"))
+                .isInstanceOf(Unavailable.class);
+
+        server.resumeReplication();
+        files.uploadSlave(master, "_s", utf8("new"), "bin");
+        assertEverywhere(slave, "new");
+    }
+
+    @Test
     void afterTheSourceMovesEveryClientChangesTheSameCopy() {
         FileId id = appender("0");
         sourceOf(id).changeAddress();

@@ -33,6 +33,7 @@ public final class EmbeddedTracker extends FastDfsNode {
     private volatile Instant started;
 
     private volatile boolean sourceFirst;
+    private volatile boolean onePortInLists;
 
     EmbeddedTracker(int port, List<Group> groups, NodeSettings settings, Clock clock) {
         super("embedded-tracker", port, settings);
@@ -44,6 +45,11 @@ public final class EmbeddedTracker extends FastDfsNode {
     /** Sends each download to the file's source while that is up, as {@code download_server = 1} does. */
     public void setSourceFirst(boolean sourceFirst) {
         this.sourceFirst = sourceFirst;
+    }
+
+    /** Gives a port only for the first of a file's replicas, as FastDFS before 6.16 does. */
+    public void setOnePortInReplicaLists(boolean onePort) {
+        this.onePortInLists = onePort;
     }
 
     /** Restarts with an empty data folder: it knows no group and no storage until they {@link #rejoin()}. */
@@ -166,7 +172,12 @@ public final class EmbeddedTracker extends FastDfsNode {
         if (fit.isEmpty()) {
             return route(known, List.of(update ? next(up, group.writeTurn) : up.get(0)));
         }
-        return route(known, one ? List.of(next(fit, group.readTurn)) : fit);
+        if (one || !onePortInLists) {
+            return route(known, one ? List.of(next(fit, group.readTurn)) : fit);
+        }
+        Body body = route(known, fit.subList(0, 1));
+        fit.stream().skip(1).forEach(it -> body.text(it.advertised().getHostString(), settings.addressBytes() - 1));
+        return body;
     }
 
     private static List<EmbeddedStorage> fitFor(

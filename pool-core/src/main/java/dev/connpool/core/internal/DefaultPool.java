@@ -36,6 +36,7 @@ import org.jspecify.annotations.Nullable;
  * the slot for the pool to take back. It only assigns fields, since one more call could overflow the stack again.
  */
 public final class DefaultPool<C> implements ConnectionPool<C> {
+    /** A mask: on the first try, any flag at all bars the borrow. */
     private static final long ANY_FLAG = -1;
 
     /** A slot that is borrowed more often than this in one tick is busy enough to skip the clock until the next. */
@@ -376,6 +377,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         }
     }
 
+    /** {@code limitReached} means that the lease was timed, or that it is time to check {@code max-uses} and the queue. */
     private void releaseSlowly(Slot<C> slot, boolean limitReached) {
         if (limitReached) {
             endSample(slot);

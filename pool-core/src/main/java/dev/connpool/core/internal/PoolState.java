@@ -380,7 +380,7 @@ final class PoolState<C> implements EventScope {
         timeoutCount++;
     }
 
-    // Slots.
+    // Slots. A flagged slot that turns idle is collected, routed by its flags, and if it is sound offered to the queue.
 
     /** Closes the slot that the caller has borrowed. */
     void discard(Slot<C> slot, CloseReason reason, Damage damage) {

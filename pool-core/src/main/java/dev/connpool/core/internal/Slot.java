@@ -146,8 +146,10 @@ final class Slot<C> {
         if ((flags & NEEDS_POOL) != 0) {
             try {
                 onFlaggedReturn.accept(this);
-            } catch (VirtualMachineError e) {
-                // The return itself has succeeded, and the next tick acts on the flags.
+            } catch (Throwable e) {
+                // The return itself has succeeded, so the caller must not think that it still owns the slot. The next
+                // tick
+                // acts on the flags.
             }
         }
     }
