@@ -13,6 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 
 /** {@code max-total}. Every key has the same fake server, which so counts the connections of all. */
@@ -59,7 +60,8 @@ class SharedLimitTest extends PoolFixture {
         assertThat(server.mostAtOnce).hasValue(3);
     }
 
-    @Test
+    /** Repeated, because the workers that close and open race with the returns. */
+    @RepeatedTest(200)
     void aKeyThatIsNeverIdleGivesUpConnectionsUntilTheSharesAreEven() {
         startKeyed(sized(0, 4).maxTotal(4));
         List<Lease<Connection>> busy = acquire("a", 4);

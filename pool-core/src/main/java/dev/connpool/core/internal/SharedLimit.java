@@ -112,7 +112,7 @@ public final class SharedLimit implements ConnectionLimit {
         private int held;
         private int closing;
         private int lacking;
-        private boolean tookRoom;
+        private boolean reportDue;
 
         Share(Member member) {
             this.member = member;
@@ -129,27 +129,28 @@ public final class SharedLimit implements ConnectionLimit {
          * @param nowLacking how many more its waiters need
          */
         Requests report(int nowHeld, int nowClosing, int nowLacking) {
-            if (!tookRoom && nowHeld == held && nowClosing == closing && nowLacking == lacking) {
+            if (!reportDue && nowHeld == held && nowClosing == closing && nowLacking == lacking) {
                 return Requests.NONE;
             }
             synchronized (SharedLimit.this) {
                 boolean lacksMore = nowLacking > lacking;
                 boolean wasContended = contended;
-                tookRoom = false;
+                reportDue = false;
                 set(nowHeld, nowClosing, nowLacking);
                 return new Requests(contended && (lacksMore || !wasContended), nextToGetRoom());
             }
         }
 
         /** Takes room for up to {@code wanted} more connections, unless other pools were first, and says how much. */
-        int take(int nowHeld, int wanted) {
+        int take(int nowHeld, int nowClosing, int wanted) {
             synchronized (SharedLimit.this) {
-                set(nowHeld, closing, lacking);
+                // The counts may change here, so the next report must pass the turn on even if it brings no news.
+                reportDue = true;
+                set(nowHeld, nowClosing, lacking);
                 boolean myTurn = starved.isEmpty() || poorestStarved() == this;
                 int room = myTurn ? Math.max(0, maxTotal - totalHeld) : 0;
                 int granted = Math.min(Math.min(wanted, room), starved.size() > 1 ? 1 : wanted);
                 if (granted > 0) {
-                    tookRoom = true;
                     starved.remove(this); // If it still lacks room, it goes to the back.
                     set(held + granted, closing, Math.max(0, lacking - granted));
                 }

@@ -228,7 +228,7 @@ final class Supply<C> {
     }
 
     private int takeRoom(int wanted) {
-        return share == null ? wanted : share.take(held(), wanted);
+        return share == null ? wanted : share.take(held(), connections.closing(), wanted);
     }
 
     private void open(boolean onlyToTest, @Nullable Slot<C> replaced) {
