@@ -123,9 +123,13 @@ public final class Copies {
         require(why, () -> agree(connection -> digest(connection.storage().metadata(id))));
     }
 
-    /** Waits until every member has the file or none has, and tells whether that came about. */
+    /**
+     * Waits until every member has the file or none has, and tells whether that came about. It waits for the metadata too,
+     * which would be left behind if it arrived after a delete.
+     */
     boolean awaitSamePresence() {
-        return await(() -> agree(connection -> connection.storage().info(id) != null));
+        return await(() -> agree(connection -> connection.storage().info(id) != null)
+                && agree(connection -> digest(connection.storage().metadata(id))));
     }
 
     /**
