@@ -6,6 +6,8 @@ import static org.awaitility.Awaitility.await;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
 import dev.connpool.fastdfs.TestCluster.Node;
 import dev.connpool.fastdfs.TestCluster.Variant;
+import dev.connpool.fastdfs.model.FileModel;
+import dev.connpool.fastdfs.model.RandomCalls;
 import dev.connpool.test.FaultProxy;
 import dev.connpool.test.FaultProxy.Direction;
 import java.time.Duration;
@@ -170,7 +172,8 @@ class ClusterModelTest {
     private void assertDisksEqualModel() {
         cluster.awaitReplicated();
         note("replicated");
-        List<String> differences = model.differences(cluster.storages());
+        List<String> differences =
+                model.differences(cluster.storages().stream().map(Node::copies).toList());
         if (!differences.isEmpty()) {
             throw new AssertionError(differences.size() + " files differ:\n" + String.join("\n", differences));
         }

@@ -1,15 +1,19 @@
-package dev.connpool.fastdfs;
+package dev.connpool.fastdfs.model;
 
-import static dev.connpool.fastdfs.Support.LARGE;
-import static dev.connpool.fastdfs.Support.stream;
-
+import dev.connpool.core.PoolTimeoutException;
+import dev.connpool.fastdfs.Content;
+import dev.connpool.fastdfs.FastDfsClient;
+import dev.connpool.fastdfs.FastDfsClientBuilder;
+import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FastDfsException.BadRequest;
 import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.FastDfsException.OutcomeUnknown;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
+import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.FileId.Kind;
-import dev.connpool.fastdfs.FileModel.File;
-import dev.connpool.fastdfs.FileModel.State;
+import dev.connpool.fastdfs.UploadOptions;
+import dev.connpool.fastdfs.model.FileModel.File;
+import dev.connpool.fastdfs.model.FileModel.State;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -26,11 +30,15 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /**
- * Makes random calls, and checks each answer against the model. {@code Unavailable} is always allowed and must change
- * nothing. Sizes, prefixes and metadata come from short lists, because replication takes equal sizes for equal files.
+ * Makes random calls, and checks each answer against the model. {@code Unavailable} and a timeout of the pool are always
+ * allowed and must change nothing. Sizes, prefixes and metadata come from short lists, because replication takes
+ * equal sizes for equal files.
  */
-final class RandomCalls {
+public final class RandomCalls {
     private static final int[] SIZES = {0, 1, 100, 100, 100, 3000, 3000, 70_000, 300_000};
+
+    /** Longer than every buffer on the way, and than a stream that is kept in memory. */
+    private static final int LARGE = 1_500_001;
 
     private static final int LATE = LARGE * 9 / 10;
 
@@ -42,36 +50,41 @@ final class RandomCalls {
     private final Runnable replicateOnce;
 
     /** How many changes of each kind were acknowledged. */
-    final Map<String, Integer> acknowledged = new TreeMap<>();
+    public final Map<String, Integer> acknowledged = new TreeMap<>();
 
-    int refused;
-    int unknown;
+    public int refused;
+    public int unknown;
 
     /** Whether the reply to the present call may be lost. An upload is then sent again, and may leave a file behind. */
     private boolean mayLoseReply;
 
     private FastDfsClient files;
 
-    RandomCalls(FileModel model, Random random, Runnable replicateOnce) {
+    public RandomCalls(FileModel model, Random random, Runnable replicateOnce) {
         this.model = model;
         this.random = random;
         this.replicateOnce = replicateOnce;
     }
 
     /** Goes on with a new client. */
-    void restart(FastDfsClientBuilder client, boolean mayLoseReply) {
+    public void restart(FastDfsClientBuilder client, boolean mayLoseReply) {
         close();
-        this.files = client.build();
+        use(client.build(), mayLoseReply);
+    }
+
+    /** Goes on with a client that others may be using too. */
+    public void use(FastDfsClient client, boolean mayLoseReply) {
+        this.files = client;
         this.mayLoseReply = mayLoseReply;
     }
 
-    void close() {
+    public void close() {
         if (files != null) {
             files.close();
         }
     }
 
-    void next() {
+    public void next() {
         switch (random.nextInt(24)) {
             case 0, 1 -> upload(false);
             case 2, 3 -> upload(true);
@@ -92,7 +105,7 @@ final class RandomCalls {
     }
 
     /** Reads the file in every way. It throws {@code Unavailable} if the client refuses. */
-    void read(File file) {
+    public void read(File file) {
         FileId id = file.id;
         expect(file, "exists", State::exists, () -> files.exists(id));
         expect(file, "download", State::content, () -> ByteBuffer.wrap(files.download(id)));
@@ -104,10 +117,10 @@ final class RandomCalls {
                 () -> files.info(id).size());
     }
 
-    void readIfAvailable(File file) {
+    public void readIfAvailable(File file) {
         try {
             read(file);
-        } catch (Unavailable e) {
+        } catch (Unavailable | PoolTimeoutException e) {
             refused++;
         }
     }
@@ -141,7 +154,7 @@ final class RandomCalls {
         try {
             FileId id = appender ? files.uploadAppender(content, options) : files.upload(content, options);
             created(id, State.of(bytes, metadata), call);
-        } catch (Unavailable e) {
+        } catch (Unavailable | PoolTimeoutException e) {
             refused++;
         } catch (OutcomeUnknown e) {
             unknown++;
@@ -243,7 +256,7 @@ final class RandomCalls {
         update(file, "mergeMetadata " + metadata, merge, () -> files.mergeMetadata(file.id, metadata));
     }
 
-    private void delete(File file) {
+    public void delete(File file) {
         // After a lost reply, the client cannot tell a file that it has deleted from one that was gone before.
         if (mayLoseReply && file.may(state -> !state.exists())) {
             return;
@@ -270,7 +283,7 @@ final class RandomCalls {
             file.change(change);
             file.history.add(call);
             acknowledged.merge(call.split(" ", 2)[0], 1, Integer::sum);
-        } catch (Unavailable e) {
+        } catch (Unavailable | PoolTimeoutException e) {
             refused++;
             file.history.add(call + ": Unavailable");
         } catch (OutcomeUnknown e) {
@@ -311,7 +324,9 @@ final class RandomCalls {
     }
 
     private byte[] bytes(int size) {
-        return Support.random(size, random.nextLong());
+        byte[] bytes = new byte[size];
+        new Random(random.nextLong()).nextBytes(bytes);
+        return bytes;
     }
 
     private Map<String, String> metadata() {
@@ -319,7 +334,7 @@ final class RandomCalls {
     }
 
     private Content knownLength(byte[] bytes) {
-        return random.nextBoolean() ? Content.of(bytes) : Content.of(stream(bytes), bytes.length);
+        return random.nextBoolean() ? Content.of(bytes) : Content.of(new ByteArrayInputStream(bytes), bytes.length);
     }
 
     /** A long stream is slow enough for replication to run while it is being read. */

@@ -1,6 +1,7 @@
-package dev.connpool.fastdfs;
+package dev.connpool.fastdfs.model;
 
-import dev.connpool.fastdfs.TestCluster.Node;
+import dev.connpool.fastdfs.FileId;
+import dev.connpool.test.StorageCopies;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -13,21 +14,21 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** What a cluster must hold, going by what its client has answered. */
-final class FileModel {
+public final class FileModel {
     /** A file's content and metadata. The content of a file that does not exist is null. */
-    record State(ByteBuffer content, Map<String, String> metadata) {
+    public record State(ByteBuffer content, Map<String, String> metadata) {
         static final State ABSENT = new State(null, Map.of());
 
         static State of(byte[] content, Map<String, String> metadata) {
             return new State(ByteBuffer.wrap(content), metadata);
         }
 
-        boolean exists() {
+        public boolean exists() {
             return content != null;
         }
 
         @SuppressWarnings("ByteBufferBackingArray") // always a wrapped array
-        byte[] bytes() {
+        public byte[] bytes() {
             return content.array();
         }
 
@@ -40,7 +41,7 @@ final class FileModel {
     }
 
     /** One id. It has one possible state, or several after changes whose outcome is unknown. */
-    static final class File {
+    public static final class File {
         final FileId id;
         final List<String> history = new ArrayList<>();
         private List<State> states = List.of(State.ABSENT);
@@ -49,19 +50,19 @@ final class FileModel {
             this.id = id;
         }
 
-        List<State> states() {
+        public List<State> states() {
             return states;
         }
 
         /** Adds an event of the cluster to the history, unless it is the latest entry already. */
-        void note(String event) {
+        public void note(String event) {
             String entry = "(" + event + ")";
             if (!history.isEmpty() && !history.get(history.size() - 1).equals(entry)) {
                 history.add(entry);
             }
         }
 
-        boolean may(Predicate<State> condition) {
+        public boolean may(Predicate<State> condition) {
             return states.stream().anyMatch(condition);
         }
 
@@ -99,11 +100,21 @@ final class FileModel {
     /** Uploads whose outcome is unknown. Each may have left one file under an id that nobody was told. */
     private final List<ByteBuffer> possibleOrphans = new ArrayList<>();
 
+    /** One model of the files of several, each of which has files of its own. */
+    public static FileModel union(List<FileModel> models) {
+        FileModel union = new FileModel();
+        for (FileModel model : models) {
+            union.files.putAll(model.files);
+            union.possibleOrphans.addAll(model.possibleOrphans);
+        }
+        return union;
+    }
+
     File file(FileId id) {
         return files.computeIfAbsent(id, File::new);
     }
 
-    List<File> files() {
+    public List<File> files() {
         return List.copyOf(files.values());
     }
 
@@ -111,8 +122,19 @@ final class FileModel {
         possibleOrphans.add(ByteBuffer.wrap(content));
     }
 
+    /** Whether the id came from an answer of the client. */
+    public boolean knows(FileId id) {
+        return files.containsKey(id);
+    }
+
+    /** Keeps a long run's model small. From now on, any copy of a deleted file or of an orphan is a difference. */
+    public void forgetDeletedFilesAndOrphans() {
+        files.values().removeIf(file -> !file.may(State::exists));
+        possibleOrphans.clear();
+    }
+
     /** Each way in which the storages' disks differ from the model or from each other. */
-    List<String> differences(List<Node> storages) {
+    public List<String> differences(List<? extends StorageCopies> storages) {
         List<String> differences = new ArrayList<>();
         Set<String> ids = new TreeSet<>();
         storages.forEach(storage -> ids.addAll(storage.fileIds()));
@@ -121,7 +143,7 @@ final class FileModel {
         for (String text : ids) {
             FileId id = FileId.parse(text);
             List<State> copies =
-                    storages.stream().map(storage -> copy(storage, id)).toList();
+                    storages.stream().map(storage -> copy(storage, text)).toList();
             State first = copies.get(0);
             File file = files.get(id);
             boolean allowed = file != null ? file.states.contains(first) : orphans.remove(first.content);
@@ -132,7 +154,7 @@ final class FileModel {
         return differences;
     }
 
-    private static State copy(Node storage, FileId id) {
+    private static State copy(StorageCopies storage, String id) {
         return new State(storage.content(id).map(ByteBuffer::wrap).orElse(null), storage.metadata(id));
     }
 }
