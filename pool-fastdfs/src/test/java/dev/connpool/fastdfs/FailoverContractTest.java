@@ -58,13 +58,19 @@ class FailoverContractTest {
         }
     }
 
+    /**
+     * The slower of two trackers may get only a trial call now and then. So the load lasts until a call has met the dead one,
+     * which its health shows.
+     */
     @Test
     void noCallFailsWhenOneOfTwoTrackersIsKilledUnderLoad() throws Exception {
+        Node tracker = cluster.trackers().get(0);
         AtomicInteger calls = new AtomicInteger();
+        long deadline = System.nanoTime() + LONG.toNanos();
         inParallel(4, thread -> {
-            for (int i = 0; i < 40; i++) {
+            for (int i = 0; i < 40 || (isAvailable(tracker) && System.nanoTime() - deadline < 0); i++) {
                 if (calls.incrementAndGet() == 50) {
-                    cluster.trackers().get(0).kill();
+                    tracker.kill();
                 }
                 FileId id = files.upload(random(100, i), "bin");
                 assertThat(files.download(id)).isEqualTo(random(100, i));
@@ -72,21 +78,23 @@ class FailoverContractTest {
             }
         });
 
+        assertThat(isAvailable(tracker)).isFalse();
         assertThat(files.isAvailable()).isTrue();
-        await().until(() -> !isAvailable(cluster.trackers().get(0)));
     }
 
     @Test
     void aFrozenTrackerIsPassedOverAndComesBack() {
         Node tracker = cluster.trackers().get(0);
         tracker.freeze();
-        for (int i = 0; i < 20; i++) {
-            assertThat(files.groups()).hasSize(1);
-        }
-        await().until(() -> !isAvailable(tracker));
+        await().atMost(LONG).pollDelay(Duration.ZERO).until(() -> {
+            for (int i = 0; i < 20; i++) {
+                assertThat(files.groups()).hasSize(1);
+            }
+            return !isAvailable(tracker);
+        });
 
         tracker.thaw();
-        await().until(() -> isAvailable(tracker));
+        await().atMost(LONG).until(() -> isAvailable(tracker));
     }
 
     @Test
