@@ -37,6 +37,7 @@ class FailureTest extends PoolFixture {
         return List.of(
                 new SQLException("link failure", "08S01"),
                 new SQLException("idle in transaction", "25P03"),
+                new SQLException("ORA-02399: exceeded maximum connect time", "61000", 2399),
                 new SQLRecoverableException("no more data"),
                 new SQLNonTransientConnectionException("closed"),
                 new SQLException("wrapped", new SQLException("I/O error", "08006")),
@@ -51,6 +52,7 @@ class FailureTest extends PoolFixture {
         return List.of(
                 new SQLException("duplicate key", "23505"),
                 new SQLException("deadlock", "40001"),
+                new SQLException("ORA-00060: deadlock", "61000", 60),
                 new SQLException("not supported", "0A000"),
                 new SQLException("no state"),
                 new SQLTimeoutException("cancelled", "70100"),

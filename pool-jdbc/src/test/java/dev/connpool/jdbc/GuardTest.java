@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.sql.CallableStatement;
 import java.sql.Connection;
@@ -280,5 +281,34 @@ class GuardTest extends PoolFixture {
             threads.shutdown();
         }
         await().until(() -> pool.stats().idle() == 1);
+    }
+
+    @Test
+    void aCloseInTheMiddleOfACommitCostsTheConnection() throws SQLException {
+        Connection connection = pool.getConnection();
+        driver.on("Connection.commit", arguments -> {
+            connection.close();
+            return null;
+        });
+        connection.commit();
+        pool.getConnection().close();
+        assertThat(driver.opened).hasSize(2);
+    }
+
+    /** No call of the driver lies between a guard's check and its flag, so the test sets the flag itself. */
+    @Test
+    void soDoesAStatementThatBeginsWhileAnotherThreadClosesIt() throws Exception {
+        Field executing =
+                Class.forName("dev.connpool.jdbc.internal.BorrowGuard").getDeclaredField("executing");
+        executing.setAccessible(true);
+        try (Connection connection = pool.getConnection()) {
+            connection.createStatement();
+            driver.on("Statement.close", arguments -> {
+                executing.set(connection, true);
+                return null;
+            });
+        }
+        pool.getConnection().close();
+        assertThat(driver.opened).hasSize(2);
     }
 }

@@ -1,14 +1,19 @@
 package dev.connpool.jdbc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.connpool.core.PoolSettings;
 import dev.connpool.test.jdbc.DatabaseProduct;
 import java.io.IOException;
+import java.sql.Blob;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PostgresTest extends DatabaseFixture {
 
@@ -69,6 +74,43 @@ class PostgresTest extends DatabaseFixture {
                 rows.next();
                 assertThat(rows.getString(1)).isEqualTo(expected);
             }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"transaction", "always"})
+    void aReadOnlyPoolEndsATransactionThatSqlBegan(String readOnlyMode) throws SQLException {
+        PoolDataSource pool = start(builder().readOnly(true).property("readOnlyMode", readOnlyMode));
+        String session = query(pool, sessionQuery());
+        assertThat(activity(session, "query"))
+                .as("a clean return sends nothing")
+                .isEqualTo(sessionQuery());
+
+        try (Connection connection = pool.getConnection()) {
+            execute(connection, "begin isolation level repeatable read");
+        }
+        assertThat(activity(session, "state")).isEqualTo("idle");
+        assertThat(query(pool, "show transaction_read_only")).isEqualTo(readOnlyMode.equals("always") ? "on" : "off");
+    }
+
+    @Test
+    void whatALargeObjectDidAfterTheCommitIsRolledBack() throws SQLException {
+        PoolDataSource pool = start(builder());
+        String id = query(pool, "select lo_from_bytea(0, 'old')");
+        try (Connection connection = pool.getConnection()) {
+            connection.setAutoCommit(false);
+            ResultSet rows = connection.createStatement().executeQuery("select " + id + "::oid");
+            rows.next();
+            Blob blob = rows.getBlob(1);
+            connection.commit();
+            blob.setBytes(1, "new".getBytes(UTF_8));
+        }
+        assertThat(query(pool, "select encode(lo_get(" + id + "), 'escape')")).isEqualTo("old");
+    }
+
+    private String activity(String session, String column) throws SQLException {
+        try (Connection watcher = database.connect()) {
+            return query(watcher, "select " + column + " from pg_stat_activity where pid = " + session);
         }
     }
 }

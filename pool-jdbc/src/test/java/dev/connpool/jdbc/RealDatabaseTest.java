@@ -92,6 +92,30 @@ class RealDatabaseTest extends DatabaseFixture {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void norDoesWhatWasSetOnTheDriversOwnConnection(boolean autoCommit) throws SQLException {
+        PoolDataSource pool = start(builder().autoCommit(autoCommit));
+        List<Object> original;
+        try (Connection connection = pool.getConnection()) {
+            original = ConnectionState.of(connection);
+        }
+        try (Connection connection = pool.getConnection()) {
+            Connection bare = isPostgres
+                    ? connection.unwrap(org.postgresql.jdbc.PgConnection.class)
+                    : connection.unwrap(org.mariadb.jdbc.Connection.class);
+            bare.setAutoCommit(true);
+            bare.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
+            bare.setCatalog("other");
+            bare.setSchema("other");
+            bare.setReadOnly(true);
+        }
+        try (Connection connection = pool.getConnection()) {
+            assertThat(ConnectionState.of(connection)).isEqualTo(original);
+        }
+        assertThat(pool.stats().opened()).isOne();
+    }
+
     @Test
     void anOpenTransactionIsRolledBackHoweverItBegan() throws SQLException {
         PoolDataSource pool = start(builder());

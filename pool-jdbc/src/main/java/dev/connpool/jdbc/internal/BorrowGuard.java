@@ -23,7 +23,7 @@ abstract class BorrowGuard extends Guard<Connection> implements Connection {
     boolean used;
     boolean broken;
 
-    /** A statement is running. Another thread may close the connection meanwhile, to enforce a timeout. */
+    /** A statement, a commit or a rollback is running. Another thread may close the connection meanwhile, to enforce a timeout. */
     volatile boolean executing;
 
     /** Whether there has been a call since the last commit or rollback that could have begun a transaction. */
@@ -52,9 +52,12 @@ abstract class BorrowGuard extends Guard<Connection> implements Connection {
     }
 
     @Override
-    void beforeUnwrap() throws SQLException {
+    void beforeUnwrap(Class<?> type) throws SQLException {
         beforeCall();
         unwrapped = true;
+        if (Connection.class.isAssignableFrom(type)) {
+            physical.markUnguarded();
+        }
     }
 
     void markUsed() throws SQLException {
@@ -63,6 +66,12 @@ abstract class BorrowGuard extends Guard<Connection> implements Connection {
             used = true;
             physical.markBusy();
         }
+    }
+
+    /** Under the monitor, so that a close from another thread cannot let this call reach the next borrower's work. */
+    synchronized void beforeEndingTransaction() throws SQLException {
+        checkNotReturned();
+        executing = true;
     }
 
     void checkNotReturned() throws SQLException {
@@ -133,6 +142,14 @@ abstract class BorrowGuard extends Guard<Connection> implements Connection {
         for (ChildGuard<?> child = newestChild; child != null; child = child.older) {
             open.add((AutoCloseable) child.delegate);
         }
+        open.add(this::checkNotExecuting);
         return open;
+    }
+
+    /** Another thread may have begun to run a statement just before it was closed. None can begin after that. */
+    private void checkNotExecuting() throws SQLException {
+        if (executing) {
+            throw new SQLException("The connection was closed while another thread ran a statement on it");
+        }
     }
 }

@@ -37,8 +37,8 @@ abstract class ChildGuard<D extends Wrapper> extends Guard<D> {
     }
 
     @Override
-    final void beforeUnwrap() throws SQLException {
-        connection.beforeUnwrap();
+    final void beforeUnwrap(Class<?> type) throws SQLException {
+        connection.beforeUnwrap(type);
     }
 
     /** A result set that no guarded statement will close, so the connection tracks it. */

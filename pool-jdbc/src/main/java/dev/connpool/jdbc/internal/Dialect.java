@@ -34,12 +34,25 @@ enum Dialect {
             }
         }
 
+        /** Switching the mode is free, but not on a read-only connection with {@code readOnlyMode=always}. */
         @Override
-        void rollBackInAutoCommit(Connection connection, boolean readOnlyPool) throws SQLException {
-            if (!readOnlyPool) { // With readOnlyMode=always, each switch would be a round trip.
+        void rollBackUnseen(Connection connection, boolean autoCommit) throws SQLException {
+            if (!autoCommit) {
+                connection.rollback();
+            } else if (!connection.isReadOnly() || !isIdle(connection)) {
                 connection.setAutoCommit(false);
                 connection.rollback();
                 connection.setAutoCommit(true);
+            }
+        }
+
+        private boolean isIdle(Connection connection) {
+            try {
+                Object state =
+                        connection.getClass().getMethod("getTransactionState").invoke(connection);
+                return state.toString().equals("IDLE");
+            } catch (ReflectiveOperationException behindAWrapper) {
+                return false;
             }
         }
     },
@@ -53,16 +66,20 @@ enum Dialect {
         }
 
         @Override
-        void rollBackInAutoCommit(Connection connection, boolean readOnlyPool) throws SQLException {
+        void rollBackUnseen(Connection connection, boolean autoCommit) throws SQLException {
             connection.rollback();
         }
-    };
+    },
+
+    /** Keeps a statement's query timeout for the whole session. */
+    H2;
 
     static Dialect of(Connection connection) throws SQLException {
         DatabaseMetaData metaData = connection.getMetaData();
         return switch (metaData == null ? "" : String.valueOf(metaData.getDriverName())) {
             case "PostgreSQL JDBC Driver" -> POSTGRESQL;
             case "MariaDB Connector/J" -> MARIADB;
+            case "H2 JDBC Driver" -> H2;
             default -> STANDARD;
         };
     }
@@ -81,8 +98,8 @@ enum Dialect {
     }
 
     /**
-     * Ends a transaction that was begun with SQL, such as {@code BEGIN}, in auto-commit mode. JDBC has no way to ask for
-     * one, so this is done only for drivers that know, and send nothing if there is none.
+     * Ends a transaction that the guards cannot know of: one begun with {@code BEGIN} in auto-commit mode, or through a
+     * {@code Blob}. JDBC has no way to ask for one, so this is done only for drivers that send nothing if there is none.
      */
-    void rollBackInAutoCommit(Connection connection, boolean readOnlyPool) throws SQLException {}
+    void rollBackUnseen(Connection connection, boolean autoCommit) throws SQLException {}
 }

@@ -23,14 +23,14 @@ abstract class Guard<D extends Wrapper> implements Wrapper {
     abstract void failed(Throwable failure);
 
     /** The borrower is about to get an object whose calls the guards do not see. */
-    abstract void beforeUnwrap() throws SQLException;
+    abstract void beforeUnwrap(Class<?> type) throws SQLException;
 
     @Override
     public final <T> T unwrap(Class<T> type) throws SQLException {
         if (type.isInstance(this)) {
             return type.cast(this);
         }
-        beforeUnwrap();
+        beforeUnwrap(type);
         return type.isInstance(delegate) ? type.cast(delegate) : delegate.unwrap(type);
     }
 

@@ -14,6 +14,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The connection of one borrow. It notes the settings that the reset must restore, and its close ends the lease. */
 public final class GuardedConnection extends ForwardingConnection {
+    private interface Call {
+        void run() throws SQLException;
+    }
+
     private final Lease<PhysicalConnection> lease;
 
     private GuardedConnection(Lease<PhysicalConnection> lease, PhysicalConnection physical) {
@@ -124,14 +128,22 @@ public final class GuardedConnection extends ForwardingConnection {
 
     @Override
     public void commit() throws SQLException {
-        super.commit();
-        mayHaveTransaction = false;
+        endTransaction(super::commit);
     }
 
     @Override
     public void rollback() throws SQLException {
-        super.rollback();
-        mayHaveTransaction = false;
+        endTransaction(super::rollback);
+    }
+
+    private void endTransaction(Call end) throws SQLException {
+        beforeEndingTransaction();
+        try {
+            end.run();
+            mayHaveTransaction = false;
+        } finally {
+            executing = false;
+        }
     }
 
     // Frameworks make the next four calls between the commit and the close. None begins a transaction.
@@ -168,12 +180,8 @@ public final class GuardedConnection extends ForwardingConnection {
 
     // Settings
 
-    private interface Setter {
-        void run() throws SQLException;
-    }
-
     /** A setter that fails may have taken effect all the same, unless the driver lacks it altogether. */
-    private void change(Setting setting, Setter setter) throws SQLException {
+    private void change(Setting setting, Call setter) throws SQLException {
         markUsed();
         boolean first = physical.markChanged(setting);
         try {
@@ -187,7 +195,7 @@ public final class GuardedConnection extends ForwardingConnection {
     }
 
     /** If the borrower puts the original value back, as Spring does, nothing is left to restore. */
-    private void set(Setting setting, @Nullable Object value, Setter setter) throws SQLException {
+    private void set(Setting setting, @Nullable Object value, Call setter) throws SQLException {
         change(setting, setter);
         if (physical.isOriginal(setting, value)) {
             physical.markUnchanged(setting);
@@ -257,7 +265,7 @@ public final class GuardedConnection extends ForwardingConnection {
     }
 
     /** The two setters may throw only this subclass. */
-    private void changeClientInfo(Setter setter) throws SQLClientInfoException {
+    private void changeClientInfo(Call setter) throws SQLClientInfoException {
         try {
             beforeCall();
             change(Setting.CLIENT_INFO, setter);

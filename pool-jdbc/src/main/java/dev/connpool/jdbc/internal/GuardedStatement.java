@@ -35,6 +35,14 @@ class GuardedStatement<D extends Statement> extends ForwardingStatement<D> {
     }
 
     @Override
+    public final void setQueryTimeout(int seconds) throws SQLException {
+        super.setQueryTimeout(seconds);
+        if (connection.physical.hasSessionQueryTimeout()) {
+            connection.physical.markChanged(Setting.QUERY_TIMEOUT);
+        }
+    }
+
+    @Override
     public final void closeOnCompletion() throws SQLException {
         super.closeOnCompletion();
         closesOnCompletion = true;

@@ -8,6 +8,7 @@ import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +40,7 @@ public final class PhysicalConnection {
     private final Set<Setting> changed = EnumSet.noneOf(Setting.class);
     private Phase phase = Phase.CLEAN;
     private boolean mayHaveTransaction;
+    private boolean mayHaveUnseenChanges;
     private List<AutoCloseable> leftOpen = List.of();
 
     PhysicalConnection(Connection connection) throws SQLException {
@@ -76,6 +78,9 @@ public final class PhysicalConnection {
             statement.setQueryTimeout(wholeSeconds(timeout));
             statement.execute(query);
         }
+        if (hasSessionQueryTimeout()) {
+            restore(Setting.QUERY_TIMEOUT);
+        }
         endOwnTransaction();
     }
 
@@ -84,6 +89,15 @@ public final class PhysicalConnection {
         if (!autoCommit) {
             connection.rollback();
         }
+    }
+
+    boolean hasSessionQueryTimeout() {
+        return dialect == Dialect.H2;
+    }
+
+    /** The borrower has the driver's own connection, whose setters the guards do not see. */
+    void markUnguarded() {
+        mayHaveUnseenChanges = true;
     }
 
     void markBusy() {
@@ -129,6 +143,9 @@ public final class PhysicalConnection {
             leftOpen = List.of();
         }
         restoreAutoCommit();
+        if (mayHaveUnseenChanges) {
+            findChanges();
+        }
         if (!changed.isEmpty()) {
             for (Setting setting : changed) {
                 restore(setting);
@@ -148,16 +165,24 @@ public final class PhysicalConnection {
     /** Rolls back first, because a change of mode commits. */
     private void restoreAutoCommit() throws SQLException {
         boolean present = connection.getAutoCommit();
-        if (mayHaveTransaction) {
-            if (present) {
-                dialect.rollBackInAutoCommit(connection, isOriginal(Setting.READ_ONLY, true));
-            } else {
-                connection.rollback();
-            }
+        if (mayHaveTransaction && !present) {
+            connection.rollback();
+        } else {
+            dialect.rollBackUnseen(connection, present);
         }
         if (present != autoCommit) {
             connection.setAutoCommit(autoCommit);
         }
+    }
+
+    private void findChanges() throws SQLException {
+        for (Map.Entry<Setting, @Nullable Object> original : originals.entrySet()) {
+            if (!Objects.equals(original.getValue(), original.getKey().read(connection, dialect))) {
+                changed.add(original.getKey());
+            }
+        }
+        endOwnTransaction();
+        mayHaveUnseenChanges = false;
     }
 
     private void restore(Setting setting) throws SQLException {

@@ -3,6 +3,7 @@ package dev.connpool.jdbc.internal;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
+import java.sql.Statement;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -20,6 +21,7 @@ enum Setting {
     HOLDABILITY,
     TYPE_MAP,
     CLIENT_INFO,
+    QUERY_TIMEOUT,
     SHARDING_KEY;
 
     /** Maps are copied, since some drivers hand out their own. */
@@ -34,6 +36,14 @@ enum Setting {
             case HOLDABILITY -> connection.getHoldability();
             case TYPE_MAP -> new HashMap<>(Objects.requireNonNullElse(connection.getTypeMap(), Map.of()));
             case CLIENT_INFO -> copy(connection.getClientInfo());
+            case QUERY_TIMEOUT -> {
+                if (dialect != Dialect.H2) {
+                    throw new SQLFeatureNotSupportedException("The query timeout ends with its statement");
+                }
+                try (Statement statement = connection.createStatement()) {
+                    yield statement.getQueryTimeout();
+                }
+            }
             case SHARDING_KEY -> throw new SQLFeatureNotSupportedException("JDBC cannot read a sharding key");
         };
     }
@@ -60,6 +70,11 @@ enum Setting {
             case HOLDABILITY -> connection.setHoldability((int) value);
             case TYPE_MAP -> connection.setTypeMap(new HashMap<>((Map<String, Class<?>>) value));
             case CLIENT_INFO -> dialect.replaceClientInfo(connection, copy((Properties) value));
+            case QUERY_TIMEOUT -> {
+                try (Statement statement = connection.createStatement()) {
+                    statement.setQueryTimeout((int) value);
+                }
+            }
             case SHARDING_KEY -> throw new SQLFeatureNotSupportedException("JDBC cannot unset a sharding key");
         }
     }

@@ -33,6 +33,9 @@ public final class SqlErrors {
             "JZ0C0", // Sybase: closed
             "JZ0C1"); // Sybase: closed after an I/O error
 
+    /** Oracle's ORA-02396 and ORA-02399, idle or connected for too long, share their state with a mere deadlock. */
+    private static final Set<String> FATAL_STATES_AND_CODES = Set.of("61000:2396", "61000:2399");
+
     /** MySQL and MariaDB report these passing limits on a user's connections in class 42. */
     private static final Set<Integer> USER_LIMIT_CODES = Set.of(1203, 1226);
 
@@ -46,7 +49,8 @@ public final class SqlErrors {
         return failure instanceof SQLRecoverableException
                 || failure instanceof SQLNonTransientConnectionException
                 || state(failure).startsWith("08")
-                || FATAL_STATES.contains(state(failure));
+                || FATAL_STATES.contains(state(failure))
+                || FATAL_STATES_AND_CODES.contains(state(failure) + ":" + failure.getErrorCode());
     }
 
     /** Whether opening again with the same settings would fail again. */
