@@ -16,7 +16,6 @@ import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.Protocol;
-import redis.clients.jedis.RedisProtocol;
 import redis.clients.jedis.UnifiedJedis;
 import redis.clients.jedis.providers.ConnectionProvider;
 
@@ -55,17 +54,9 @@ public class RedisPool extends ForwardingPoolOwner {
         return client;
     }
 
-    /**
-     * Borrows a connection until the result is closed, as {@code JedisPool.getResource()} does.
-     *
-     * @throws IllegalStateException if the pool speaks RESP3, whose replies such a {@code Jedis} would misread
-     */
+    /** Borrows a connection until the result is closed, as {@code JedisPool.getResource()} does. */
     public Jedis getResource() {
-        if (config.getRedisProtocol() == RedisProtocol.RESP3) {
-            throw new IllegalStateException("A Jedis on a borrowed connection reads only RESP2, and pool '" + name()
-                    + "' speaks RESP3: use client(), or leave the protocol unset");
-        }
-        return new LeasedJedis(provider.getConnection(), config.getDatabase());
+        return LeasedJedis.of(provider.getConnection(), config.getDatabase());
     }
 
     /** For a Jedis client of your own making. Closing the provider leaves the pool open. */
@@ -141,7 +132,7 @@ public class RedisPool extends ForwardingPoolOwner {
             }
             JedisClientConfig uniform = JedisVersions.withUniformDefaults(config);
             var pool = ConnectionPool.create(name, new RedisConnections(address, uniform), settings);
-            return new RedisPool(pool, new PoolConnectionProvider(pool), address, uniform);
+            return new RedisPool(pool, new PoolConnectionProvider(pool, address), address, uniform);
         }
     }
 }

@@ -11,6 +11,8 @@ import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.core.PoolUnavailableException;
 import dev.connpool.test.RedisDaemon;
+import java.lang.reflect.Method;
+import java.net.ConnectException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,6 +35,7 @@ import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.JedisPubSub;
 import redis.clients.jedis.Protocol;
 import redis.clients.jedis.RedisProtocol;
+import redis.clients.jedis.Transaction;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.resps.Tuple;
@@ -180,6 +183,7 @@ class RedisPoolTest extends WithRedis {
         assertThatThrownBy(() -> client.get("a"))
                 .isInstanceOf(JedisConnectionException.class)
                 .hasCauseInstanceOf(PoolUnavailableException.class)
+                .hasRootCauseInstanceOf(ConnectException.class)
                 .hasMessageContaining(server.address());
         server.restart();
         await().until(pool::isAvailable);
@@ -199,6 +203,35 @@ class RedisPoolTest extends WithRedis {
                     .hasMessageStartingWith("NOPERM");
         }
         assertThat(echo("mine")).isEqualTo("mine");
+    }
+
+    @Test
+    void aRefusedMultiDoesNotLeaveTheWatchToTheNextBorrower() {
+        connect(1, config());
+        client.sendCommand(Protocol.Command.ACL, "SETUSER", "default", "-multi");
+        try (Connection connection = borrow()) {
+            connection.sendCommand(Protocol.Command.WATCH, "a");
+            connection.sendCommand(Protocol.Command.MULTI);
+            connection.sendCommand(Protocol.Command.EXEC);
+            assertThat(connection.getMany(3).get(2)).asString().contains("EXEC without MULTI");
+        }
+        client.set("a", "changed");
+        client.sendCommand(Protocol.Command.ACL, "SETUSER", "default", "+multi");
+        try (AbstractTransaction transaction = client.multi()) {
+            transaction.get("a");
+            assertThat(transaction.exec()).containsExactly("changed");
+        }
+    }
+
+    @Test
+    void aFieldsetThatJedisWouldNeverDiscardCostsItsConnection() {
+        connect(1, config());
+        try (Connection connection = borrow()) {
+            connection.sendCommand(() -> SafeEncoder.encode("HIMPORT"), "PREPARE", "users", "name");
+            connection.getMany(1); // An older Redis answers with an error, which makes no difference here.
+        }
+        assertThat(echo("mine")).isEqualTo("mine");
+        assertThat(stats().opened()).isEqualTo(2);
     }
 
     @Test
@@ -237,11 +270,29 @@ class RedisPoolTest extends WithRedis {
         assertThat(client.get("sent on close")).isEqualTo("1");
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"RESP2", "RESP3"})
+    void aBorrowedJedisReadsTheRepliesOfItsProtocol(RedisProtocol protocol) {
+        connect(1, config().protocol(protocol));
+        List<Tuple> scored = List.of(new Tuple("m", 1.5));
+        try (Jedis jedis = pool.getResource()) {
+            jedis.zadd("z", 1.5, "m");
+            assertThat(jedis.zrangeWithScores("z", 0, -1)).isEqualTo(scored);
+            Transaction transaction = jedis.multi();
+            transaction.zrangeWithScores("z", 0, -1);
+            assertThat(transaction.exec()).containsExactly(scored);
+        }
+    }
+
+    /** Tracing libraries ask a connection for its address. */
     @Test
-    void aBorrowedJedisIsRefusedWhereItWouldMisreadReplies() {
-        connect(1, config().resp3());
-        assertThatIllegalStateException().isThrownBy(pool::getResource).withMessageContaining("use client()");
-        assertThat(stats().busy()).isZero();
+    void aBorrowedConnectionKnowsItsServer() throws ReflectiveOperationException {
+        connect(1, config());
+        Method address = Connection.class.getDeclaredMethod("getHostAndPort");
+        address.setAccessible(true); // It is not public in Jedis 6.
+        try (Connection connection = borrow()) {
+            assertThat(address.invoke(connection)).hasToString(server.address());
+        }
     }
 
     @Test

@@ -1,9 +1,13 @@
 package dev.connpool.redis.internal;
 
+import java.lang.reflect.Field;
+import java.lang.reflect.InaccessibleObjectException;
 import java.util.Arrays;
 import java.util.Objects;
 import javax.net.ssl.SSLParameters;
+import redis.clients.jedis.CommandObjects;
 import redis.clients.jedis.DefaultJedisClientConfig;
+import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.RedisClient;
 import redis.clients.jedis.RedisProtocol;
@@ -40,6 +44,24 @@ public final class JedisVersions {
     public static UnifiedJedis newClient(ConnectionProvider provider, JedisClientConfig config) {
         RedisProtocol protocol = Objects.requireNonNullElse(config.getRedisProtocol(), RedisProtocol.RESP2);
         return HAS_REDIS_CLIENT ? RedisClients.create(provider, config, protocol) : new PlainClient(provider, protocol);
+    }
+
+    /**
+     * A {@code Jedis} that is given a connection, instead of opening one, expects RESP2 whatever that speaks, and would
+     * misread replies. No version has a method to tell it otherwise.
+     */
+    static void expectResp3(Jedis jedis) {
+        try {
+            Field commands = Jedis.class.getDeclaredField("commandObjects");
+            Field protocol = CommandObjects.class.getDeclaredField("protocol");
+            commands.setAccessible(true);
+            protocol.setAccessible(true);
+            protocol.set(commands.get(jedis), RedisProtocol.RESP3);
+        } catch (ReflectiveOperationException | InaccessibleObjectException e) {
+            throw new IllegalStateException(
+                    "With this version of Jedis, getResource() needs RESP2: use client(), or leave the protocol unset",
+                    e);
+        }
     }
 
     /** A class of its own, so that it is never loaded where {@link RedisClient} is missing. */

@@ -11,14 +11,10 @@ import redis.clients.jedis.JedisSocketFactory;
  * call or a second close cannot touch the next borrower's connection.
  */
 final class LeasedConnection extends Connection {
-    static final JedisSocketFactory NO_SOCKET = () -> {
-        throw new IllegalStateException("Only the pool opens connections");
-    };
-
     private final Lease<TrackedConnection> lease;
 
-    LeasedConnection(Lease<TrackedConnection> lease) {
-        super(NO_SOCKET);
+    LeasedConnection(Lease<TrackedConnection> lease, JedisSocketFactory noSocket) {
+        super(noSocket);
         this.lease = lease;
         this.protocol = lease.get().getRedisProtocol();
     }

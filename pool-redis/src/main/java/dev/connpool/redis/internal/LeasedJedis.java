@@ -2,16 +2,30 @@ package dev.connpool.redis.internal;
 
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.RedisProtocol;
 import redis.clients.jedis.exceptions.JedisException;
 
 /** The classic, single-threaded Jedis API on a borrowed connection. */
 public final class LeasedJedis extends Jedis {
     private int database;
 
-    /** Takes over a connection that has selected {@code database}. */
-    public LeasedJedis(Connection connection, int database) {
+    private LeasedJedis(Connection connection, int database) {
         super(connection);
         this.database = database;
+    }
+
+    /** Takes over a connection that has selected {@code database}. */
+    public static Jedis of(Connection connection, int database) {
+        try {
+            Jedis jedis = new LeasedJedis(connection, database);
+            if (connection.getRedisProtocol() == RedisProtocol.RESP3) {
+                JedisVersions.expectResp3(jedis);
+            }
+            return jedis;
+        } catch (RuntimeException failure) {
+            connection.close();
+            throw failure;
+        }
     }
 
     /** Jedis would say 0, and Spring Data would then send a SELECT on each borrow. */

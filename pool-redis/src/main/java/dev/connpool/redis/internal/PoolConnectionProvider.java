@@ -2,9 +2,13 @@ package dev.connpool.redis.internal;
 
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolException;
+import dev.connpool.core.ServerAddress;
+import java.net.Socket;
 import java.util.Map;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.Connection;
+import redis.clients.jedis.DefaultJedisSocketFactory;
+import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.providers.ConnectionProvider;
 
@@ -12,15 +16,24 @@ import redis.clients.jedis.providers.ConnectionProvider;
 public final class PoolConnectionProvider implements ConnectionProvider {
     private final ConnectionPool<TrackedConnection> pool;
 
-    /** Borrows from {@code pool}. */
-    public PoolConnectionProvider(ConnectionPool<TrackedConnection> pool) {
+    /** For the connections that have no socket of their own. Jedis casts it to this class to tell their address. */
+    private final DefaultJedisSocketFactory noSocket;
+
+    /** Borrows from {@code pool}, whose server is {@code address}. */
+    public PoolConnectionProvider(ConnectionPool<TrackedConnection> pool, ServerAddress address) {
         this.pool = pool;
+        this.noSocket = new DefaultJedisSocketFactory(new HostAndPort(address.host(), address.port())) {
+            @Override
+            public Socket createSocket() {
+                throw new IllegalStateException("Only the pool opens connections");
+            }
+        };
     }
 
     @Override
     public Connection getConnection() {
         try {
-            return new LeasedConnection(pool.acquire());
+            return new LeasedConnection(pool.acquire(), noSocket);
         } catch (PoolException failure) {
             // What Jedis's users catch, and what Spring translates to RedisConnectionFailureException.
             throw new JedisConnectionException(failure.getMessage(), failure);
@@ -35,7 +48,7 @@ public final class PoolConnectionProvider implements ConnectionProvider {
     /** Scan iterations never close what they find here, so it borrows for one command at a time. */
     @Override
     public Map<?, ?> getConnectionMap() {
-        return Map.of(pool.server(), new Connection(LeasedConnection.NO_SOCKET) {
+        return Map.of(pool.server(), new Connection(noSocket) {
             @Override
             public Object executeCommand(CommandArguments arguments) {
                 try (Connection connection = getConnection()) {

@@ -7,6 +7,7 @@ import java.util.regex.Pattern;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.exceptions.JedisAccessControlException;
+import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.exceptions.JedisException;
 import redis.clients.jedis.exceptions.JedisValidationException;
@@ -49,6 +50,11 @@ public final class RedisConnections implements ResettingConnectionFactory<Tracke
                     throw new JedisValidationException("The server lacks a command that the settings need: HELLO for a"
                             + " protocol, AUTH for a password, or SELECT for a database");
                 }
+            }
+            // Jedis attaches a refused connect as suppressed. As the cause, it has the pool look for the server more
+            // often.
+            if (failure.getCause() == null && failure.getSuppressed().length > 0) {
+                throw new JedisConnectionException(failure.getMessage(), failure.getSuppressed()[0]);
             }
             throw failure;
         }

@@ -5,6 +5,7 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.CommandObject;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.JedisClientConfig;
@@ -36,8 +37,11 @@ public final class TrackedConnection extends Connection {
     private boolean inMulti;
     private boolean watching;
 
-    /** Whether the last command should end a transaction or a watch. If Redis refuses it, they go on. */
-    private boolean endingTransaction;
+    /** Whether a command that begins or ends a transaction or a watch is unanswered. It counts only if Redis accepts it. */
+    private boolean awaitsTransactionReply;
+
+    /** Whether Jedis runs the command on this object, on which it then keeps track of the fieldsets of HIMPORT. */
+    private boolean tracksFieldsets;
 
     /** Whether Redis sends messages unasked, so that replies can no longer be counted. */
     private boolean streaming;
@@ -102,6 +106,16 @@ public final class TrackedConnection extends Connection {
     }
 
     @Override
+    public <T> T executeCommand(CommandObject<T> command) {
+        tracksFieldsets = true;
+        try {
+            return super.executeCommand(command);
+        } finally {
+            tracksFieldsets = false;
+        }
+    }
+
+    @Override
     public void sendCommand(CommandArguments arguments) {
         if (UNREAD.getAndIncrement(this) < 0) {
             throw closedByPool();
@@ -114,19 +128,10 @@ public final class TrackedConnection extends Connection {
         String name = arguments.getCommand() instanceof Protocol.Command known
                 ? known.name()
                 : upperCase(arguments.getCommand());
-        endingTransaction = false;
         switch (name) {
-            case "MULTI" -> inMulti = true;
-            case "WATCH" -> watching = true;
-            case "UNWATCH" -> {
-                watching = false;
-                endingTransaction = true;
-            }
-            case "EXEC", "DISCARD" -> {
-                watching &= !inMulti;
-                inMulti = false;
-                endingTransaction = name.equals("DISCARD"); // An EXEC that fails still ends the transaction.
-            }
+            case "MULTI", "EXEC", "DISCARD", "WATCH", "UNWATCH" -> trackTransaction(name);
+            case "HIMPORT" ->
+                altered |= !tracksFieldsets && subcommand(arguments).equals("PREPARE");
             case "CLIENT" -> altered |= !CLIENT_QUERIES.contains(subcommand(arguments));
             case "SCRIPT" -> altered |= subcommand(arguments).equals("DEBUG");
             case "SELECT", "AUTH", "HELLO", "RESET", "QUIT", "READONLY", "READWRITE", "ASKING" -> altered = true;
@@ -137,6 +142,19 @@ public final class TrackedConnection extends Connection {
         }
     }
 
+    private void trackTransaction(String command) {
+        awaitsTransactionReply = true;
+        switch (command) {
+            case "MULTI" -> inMulti = true;
+            case "WATCH" -> watching = true;
+            case "UNWATCH" -> watching = false;
+            default -> {
+                watching &= !inMulti;
+                inMulti = false;
+            }
+        }
+    }
+
     @Override
     protected Object readProtocolWithCheckingBroken() {
         try {
@@ -144,15 +162,17 @@ public final class TrackedConnection extends Connection {
             countReply();
             return reply;
         } catch (JedisDataException errorReply) {
-            altered |= endingTransaction;
+            // In a pipeline the error may be another command's, which costs only a connection.
+            altered |= awaitsTransactionReply
+                    && !String.valueOf(errorReply.getMessage()).startsWith("EXECABORT");
             countReply();
             throw errorReply;
         }
     }
 
     private void countReply() {
-        if (!streaming) {
-            UNREAD.decrementAndGet(this);
+        if (!streaming && UNREAD.decrementAndGet(this) == 0) {
+            awaitsTransactionReply = false;
         }
     }
 
