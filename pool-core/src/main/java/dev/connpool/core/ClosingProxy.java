@@ -2,6 +2,8 @@ package dev.connpool.core;
 
 import static dev.connpool.core.internal.util.Arguments.notNull;
 
+import dev.connpool.core.internal.client.ClosingHandler;
+
 /** Dresses a lease as its connection, for code that closes the connection when it is done. */
 public final class ClosingProxy {
     private ClosingProxy() {}
@@ -27,12 +29,7 @@ public final class ClosingProxy {
     public static <T> T of(Class<T> type, Lease<? extends T> lease) {
         notNull(lease, "lease");
         try {
-            if (!ProxyHandler.isCloseable(notNull(type, "type"))) {
-                throw new IllegalArgumentException(
-                        "A closing proxy needs an interface with a void close() method, which " + type.getName()
-                                + " is not");
-            }
-            return type.cast(ProxyHandler.forConnection(type, lease));
+            return ClosingHandler.newProxy(type, lease);
         } catch (RuntimeException e) {
             lease.close();
             throw e;

@@ -1,9 +1,14 @@
 package dev.connpool.core;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
+import dev.connpool.core.internal.BuiltFactory;
 import dev.connpool.core.internal.FactoryDefaults;
+import java.util.concurrent.Callable;
 
 /**
- * Opens, validates and closes the connections of one server. Implement this to pool your own kind of connection.
+ * Opens, validates and closes the connections of one server. To pool your own kind of connection, implement this or use a
+ * {@linkplain #builder(Callable) builder}.
  *
  * <p>The pool calls {@link #open}, {@link #isAlive} and {@link #close} on its own threads, several at once, and
  * interrupts a call that outlasts {@code open-timeout}.
@@ -12,6 +17,21 @@ import dev.connpool.core.internal.FactoryDefaults;
  */
 @FunctionalInterface
 public interface ConnectionFactory<C> {
+
+    /** A builder of a factory that opens its connections with {@code open}. */
+    static <C> ConnectionFactoryBuilder<C> builder(Callable<C> open) {
+        return new ConnectionFactoryBuilder<>(open);
+    }
+
+    /**
+     * A builder of a factory that opens a connection in two steps, such as connecting and logging in. If the second fails,
+     * the result of the first is closed as by the default {@link #close}.
+     */
+    static <S, C> ConnectionFactoryBuilder<C> builder(Callable<S> first, ConnectionCallback<S, C, Exception> second) {
+        notNull(first, "first");
+        notNull(second, "second");
+        return builder(() -> BuiltFactory.finishOpening(first.call(), second, FactoryDefaults::close));
+    }
 
     /** Opens a connection that is ready for use. */
     C open() throws Exception;

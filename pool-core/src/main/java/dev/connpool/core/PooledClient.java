@@ -17,17 +17,19 @@ import java.util.List;
  *       java.util.concurrent.CancellationException}, since the rest may still be on the connection.
  *   <li>An {@code OutputStream}, a {@code Writer} or any interface that extends {@code AutoCloseable} keeps it until it
  *       is closed.
- *   <li>A method that returns a {@code CompletionStage} or {@code CompletableFuture} runs as {@link
+ *   <li>The buffered and data streams of {@code java.io} do the same, and so does any of these in an {@code Optional}.
+ *   <li>A method that returns a {@code CompletionStage} or {@code CompletableFuture} of a plain value runs as {@link
  *       ConnectionPool#executeAsync} does: it does not wait for a connection, and every failure arrives in the stage.
+ *   <li>A method that returns any other stage or {@code Future} waits for a connection, and keeps it until that is done.
+ *       A stage that delivers a stream passes the lease on to the stream.
  *   <li>An {@code Iterable} that is not a collection is copied before the connection goes back.
  *   <li>A method whose result cannot be followed to its end throws {@link UnsupportedOperationException}, and borrows
- *       nothing. Those are a plain {@code Future}, a reactive publisher, a Kotlin {@code suspend} function, and any
- *       other closeable class.
+ *       nothing. Those are a reactive publisher, a Kotlin {@code suspend} function, and any other closeable class.
  * </ul>
  *
  * <p>If the interface extends {@code AutoCloseable}, the client's {@code close()} does nothing: the pool stays its
- * creator's to close. Any other method that {@link ConnectionFactory#close}
- * would close a connection with may be a remote call. It is forwarded, and its connection is then replaced.
+ * creator's to close. Any other method that {@link ConnectionFactory#close} would close a connection with may be a remote
+ * call. It is forwarded, and its connection is then replaced.
  */
 public final class PooledClient {
     private PooledClient() {}
@@ -48,6 +50,7 @@ public final class PooledClient {
      * @param idempotentMethods the names of the methods that are safe to run twice with the same arguments; a name
      *     stands for all its overloads
      * @throws IllegalArgumentException if the type is not an interface, has no such method, or the method returns a stage
+     *     or a future
      */
     public static <T> T of(Class<T> type, ConnectionPool<? extends T> pool, String... idempotentMethods) {
         return ClientHandler.newClient(type, pool, List.of(idempotentMethods));

@@ -27,7 +27,10 @@ import org.jspecify.annotations.Nullable;
 public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements ConnectionPool<C> {
     private final ConnectionPool<C> pool;
 
-    /** Any thread can empty the holder, and an empty one keeps none of the application's classes on its thread. */
+    /**
+     * Any thread can empty the holder, and an empty one keeps none of the application's classes on its thread. Only its own
+     * thread fills it or uses its content, so that needs no memory barrier.
+     */
     @SuppressWarnings("ThreadLocalUsage") // Each view has its own.
     private final ThreadLocal<AtomicReference<@Nullable Outermost>> bound =
             ThreadLocal.withInitial(AtomicReference::new);
@@ -109,7 +112,7 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
     }
 
     private @Nullable Lease<C> nested(AtomicReference<@Nullable Outermost> holder, boolean forCallback) {
-        Outermost outermost = holder.get();
+        Outermost outermost = holder.getOpaque();
         if (outermost == null || !outermost.isLive()) {
             return null;
         }
@@ -126,7 +129,7 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
 
     private Lease<C> bind(AtomicReference<@Nullable Outermost> holder, Lease<C> lease, boolean forCallback) {
         Outermost outermost = new Outermost(holder, lease, forCallback);
-        holder.setRelease(outermost);
+        holder.setOpaque(outermost);
         return outermost;
     }
 
@@ -254,8 +257,8 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
             ended = true;
             if (!isOnOwnThread()) {
                 holder.compareAndSet(this, null);
-            } else if (equals(holder.get())) {
-                holder.setRelease(null); // Only this thread fills the holder, so this needs no CAS.
+            } else if (equals(holder.getOpaque())) {
+                holder.setOpaque(null);
             }
             if (last) {
                 lease.close();

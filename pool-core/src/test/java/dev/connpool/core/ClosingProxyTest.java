@@ -175,6 +175,14 @@ class ClosingProxyTest {
     }
 
     @Test
+    void theProxyOfAnInterfaceOfTheJdkWorksToo() throws IOException {
+        try (Closeable closeable = ClosingProxy.of(Closeable.class, pool.acquire())) {
+            assertThat(closeable).hasToString("pooled java.io.Closeable");
+        }
+        assertThat(pool.execute(Session::id)).isOne();
+    }
+
+    @Test
     void wrapsThreadBoundLeases() throws IOException {
         ConnectionPool<RealSession> bound = ThreadBoundPool.of(pool);
         try (Session outer = ClosingProxy.of(Session.class, bound.acquire())) {

@@ -14,6 +14,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.PrintWriter;
 import java.io.Reader;
 import java.io.StringReader;
 import java.io.StringWriter;
@@ -26,6 +27,7 @@ import java.util.Enumeration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -34,6 +36,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -94,11 +97,25 @@ class PooledClientTest {
 
         BufferedReader buffered();
 
+        PrintWriter printer();
+
+        ByteArrayInputStream inMemory();
+
+        Optional<InputStream> find();
+
+        Reply ownFuture();
+
+        CompletableFuture<InputStream> downloadLater();
+
+        Future<InputStream> downloadSometime();
+
         void shutdown();
 
         @Override
         void close();
     }
+
+    static final class Reply extends CompletableFuture<String> {}
 
     interface Answer {
         Object give(Service connection) throws Throwable;
@@ -445,8 +462,83 @@ class PooledClientTest {
     }
 
     @Test
+    void aPlainFutureKeepsTheLeaseUntilItIsDone() {
+        FutureTask<String> task = new FutureTask<>(() -> "done");
+        answer = connection -> task;
+        Future<String> future = client.future();
+        assertHeld();
+        task.run();
+        assertThat(future).succeedsWithin(PATIENCE).isEqualTo("done");
+        pool.acquire().close(); // Waits for the return.
+        assertReturned();
+
+        failuresBreak = false;
+        answer = connection -> new FutureTask<>(() -> "may still be running");
+        client.future().cancel(false);
+        pool.acquire().close();
+        assertEnded(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aClientsOwnKindOfStageKeepsTheLeaseUntilItEnds(boolean breaks) {
+        failuresBreak = breaks;
+        answer = connection -> new Reply();
+        Reply reply = client.ownFuture();
+        assertHeld();
+        reply.complete("done");
+        assertReturned();
+        client.ownFuture().completeExceptionally(new IOException());
+        assertEnded(breaks ? 1 : 0);
+    }
+
+    @Test
+    void aStreamInAnOptionalOrAStageKeepsTheLease() {
+        answer = connection -> Optional.of(bytes("found"));
+        InputStream found = client.find().orElseThrow();
+        assertHeld();
+        assertThat(found).hasContent("found");
+        answer = connection -> Optional.empty();
+        assertThat(client.find()).isEmpty();
+        assertReturned();
+
+        CompletableFuture<InputStream> ready = CompletableFuture.completedFuture(bytes("later"));
+        answer = connection -> ready;
+        InputStream later = client.downloadLater().join();
+        assertHeld();
+        assertThat(later).hasContent("later");
+        assertReturned();
+
+        CompletableFuture<InputStream> unwanted = new CompletableFuture<>();
+        answer = connection -> unwanted;
+        client.downloadLater().cancel(false);
+        assertHeld();
+        unwanted.complete(bytes("nobody reads this"));
+        assertEnded(1);
+
+        CompletableFuture<InputStream> failed = CompletableFuture.failedFuture(new IOException());
+        answer = connection -> failed;
+        assertThat(client.downloadLater()).isCompletedExceptionally();
+        assertEnded(2);
+    }
+
+    @Test
+    void aBufferedReaderKeepsTheLeaseAndAStreamInMemoryNeedsNone() {
+        answer = connection -> new BufferedReader(new StringReader("a\nb"));
+        BufferedReader text = client.buffered();
+        assertHeld();
+        assertThat(text.lines()).containsExactly("a", "b");
+
+        answer = connection -> bytes("copied");
+        InputStream copied = client.inMemory();
+        assertReturned();
+        assertThat(copied).hasContent("copied");
+    }
+
+    @Test
     void aResultThatCannotBeFollowedIsRefusedBeforeTheCall() {
-        for (Runnable call : List.<Runnable>of(() -> client.future().isDone(), client::publisher, client::buffered)) {
+        for (Runnable call :
+                List.<Runnable>of(() -> client.downloadSometime().isDone(), client::publisher, client::printer)) {
             assertThatThrownBy(call::run)
                     .isInstanceOf(UnsupportedOperationException.class)
                     .hasMessageContaining("borrow one from the pool");

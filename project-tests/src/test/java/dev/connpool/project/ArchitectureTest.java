@@ -39,8 +39,8 @@ class ArchitectureTest {
     private static final String SPRING = "org.springframework..";
 
     /** The API's few doors to the engine. KeyedPool, BalancedPool, PooledClient and the decorators are not among them. */
-    private static final DescribedPredicate<JavaClass> ENGINE_DOORS =
-            named(CORE_API, "PoolBuilder|ConnectionFactory|ConnectionLimit|PoolStats|Scheduler");
+    private static final DescribedPredicate<JavaClass> ENGINE_DOORS = named(
+            CORE_API, "PoolBuilder|ConnectionFactory|ConnectionFactoryBuilder|ConnectionLimit|PoolStats|Scheduler");
 
     private static final DescribedPredicate<JavaClass> LIBRARY_USERS =
             resideInAPackage("dev.connpool.fastdfs.internal.library").or(named(FASTDFS, "StorageClientCallback"));

@@ -1,6 +1,8 @@
 package dev.connpool.recipes;
 
+import org.apache.thrift.TBase;
 import org.apache.thrift.TException;
+import org.apache.thrift.TFieldIdEnum;
 import org.apache.thrift.TProcessor;
 import org.apache.thrift.TServiceClient;
 import org.apache.thrift.TServiceClientFactory;
@@ -28,7 +30,45 @@ final class Calculator {
         int divide(int dividend, int divisor) throws TException;
     }
 
-    static final class DivisionByZero extends TException {}
+    /** The service sends it as a flag, so it has no fields to read or write. */
+    static final class DivisionByZero extends TException implements TBase<DivisionByZero, TFieldIdEnum> {
+        @Override
+        public TFieldIdEnum fieldForId(int id) {
+            return null;
+        }
+
+        @Override
+        public boolean isSet(TFieldIdEnum field) {
+            return false;
+        }
+
+        @Override
+        public Object getFieldValue(TFieldIdEnum field) {
+            return null;
+        }
+
+        @Override
+        public void setFieldValue(TFieldIdEnum field, Object value) {}
+
+        @Override
+        public DivisionByZero deepCopy() {
+            return new DivisionByZero();
+        }
+
+        @Override
+        public void clear() {}
+
+        @Override
+        public void read(TProtocol in) {}
+
+        @Override
+        public void write(TProtocol out) {}
+
+        @Override
+        public int compareTo(DivisionByZero other) {
+            return 0;
+        }
+    }
 
     static final class Client extends TServiceClient implements Iface {
         Client(TProtocol in, TProtocol out) {

@@ -77,7 +77,7 @@ class FtpTest extends RecipeContract<FTPClient> {
 
     @Override
     ConnectionFactory<FTPClient> factory(String password) {
-        return new FtpConnections(address, USER, password, "/");
+        return FtpConnections.of(address, USER, password, "/");
     }
 
     @Override

@@ -79,7 +79,7 @@ class SftpTest extends RecipeContract<SftpClient> {
 
     @Override
     ConnectionFactory<SftpClient> factory(String password) {
-        return new SftpConnections(ssh, address, USER, password);
+        return SftpConnections.of(ssh, address, USER, password);
     }
 
     @Override

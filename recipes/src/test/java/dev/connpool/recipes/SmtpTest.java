@@ -64,7 +64,7 @@ class SmtpTest extends RecipeContract<Transport> implements SimpleMessageListene
 
     @Override
     ConnectionFactory<Transport> factory(String password) {
-        return new SmtpConnections(session, address, USER, password);
+        return SmtpConnections.of(session, address, USER, password);
     }
 
     @Override

@@ -50,9 +50,10 @@ class ThriftTest extends RecipeContract<Calculator.Client> {
     @ImportPooledClient(value = Calculator.Iface.class, idempotent = "divide")
     static class Application {
         @Bean
-        ThriftConnections<Calculator.Client> calculator(ServerAddress address, CallbackHandler login) {
-            return new ThriftConnections<>(
-                    address, MECHANISM, login, new Calculator.Client.Factory(), client -> client.divide(1, 1));
+        ConnectionFactory<Calculator.Client> calculator(ServerAddress address, CallbackHandler login) {
+            return ThriftConnections.builder(address, MECHANISM, login, new Calculator.Client.Factory())
+                    .isAlive(client -> client.divide(1, 1) == 1)
+                    .build();
         }
     }
 

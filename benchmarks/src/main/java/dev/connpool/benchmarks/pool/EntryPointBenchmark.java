@@ -6,8 +6,12 @@ import dev.connpool.core.KeyedPool;
 import dev.connpool.core.Lease;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolStats;
+import dev.connpool.core.PooledClient;
 import dev.connpool.core.ResettingConnectionFactory;
 import dev.connpool.core.ThreadBoundPool;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
@@ -22,6 +26,11 @@ public class EntryPointBenchmark {
     private final ConnectionPool<Session> threadBound = ThreadBoundPool.of(pool);
     private final ConnectionPool<Session> resetting = ConnectionPool.create("resetting", new Resetter(), SETTINGS);
     private final KeyedPool<String, Session> keyed = KeyedPool.create("keyed", key -> Counter::new, SETTINGS);
+    private final Session client = PooledClient.of(Session.class, pool);
+    private final Session repeatingClient = PooledClient.of(Session.class, pool, "call");
+
+    /** Whatever is stored here escapes, as a decorator's lease does, so that the JIT cannot remove it. */
+    public @Nullable Object stored;
 
     /** The connection type. */
     public interface Session extends AutoCloseable {
@@ -84,6 +93,43 @@ public class EntryPointBenchmark {
     @Benchmark
     public int keyedExecute() {
         return keyed.execute("a", Session::call);
+    }
+
+    @Benchmark
+    public int pooledClient() {
+        return client.call();
+    }
+
+    @Benchmark
+    public int pooledClientIdempotent() {
+        return repeatingClient.call();
+    }
+
+    /** The floor of a thread-bound lease, which must store the pool's. */
+    @Benchmark
+    public int floorStoredLease() {
+        try (Lease<Session> lease = pool.acquire()) {
+            stored = lease;
+            return lease.get().call();
+        }
+    }
+
+    /** The floor of the closing proxy: a proxy of the JDK that guards against nothing. */
+    @Benchmark
+    public int floorStoredProxy() {
+        Lease<Session> lease = pool.acquire();
+        InvocationHandler handler = (proxy, method, arguments) -> {
+            if (method.getName().equals("close")) {
+                lease.close();
+                return null;
+            }
+            return method.invoke(lease.get(), arguments);
+        };
+        try (Session session = (Session)
+                Proxy.newProxyInstance(Session.class.getClassLoader(), new Class<?>[] {Session.class}, handler)) {
+            stored = session;
+            return session.call();
+        }
     }
 
     @Benchmark

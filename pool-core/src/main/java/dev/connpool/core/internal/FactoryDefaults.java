@@ -52,14 +52,20 @@ public final class FactoryDefaults {
     /** See {@link ConnectionFactory#isStale}. */
     public static boolean isStale(ConnectionFactory<?> factory, Throwable failure) {
         return Methods.isOverridden(factory, ConnectionFactory.class, "isBroken", Object.class, Throwable.class)
-                || Causes.anyMatch(
-                        failure,
-                        cause -> cause instanceof IOException
-                                && !(cause instanceof FileNotFoundException || cause instanceof FileSystemException));
+                || isNetworkFailure(failure);
+    }
+
+    static boolean isNetworkFailure(Throwable failure) {
+        return Causes.anyMatch(
+                failure,
+                cause -> cause instanceof IOException
+                        && !(cause instanceof FileNotFoundException || cause instanceof FileSystemException));
     }
 
     /** Whether validating a connection says anything about it. */
     static boolean hasIsAlive(ConnectionFactory<?> factory) {
-        return Methods.isOverridden(factory, ConnectionFactory.class, "isAlive", Object.class);
+        return factory instanceof BuiltFactory<?> built
+                ? built.hasIsAlive()
+                : Methods.isOverridden(factory, ConnectionFactory.class, "isAlive", Object.class);
     }
 }

@@ -2,13 +2,17 @@ package dev.connpool.core.internal.client;
 
 import static dev.connpool.core.internal.util.Arguments.notNull;
 
+import dev.connpool.core.ConnectionCallback;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.Lease;
+import dev.connpool.core.internal.util.Executions;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
-import java.time.Duration;
+import java.lang.reflect.Type;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -18,15 +22,16 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Runs each call of a {@link dev.connpool.core.PooledClient} on a borrowed connection. */
-public final class ClientHandler implements InvocationHandler {
-    private record Plan(CallKind kind, boolean idempotent) {}
+@SuppressWarnings("NullAway") // It does not see that the callbacks' result type is nullable.
+public final class ClientHandler<C> implements InvocationHandler {
+    private record Plan(CallKind kind, Type result, boolean idempotent) {}
 
     private final Class<?> type;
-    private final ConnectionPool<?> pool;
+    private final ConnectionPool<C> pool;
     private final List<String> idempotentMethods;
     private final Map<Method, Plan> plans = new ConcurrentHashMap<>();
 
-    private ClientHandler(Class<?> type, ConnectionPool<?> pool, List<String> idempotentMethods) {
+    private ClientHandler(Class<?> type, ConnectionPool<C> pool, List<String> idempotentMethods) {
         this.type = type;
         this.pool = pool;
         this.idempotentMethods = idempotentMethods;
@@ -41,42 +46,41 @@ public final class ClientHandler implements InvocationHandler {
                     "type must be an interface that is not sealed, which " + type.getName() + " is not");
         }
         idempotentMethods.forEach(name -> checkRepeatable(type, name));
-        ClientHandler handler = new ClientHandler(type, pool, idempotentMethods);
+        ClientHandler<?> handler = new ClientHandler<>(type, pool, idempotentMethods);
         return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
     }
 
     private static void checkRepeatable(Class<?> type, String name) {
-        List<CallKind> overloads = Arrays.stream(type.getMethods())
+        List<Class<?>> results = Arrays.stream(type.getMethods())
                 .filter(method -> method.getName().equals(name))
-                .map(method -> CallKind.of(type, method))
+                .<Class<?>>map(Method::getReturnType)
                 .toList();
-        if (overloads.isEmpty()) {
+        if (results.isEmpty()) {
             throw new IllegalArgumentException(
                     "idempotentMethods names '" + name + "', but " + type.getName() + " has no such method");
         }
-        if (overloads.contains(CallKind.ASYNC)) {
-            throw new IllegalArgumentException(
-                    "idempotentMethods names '" + name + "', but a method that returns a stage cannot be repeated");
+        if (results.stream().anyMatch(ResultGuards::isFuture)) {
+            throw new IllegalArgumentException("idempotentMethods names '" + name
+                    + "', but a method that returns a stage or a future cannot be repeated");
         }
     }
 
     @Override
-    public @Nullable Object invoke(Object client, Method method, Object @Nullable [] arguments) throws Throwable {
+    public @Nullable Object invoke(Object client, Method method, Object @Nullable [] arguments) throws Exception {
         if (method.getDeclaringClass() == Object.class) {
-            return Invocations.answerByIdentity(client, method, arguments, type.getName() + " on pool " + pool.name());
+            return Invocations.answerByIdentity(
+                    client, method, arguments, () -> type.getName() + " on pool " + pool.name());
         }
-        Plan plan = plans.get(method);
-        if (plan == null) {
-            plan = new Plan(CallKind.of(type, method), idempotentMethods.contains(method.getName()));
-            plans.put(method, plan);
-        }
+        Plan plan = planOf(method);
         return switch (plan.kind()) {
-            case BLOCKING ->
-                plan.idempotent()
-                        ? callIdempotent(client, method, arguments)
-                        : callOnce(pool.acquire(), client, method, arguments);
+            case VALUE -> {
+                ConnectionCallback<C, @Nullable Object, Exception> call =
+                        connection -> call(connection, client, method, arguments);
+                yield plan.idempotent() ? pool.executeIdempotent(call) : pool.execute(call);
+            }
+            case LASTING -> callLasting(plan, client, method, arguments);
             case ASYNC -> pool.executeAsync(connection -> startAsync(connection, method, arguments));
-            case FINAL -> callAndDiscard(method, arguments);
+            case FINAL -> callAndDiscard(client, method, arguments);
             case IGNORED -> null;
             case UNSUPPORTED ->
                 throw new UnsupportedOperationException("A pooled client cannot tell when the result of "
@@ -84,69 +88,62 @@ public final class ClientHandler implements InvocationHandler {
         };
     }
 
-    /** Not the pool's executeIdempotent, which could not leave the lease to a stream. */
-    private @Nullable Object callIdempotent(Object client, Method method, Object @Nullable [] arguments)
-            throws Throwable {
-        long start = System.nanoTime();
-        Lease<?> lease = pool.acquire();
-        try {
-            return call(lease, client, method, arguments);
-        } catch (Throwable failure) {
-            if (!lease.discardIfStale(failure)) {
-                endAfter(failure, lease);
-                throw failure;
-            }
-            // A max-wait of zero is no deadline: it means not to wait for another borrower.
-            Duration maxWait = pool.settings().maxWait();
-            Duration left = maxWait.isZero() ? maxWait : maxWait.minusNanos(System.nanoTime() - start);
-            if (left.isNegative() || Thread.currentThread().isInterrupted()) {
-                throw failure;
-            }
-            try {
-                return callOnce(pool.acquire(left), client, method, arguments);
-            } catch (Throwable again) {
-                throw Invocations.withSuppressed(again, failure);
-            }
+    private Plan planOf(Method method) {
+        Plan plan = plans.get(method);
+        if (plan == null) {
+            boolean idempotent = idempotentMethods.contains(method.getName());
+            plan = new Plan(CallKind.of(type, method), method.getGenericReturnType(), idempotent);
+            plans.put(method, plan);
         }
+        return plan;
     }
 
-    private static @Nullable Object callOnce(
-            Lease<?> lease, Object client, Method method, Object @Nullable [] arguments) throws Throwable {
-        try {
-            return call(lease, client, method, arguments);
-        } catch (Throwable failure) {
-            endAfter(failure, lease);
-            throw failure;
-        }
-    }
-
-    /** On success the lease has ended, or belongs to the result. */
     @SuppressWarnings("ReferenceEquality")
-    private static @Nullable Object call(Lease<?> lease, Object client, Method method, Object @Nullable [] arguments)
-            throws Throwable {
-        Object connection = lease.get();
+    private static @Nullable Object call(Object connection, Object client, Method method, Object @Nullable [] arguments)
+            throws Exception {
         Object result = Invocations.invoke(connection, method, arguments);
         if (result == connection && method.getReturnType().isInstance(client)) {
-            lease.close();
             return client; // A fluent method must not hand out the pooled connection.
         }
-        return ResultGuards.guard(result, method.getReturnType(), lease);
-    }
-
-    private static void endAfter(Throwable failure, Lease<?> lease) {
-        if (lease.isBrokenBy(failure)) {
-            lease.discard();
-        } else {
-            lease.close();
+        if (method.getReturnType() == Iterable.class
+                && result instanceof Iterable<?> lazy
+                && !(lazy instanceof Collection)) {
+            List<Object> copy = new ArrayList<>();
+            lazy.forEach(copy::add);
+            return copy;
         }
+        return result;
     }
 
-    private @Nullable Object callAndDiscard(Method method, Object @Nullable [] arguments) throws Throwable {
-        Lease<?> lease = pool.acquire();
+    @SuppressWarnings("ReferenceEquality")
+    private @Nullable Object callLasting(Plan plan, Object client, Method method, Object @Nullable [] arguments)
+            throws Exception {
+        ConnectionCallback<Lease<C>, @Nullable Object, Exception> work = lease -> {
+            Object result = call(lease.get(), client, method, arguments);
+            if (result == client) {
+                lease.close();
+                return client;
+            }
+            return ResultGuards.guard(result, plan.result(), lease);
+        };
+        return plan.idempotent()
+                ? Executions.repeatIfStale(pool::acquire, pool.settings().maxWait(), System::nanoTime, work)
+                : Executions.withLease(pool.acquire(), work);
+    }
+
+    private @Nullable Object callAndDiscard(Object client, Method method, Object @Nullable [] arguments)
+            throws Exception {
+        Lease<C> lease = pool.acquire();
+        Object result = null;
         try {
-            return Invocations.invoke(lease.get(), method, arguments);
+            result = call(lease.get(), client, method, arguments);
+            return result;
         } finally {
-            lease.discard();
+            if (result instanceof CompletionStage<?> closing) {
+                var unused = closing.whenComplete((value, failure) -> lease.discard());
+            } else {
+                lease.discard();
+            }
         }
     }
 

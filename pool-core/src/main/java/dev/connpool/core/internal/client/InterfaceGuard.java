@@ -1,10 +1,9 @@
 package dev.connpool.core.internal.client;
 
+import dev.connpool.core.internal.util.Causes;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.util.NoSuchElementException;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.BaseStream;
 import java.util.stream.DoubleStream;
@@ -42,7 +41,7 @@ final class InterfaceGuard implements InvocationHandler {
 
     private static Object proxy(Class<?> type, Object target, ResultLease lease, boolean shortCircuited) {
         InterfaceGuard guard = new InterfaceGuard(type, target, lease, shortCircuited);
-        return Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, guard);
+        return InterfaceShape.of(type).newProxy(guard);
     }
 
     /** A stream that knows its size answers {@code count()} without reading anything. A filter hides the size. */
@@ -61,7 +60,7 @@ final class InterfaceGuard implements InvocationHandler {
     @SuppressWarnings("ReferenceEquality")
     public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] arguments) throws Throwable {
         if (method.getDeclaringClass() == Object.class) {
-            return Invocations.answerByIdentity(proxy, method, arguments, "a pooled client's result");
+            return Invocations.answerByIdentity(proxy, method, arguments, () -> "a pooled client's result");
         }
         if (method.getName().equals("close") && arguments == null) {
             close();
@@ -73,9 +72,7 @@ final class InterfaceGuard implements InvocationHandler {
         if (isSequence) {
             return onSequence(proxy, method, arguments);
         }
-        if (lease.hasEnded()
-                && method.getReturnType() == boolean.class
-                && method.getName().matches("isClosed|isOpen")) {
+        if (lease.hasEnded() && InterfaceShape.isState(method)) {
             return method.getName().equals("isClosed");
         }
         Object result = call(method, arguments);
@@ -91,7 +88,7 @@ final class InterfaceGuard implements InvocationHandler {
         Object result = callOrEnd(method, arguments);
         Class<?> declared = method.getReturnType();
         if (result != null && (BaseStream.class.isAssignableFrom(declared) || ResultGuards.isSequence(declared))) {
-            // Invocations such as sequential() are declared to return a BaseStream, and their callers cast it.
+            // Methods such as sequential() are declared to return a BaseStream, and their callers cast it.
             return proxy(
                     declared == BaseStream.class ? ResultGuards.streamTypeOf(result) : declared,
                     result,
@@ -126,9 +123,9 @@ final class InterfaceGuard implements InvocationHandler {
         return result;
     }
 
+    @SuppressWarnings("NullAway") // It does not see that the type argument is nullable.
     private @Nullable Object call(Method method, Object @Nullable [] arguments) throws Throwable {
-        return lease.use(() -> Optional.ofNullable(Invocations.invoke(target, method, arguments)))
-                .orElse(null);
+        return lease.<@Nullable Object, Exception>use(() -> Invocations.invoke(target, method, arguments));
     }
 
     /** Nobody need close a stream or an iterator, so a failure is their end. */
@@ -139,7 +136,7 @@ final class InterfaceGuard implements InvocationHandler {
             try {
                 lease.end(false);
             } catch (Exception closing) {
-                throw Invocations.withSuppressed(failure, closing);
+                Causes.suppress(failure, closing);
             }
             throw failure;
         }

@@ -1,43 +1,114 @@
 package dev.connpool.core.internal.client;
 
 import dev.connpool.core.Lease;
+import dev.connpool.core.internal.util.Executions;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.BufferedReader;
+import java.io.BufferedWriter;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.Reader;
+import java.io.StringReader;
+import java.io.StringWriter;
 import java.io.Writer;
-import java.util.ArrayList;
-import java.util.Collection;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.lang.reflect.TypeVariable;
+import java.lang.reflect.WildcardType;
 import java.util.Enumeration;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.Spliterator;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.function.BiFunction;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Decides whether a call's result still needs its connection, and if so wraps it in something that ends the lease. */
+/** Decides whether a call's result still needs its connection, and if so has the result end the lease. */
 final class ResultGuards {
-    private static final List<Class<?>> IO_CLASSES =
-            List.of(InputStream.class, OutputStream.class, Reader.class, Writer.class);
+
+    /** The classes that can be guarded. An interface needs no entry, since a proxy guards it. */
+    private static final Map<Class<?>, BiFunction<IoGuard, Object, Object>> CLASSES = Map.of(
+            InputStream.class, (io, result) -> io.guard((InputStream) result),
+            OutputStream.class, (io, result) -> io.guard((OutputStream) result),
+            Reader.class, (io, result) -> io.guard((Reader) result),
+            Writer.class, (io, result) -> io.guard((Writer) result),
+            BufferedInputStream.class, (io, result) -> new BufferedInputStream(io.guard((InputStream) result)),
+            BufferedOutputStream.class, (io, result) -> new BufferedOutputStream(io.guard((OutputStream) result)),
+            BufferedReader.class, (io, result) -> new BufferedReader(io.guard((Reader) result)),
+            BufferedWriter.class, (io, result) -> new BufferedWriter(io.guard((Writer) result)),
+            DataInputStream.class, (io, result) -> new DataInputStream(io.guard((InputStream) result)),
+            DataOutputStream.class, (io, result) -> new DataOutputStream(io.guard((OutputStream) result)));
+
+    /** Closeable, but with all their content in memory. */
+    private static final Set<Class<?>> IN_MEMORY =
+            Set.of(ByteArrayInputStream.class, ByteArrayOutputStream.class, StringReader.class, StringWriter.class);
 
     /** What a method that is declared to return a type variable, and so {@code Object}, is recognized by. */
-    private static final List<Class<?>> STREAM_TYPES = Stream.<Class<?>>concat(
-                    IO_CLASSES.stream(),
-                    Stream.of(Stream.class, IntStream.class, LongStream.class, DoubleStream.class, Iterator.class))
-            .toList();
+    private static final List<Class<?>> STREAM_TYPES = List.of(
+            BufferedReader.class,
+            InputStream.class,
+            OutputStream.class,
+            Reader.class,
+            Writer.class,
+            Stream.class,
+            IntStream.class,
+            LongStream.class,
+            DoubleStream.class,
+            Iterator.class);
 
     private ResultGuards() {}
 
-    /** Whether a result of this type would need a guard that cannot be of this type. */
-    static boolean cannotGuard(Class<?> type) {
-        return needsGuard(type) && !IO_CLASSES.contains(type) && (!type.isInterface() || type.isSealed());
+    /** Whether a result that is declared as this type can turn out to need its connection. */
+    static boolean mayKeepLease(Type declared) {
+        Class<?> type = erasure(declared);
+        return type == Optional.class
+                ? mayKeepLease(contentOf(declared))
+                : type == Object.class || isFuture(type) || needsGuard(type);
+    }
+
+    /** Whether a result of this type would need its connection, and nothing could tell for how long. */
+    static boolean cannotFollow(Type declared) {
+        Class<?> type = erasure(declared);
+        if (type == Optional.class) {
+            return cannotFollow(contentOf(declared));
+        }
+        if (isFuture(type)) {
+            return deliversGuarded(declared) && (!isPlainStage(type) || cannotFollow(contentOf(declared)));
+        }
+        return needsGuard(type) && !CLASSES.containsKey(type) && (!type.isInterface() || type.isSealed());
+    }
+
+    /** Whether it is a type that the pool can give a future of its own for. */
+    static boolean isPlainStage(Class<?> type) {
+        return type == CompletionStage.class || type == CompletableFuture.class;
+    }
+
+    /** Whether the value of this future, in turn, needs the connection. */
+    static boolean deliversGuarded(Type future) {
+        return needsGuard(erasure(contentOf(future)));
     }
 
     private static boolean needsGuard(Class<?> type) {
-        return AutoCloseable.class.isAssignableFrom(type) || isSequence(type);
+        return (AutoCloseable.class.isAssignableFrom(type) && !IN_MEMORY.contains(type)) || isSequence(type);
+    }
+
+    static boolean isFuture(Class<?> type) {
+        return Future.class.isAssignableFrom(type) || CompletionStage.class.isAssignableFrom(type);
     }
 
     /** Whether the type says by itself when it has been read to its end. */
@@ -48,27 +119,26 @@ final class ResultGuards {
     }
 
     /** What the caller gets. Unless this throws, the lease has ended or belongs to what is returned. */
-    static @Nullable Object guard(@Nullable Object result, Class<?> declared, Lease<?> lease) {
+    static @Nullable Object guard(@Nullable Object result, Type declared, Lease<?> lease) {
+        if (result instanceof Optional<?> optional) {
+            return Optional.ofNullable(guard(optional.orElse(null), contentOf(declared), lease));
+        }
+        Class<?> type = erasure(declared) == Object.class ? streamTypeOf(result) : erasure(declared);
         if (result instanceof CompletionStage<?> stage) {
-            return endingWith(stage, lease);
-        }
-        Class<?> type = declared == Object.class ? streamTypeOf(result) : declared;
-        if (result == null || !needsGuard(type)) {
-            Object value = type == Iterable.class && result instanceof Iterable<?> lazy ? copyOf(lazy) : result;
+            if (isPlainStage(type) || isPlainStage(stage.getClass())) {
+                return guardValue(stage, contentOf(declared), lease);
+            }
+            endWith(stage, lease);
+        } else if (result instanceof Future<?> future) {
+            endWith(future, lease);
+        } else if (result == null || !needsGuard(type)) {
             lease.close();
-            return value;
+        } else {
+            ResultLease held = new ResultLease(lease, result);
+            BiFunction<IoGuard, Object, Object> wrap = CLASSES.get(type);
+            return wrap != null ? wrap.apply(new IoGuard(held), result) : InterfaceGuard.of(type, result, held);
         }
-        ResultLease held = new ResultLease(lease, result);
-        if (type.isInterface()) {
-            return InterfaceGuard.of(type, result, held);
-        } else if (result instanceof InputStream bytes) {
-            return new IoGuards.Input(bytes, held);
-        } else if (result instanceof OutputStream bytes) {
-            return new IoGuards.Output(bytes, held);
-        } else if (result instanceof Reader text) {
-            return new IoGuards.TextInput(text, held);
-        }
-        return new IoGuards.TextOutput((Writer) result, held);
+        return result;
     }
 
     static Class<?> streamTypeOf(@Nullable Object result) {
@@ -80,25 +150,60 @@ final class ResultGuards {
         return Object.class;
     }
 
-    private static Iterable<?> copyOf(Iterable<?> lazy) {
-        if (lazy instanceof Collection) {
-            return lazy;
-        }
-        List<Object> copy = new ArrayList<>();
-        lazy.forEach(copy::add);
-        return copy;
+    @SuppressWarnings("FutureReturnValueIgnored") // The caller has the stage itself.
+    private static void endWith(CompletionStage<?> stage, Lease<?> lease) {
+        stage.whenComplete((value, failure) -> Executions.endAfterAsync(lease, failure));
     }
 
-    /** For a stage that the method did not declare. After a failure, nothing shows that its work has stopped. */
-    private static CompletionStage<?> endingWith(CompletionStage<?> stage, Lease<?> lease) {
-        return stage.whenComplete((value, failure) -> {
-                    if (failure == null) {
-                        lease.close();
-                    } else {
-                        lease.discard();
-                    }
-                })
-                .toCompletableFuture()
-                .copy(); // Cancelling the stage above would skip its action.
+    /** The caller gets another future, so that cancelling it leaves the lease with the work. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Every outcome reaches the result.
+    private static CompletionStage<?> guardValue(CompletionStage<?> stage, Type declared, Lease<?> lease) {
+        CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
+        stage.thenApply(value -> guard(value, declared, lease)).whenComplete((guarded, failure) -> {
+            if (failure != null) {
+                Executions.endAfterAsync(lease, failure);
+                result.completeExceptionally(failure);
+            } else if (!result.complete(guarded)) {
+                lease.discard(); // The caller has given up, so nobody would close the value.
+            }
+        });
+        return result;
+    }
+
+    /** A plain future calls nobody back, so a thread waits for it. There are at most as many as connections. */
+    private static void endWith(Future<?> future, Lease<?> lease) {
+        Runnable await = () -> {
+            try {
+                future.get();
+                lease.close();
+            } catch (ExecutionException failed) {
+                Executions.endAfterAsync(lease, failed.getCause() != null ? failed.getCause() : failed);
+            } catch (Throwable cancelled) {
+                lease.discard();
+            }
+        };
+        if (future.isDone()) {
+            await.run();
+        } else {
+            Thread thread = new Thread(await, "connpool-future");
+            thread.setDaemon(true);
+            thread.start();
+        }
+    }
+
+    /** The first type argument, such as the {@code T} of an {@code Optional<T>}. */
+    private static Type contentOf(Type container) {
+        return container instanceof ParameterizedType generic ? generic.getActualTypeArguments()[0] : Object.class;
+    }
+
+    private static Class<?> erasure(Type type) {
+        if (type instanceof ParameterizedType generic) {
+            return erasure(generic.getRawType());
+        } else if (type instanceof WildcardType wildcard) {
+            return erasure(wildcard.getUpperBounds()[0]);
+        } else if (type instanceof TypeVariable<?> variable) {
+            return erasure(variable.getBounds()[0]);
+        }
+        return type instanceof Class<?> plain ? plain : Object[].class;
     }
 }

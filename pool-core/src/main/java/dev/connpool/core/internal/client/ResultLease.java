@@ -2,34 +2,23 @@ package dev.connpool.core.internal.client;
 
 import dev.connpool.core.Lease;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
-/** The lease of a result that goes on using its connection, such as a stream. Any thread may end it. */
-final class ResultLease {
-    private static final int ENDED = Integer.MIN_VALUE;
+/** The lease of a result that goes on using its connection, such as a stream. */
+final class ResultLease extends GuardedLease {
 
     /** One call on the result. */
     @FunctionalInterface
-    interface Use<R, E extends Throwable> {
+    interface Call<R extends @Nullable Object, E extends Exception> {
         R run() throws E;
     }
 
-    private final Lease<?> lease;
     private final Object result;
-
-    /** The number of calls in progress, with the sign bit set once ended. */
-    private final AtomicInteger state = new AtomicInteger();
-
-    private volatile boolean broken;
     private volatile boolean exhausted;
 
     ResultLease(Lease<?> lease, Object result) {
-        this.lease = lease;
+        super(lease);
         this.result = result;
-    }
-
-    boolean hasEnded() {
-        return state.get() < 0;
     }
 
     /** Whether the result was read to its end, after which a further read must say so again. */
@@ -38,22 +27,20 @@ final class ResultLease {
     }
 
     /** Runs a call, unless the connection may already be another borrower's. */
-    <R, E extends Throwable> R use(Use<R, E> call) throws E {
+    <R extends @Nullable Object, E extends Exception> R use(Call<R, E> call) throws E {
         try {
-            if (state.getAndIncrement() < 0) {
+            if (!beginCall()) {
                 throw new IllegalStateException("This result has ended, and its connection went back to the pool");
             }
             lease.get(); // Throws if the pool has taken the connection away.
             try {
                 return call.run();
             } catch (Throwable failure) {
-                if (lease.isBrokenBy(failure)) {
-                    broken = true;
-                }
+                failed(failure);
                 throw failure;
             }
         } finally {
-            state.decrementAndGet();
+            endCall();
         }
     }
 
@@ -68,14 +55,13 @@ final class ResultLease {
      * @param complete false if the result was left early, so that its rest may still be on the connection
      */
     void end(boolean complete) throws Exception {
-        int calls = state.getAndUpdate(before -> before | ENDED);
-        if (calls < 0) {
+        End end = markEnded();
+        if (end == End.ALREADY_ENDED) {
             return;
         }
         boolean reusable = false;
         try {
-            boolean intact = calls == 0
-                    && !broken
+            boolean intact = end == End.INTACT
                     && (complete || !lease.isBrokenBy(new CancellationException("A result was left before its end")));
             try {
                 if (result instanceof AutoCloseable closeable) {

@@ -1,4 +1,7 @@
-/** Not API: what stands behind {@link dev.connpool.core.PooledClient}. It uses only the public API of the pool. */
+/**
+ * Not API: what stands behind {@link dev.connpool.core.PooledClient} and {@link dev.connpool.core.ClosingProxy}. It uses
+ * only the public API of the pool.
+ */
 @NullMarked
 package dev.connpool.core.internal.client;
 

@@ -19,4 +19,11 @@ public final class Causes {
         }
         return false;
     }
+
+    /** Adds a suppressed failure. A client may throw one exception object twice, which cannot suppress itself. */
+    public static void suppress(Throwable failure, Throwable other) {
+        if (!failure.equals(other)) {
+            failure.addSuppressed(other);
+        }
+    }
 }

@@ -24,14 +24,7 @@ public final class Executions {
             Supplier<Lease<C>> acquire, ConnectionCallback<C, R, E> callback) throws E {
         notNull(callback, "callback");
         try (Lease<C> lease = acquire.get()) {
-            try {
-                return callback.apply(lease.get());
-            } catch (Throwable failure) {
-                if (lease.isBrokenBy(failure)) {
-                    lease.discard();
-                }
-                throw failure;
-            }
+            return withLease(lease, own -> callback.apply(own.get()));
         }
     }
 
@@ -42,35 +35,59 @@ public final class Executions {
             ConnectionCallback<C, R, E> callback)
             throws E {
         notNull(callback, "callback");
+        return repeatIfStale(acquire, maxWait, nanoTime, lease -> {
+            R result = callback.apply(lease.get());
+            lease.close();
+            return result;
+        });
+    }
+
+    /** Runs work, and ends the lease only if the work fails. */
+    public static <C, R extends @Nullable Object, E extends Exception> R withLease(
+            Lease<C> lease, ConnectionCallback<Lease<C>, R, E> work) throws E {
+        try {
+            return work.apply(lease);
+        } catch (Throwable failure) {
+            endAfter(lease, failure);
+            throw failure;
+        }
+    }
+
+    /** As {@link #withLease}, and once more on another lease if the connection proves stale. */
+    public static <C, R extends @Nullable Object, E extends Exception> R repeatIfStale(
+            Function<Duration, Lease<C>> acquire,
+            Duration maxWait,
+            LongSupplier nanoTime,
+            ConnectionCallback<Lease<C>, R, E> work)
+            throws E {
         long start = nanoTime.getAsLong();
-        Throwable stale;
-        Duration left;
-        try (Lease<C> lease = acquire.apply(maxWait)) {
+        Lease<C> lease = acquire.apply(maxWait);
+        try {
+            return work.apply(lease);
+        } catch (Throwable failure) {
+            if (!lease.discardIfStale(failure)) {
+                endAfter(lease, failure);
+                throw failure;
+            }
+            // A max-wait of zero is no deadline: it means not to wait for another borrower.
+            Duration left = maxWait.isZero() ? maxWait : maxWait.minusNanos(nanoTime.getAsLong() - start);
+            if (left.isNegative() || Thread.currentThread().isInterrupted()) {
+                throw failure;
+            }
             try {
-                return callback.apply(lease.get());
-            } catch (Throwable failure) {
-                if (!lease.discardIfStale(failure)) {
-                    if (lease.isBrokenBy(failure)) {
-                        lease.discard();
-                    }
-                    throw failure;
-                }
-                // A max-wait of zero is no deadline: it means not to wait for another borrower.
-                left = maxWait.isZero() ? maxWait : maxWait.minusNanos(nanoTime.getAsLong() - start);
-                if (left.isNegative() || Thread.currentThread().isInterrupted()) {
-                    throw failure;
-                }
-                stale = failure;
+                return withLease(acquire.apply(left), work);
+            } catch (Throwable again) {
+                Causes.suppress(again, failure);
+                throw again;
             }
         }
-        Duration secondWait = left;
-        try {
-            return execute(() -> acquire.apply(secondWait), callback);
-        } catch (Throwable failure) {
-            if (!failure.equals(stale)) {
-                failure.addSuppressed(stale);
+    }
+
+    private static void endAfter(Lease<?> lease, Throwable failure) {
+        try (lease) {
+            if (lease.isBrokenBy(failure)) {
+                lease.discard();
             }
-            throw failure;
         }
     }
 
@@ -118,15 +135,22 @@ public final class Executions {
     }
 
     private static void fail(Lease<?> lease, Throwable failure, CompletableFuture<?> result) {
+        endAfterAsync(lease, failure);
+        result.completeExceptionally(failure);
+    }
+
+    /** Ends the lease of work that ran without its caller. The failure is null if the work succeeded. */
+    public static void endAfterAsync(Lease<?> lease, @Nullable Throwable failure) {
         // Cancelling a stage, or timing it out, does not stop the work behind it.
-        boolean mayStillRun =
-                Causes.anyMatch(failure, it -> it instanceof CancellationException || it instanceof TimeoutException);
-        if (lease.isBrokenBy(failure) || mayStillRun) {
+        if (failure != null
+                && (lease.isBrokenBy(unwrap(failure))
+                        || Causes.anyMatch(
+                                failure,
+                                it -> it instanceof CancellationException || it instanceof TimeoutException))) {
             lease.discard();
         } else {
             lease.close();
         }
-        result.completeExceptionally(failure);
     }
 
     private static Throwable unwrap(Throwable failure) {
