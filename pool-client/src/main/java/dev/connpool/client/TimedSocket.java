@@ -242,6 +242,12 @@ public final class TimedSocket implements AutoCloseable {
         if (cause instanceof ClosedByInterruptException) {
             return (IOException) new InterruptedIOException("the thread was interrupted").initCause(cause);
         }
-        return channel.isOpen() ? new ConnectionLostException("the connection was lost: " + cause, cause) : cause;
+        if (!channel.isOpen()) {
+            return cause;
+        }
+        // Not as the cause: Spring reads "Broken pipe" there as its own caller hanging up, and may then answer 200.
+        IOException lost = new ConnectionLostException("the connection was reset or broken", null);
+        lost.addSuppressed(cause);
+        return lost;
     }
 }

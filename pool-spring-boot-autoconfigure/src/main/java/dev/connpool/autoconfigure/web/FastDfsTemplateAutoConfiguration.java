@@ -3,15 +3,18 @@ package dev.connpool.autoconfigure.web;
 import dev.connpool.autoconfigure.fastdfs.FastDfsAutoConfiguration;
 import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.spring.FastDfsTemplate;
+import dev.connpool.fastdfs.spring.ReactiveFastDfsTemplate;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigureOrder;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandidate;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
 import org.springframework.core.Ordered;
 
-/** Provides a {@link FastDfsTemplate} for the application's only or primary {@link FastDfsClient}. */
+/** Provides the templates for the application's only or primary {@link FastDfsClient}. */
 @AutoConfiguration(after = FastDfsAutoConfiguration.class)
 @AutoConfigureOrder(Ordered.LOWEST_PRECEDENCE)
 @ConditionalOnClass(name = "dev.connpool.fastdfs.FastDfsClient")
@@ -22,5 +25,16 @@ public final class FastDfsTemplateAutoConfiguration {
     @ConditionalOnSingleCandidate(FastDfsClient.class)
     FastDfsTemplate fastDfsTemplate(FastDfsClient files) {
         return new FastDfsTemplate(files);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    static final class Reactive {
+        @Bean
+        @ConditionalOnMissingBean
+        @ConditionalOnSingleCandidate(FastDfsClient.class)
+        ReactiveFastDfsTemplate reactiveFastDfsTemplate(FastDfsClient files) {
+            return new ReactiveFastDfsTemplate(files);
+        }
     }
 }

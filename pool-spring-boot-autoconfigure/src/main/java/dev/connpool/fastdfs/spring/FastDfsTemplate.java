@@ -42,19 +42,30 @@ public final class FastDfsTemplate {
 
     /** As {@link #upload(InputStreamSource, Thumbnail...)}, with metadata of your own. */
     public FileId upload(InputStreamSource file, Map<String, String> metadata, Thumbnail... thumbnails) {
+        try {
+            return upload(UploadSource.of(file), metadata, thumbnails);
+        } catch (IOException e) {
+            throw unreadable(e);
+        }
+    }
+
+    FileId upload(UploadSource source, Map<String, String> metadata, Thumbnail... thumbnails) {
         for (String key : metadata.keySet()) {
             if (FileMetadata.isReserved(key)) {
                 throw new IllegalArgumentException("the metadata name '" + key + "' is kept for FastDfsTemplate");
             }
         }
         try {
-            UploadSource source = UploadSource.of(file);
             return thumbnails.length == 0
                     ? store(source, metadata, List.of())
                     : storeImage(source.asImage(), metadata, List.of(thumbnails));
         } catch (IOException e) {
-            throw new FastDfsException("cannot read the file to upload: " + e, e);
+            throw unreadable(e);
         }
+    }
+
+    private static FastDfsException unreadable(IOException failure) {
+        return new FastDfsException("cannot read the file to upload: " + failure, failure);
     }
 
     /**

@@ -45,14 +45,24 @@ record UploadSource(
         return new UploadSource(source, UNKNOWN, name, null);
     }
 
+    /** A form's file that can be read only once. */
+    static UploadSource ofFormPart(InputStreamSource content, String name, @Nullable String type) {
+        return new UploadSource(content, UNKNOWN, nameInForm(name), FileMetadata.cleanType(type));
+    }
+
     static @Nullable String nameOf(InputStreamSource source) {
-        String given = null;
         if (source instanceof Resource resource) {
-            given = resource.getFilename();
-        } else if (WEB_PRESENT && source instanceof MultipartFile part && part.getOriginalFilename() != null) {
-            // Browsers and curl write a quote as %22.
-            given = part.getOriginalFilename().replace("%22", "\"");
+            return checkedName(resource.getFilename());
         }
+        return WEB_PRESENT && source instanceof MultipartFile part ? nameInForm(part.getOriginalFilename()) : null;
+    }
+
+    /** Browsers and curl write a quote as %22. */
+    private static @Nullable String nameInForm(@Nullable String written) {
+        return written == null ? null : checkedName(written.replace("%22", "\""));
+    }
+
+    private static @Nullable String checkedName(@Nullable String given) {
         String name = given == null ? null : FileMetadata.cleanName(given);
         if (name != null && name.codePointCount(0, name.length()) > MAX_NAME_CHARACTERS) {
             throw new InvalidFileException(

@@ -21,6 +21,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -43,6 +44,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.annotation.Value;
@@ -85,6 +87,8 @@ abstract class WebContract {
     private FaultProxy proxy;
 
     abstract SpringApplicationBuilder configure(SpringApplicationBuilder application);
+
+    abstract String uploadPath();
 
     @BeforeAll
     void start() {
@@ -196,6 +200,43 @@ abstract class WebContract {
         assertThat(served.getFilename()).isEqualTo(name);
         assertThat(served.getType()).isEqualTo(disposition);
         assertThat(header(response, "X-Content-Type-Options")).isEqualTo("nosniff");
+    }
+
+    private HttpResponse<byte[]> upload(String name) {
+        return beginUpload(name, "{}").join();
+    }
+
+    CompletableFuture<HttpResponse<byte[]>> beginUpload(String name, String content) {
+        String body = "--edge\r\nContent-Disposition: form-data; name=\"file\"; filename=\"" + name
+                + "\"\r\nContent-Type: application/geo+json\r\n\r\n" + content + "\r\n--edge--\r\n";
+        return begin(request(uploadPath(), "Content-Type", "multipart/form-data; boundary=edge")
+                .POST(BodyPublishers.ofString(body)));
+    }
+
+    @Test
+    void aFormsFileComesBackWithItsNameAndType() {
+        String id = text(upload("地图 %22a%22.geojson")).replace("\"", "");
+        HttpResponse<byte[]> response = get("/files/" + id);
+
+        assertThat(text(response)).isEqualTo("{}");
+        assertThat(header(response, "Content-Type")).isEqualTo("application/geo+json");
+        assertThat(ContentDisposition.parse(header(response, "Content-Disposition"))
+                        .getFilename())
+                .isEqualTo("地图 \"a\".geojson");
+    }
+
+    @Test
+    void aRefusedUploadSaysWhy() {
+        HttpResponse<byte[]> tooLong = upload("x".repeat(256));
+        assertThat(tooLong.statusCode()).isEqualTo(400);
+        assertThat(text(tooLong)).contains("at most 255 characters");
+
+        cluster.storage().setFull(true);
+        try {
+            assertThat(upload("a").statusCode()).isEqualTo(507);
+        } finally {
+            cluster.storage().setFull(false);
+        }
     }
 
     @Test
@@ -375,6 +416,37 @@ abstract class WebContract {
         assertRefused(get("/reset"), 503);
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void aServerThatHangsUpNeverLooksLikeSuccess(LostConnections client) throws Exception {
+        Exception failure = client.failure();
+        assertThat(failure).isNotNull();
+        boolean known = client == LostConnections.POOL || client == LostConnections.FASTDFS;
+        boolean ourSocket = client == LostConnections.SSDB || client == LostConnections.FASTDFS;
+
+        assertThat(failWith(failure, "/failing").statusCode()).isEqualTo(known ? 503 : 500);
+        assertThat(failWith(failure, "/failing/later").statusCode()).isEqualTo(known ? 503 : 500);
+        assertThat(failWith(new IllegalStateException("not saved", failure), "/failing")
+                        .statusCode())
+                .isEqualTo(500);
+        if (ourSocket) {
+            assertThat(failWith(failure, "/rethrown").statusCode()).isEqualTo(known ? 503 : 500);
+        }
+    }
+
+    @Test
+    void aHandlerMayAnswerALostConnectionWith200() {
+        HttpResponse<byte[]> response = failWith(new UncheckedIOException(new EOFException()), "/rethrown");
+
+        assertThat(response.statusCode()).isEqualTo(200);
+        assertThat(text(response)).isEqualTo("try later");
+    }
+
+    HttpResponse<byte[]> failWith(Exception failure, String path) {
+        context.getBean(FailingController.class).failure = failure;
+        return get(path);
+    }
+
     @Test
     void anExhaustedPoolIs503() {
         assertRefused(get("/exhausted"), 503);
@@ -437,7 +509,13 @@ abstract class WebContract {
 
     @Configuration(proxyBeanMethods = false)
     @EnableAutoConfiguration
-    @Import({FileController.class, Controller.class, ControllerWithHandlers.class})
+    @Import({
+        FileController.class,
+        Controller.class,
+        ControllerWithHandlers.class,
+        FailingController.class,
+        RethrowingController.class
+    })
     static class Application {}
 
     @RestController
@@ -507,6 +585,42 @@ abstract class WebContract {
         @GetMapping("/wrapped")
         void wrapped() {
             throw new IllegalStateException("the template is missing", new FastDfsException.NotFound("no such file"));
+        }
+    }
+
+    @RestController
+    static class FailingController {
+        volatile Exception failure;
+
+        @GetMapping("/failing")
+        String fail() throws Exception {
+            throw failure;
+        }
+
+        @GetMapping("/failing/later")
+        Mono<String> failLater() {
+            return Mono.error(failure);
+        }
+    }
+
+    @RestController
+    static class RethrowingController {
+        @Autowired
+        FailingController failing;
+
+        @GetMapping("/rethrown")
+        String fail() throws Exception {
+            return failing.fail();
+        }
+
+        @ExceptionHandler
+        String rethrow(Exception failure) throws Exception {
+            throw failure;
+        }
+
+        @ExceptionHandler
+        String answer(UncheckedIOException failure) {
+            return "try later";
         }
     }
 

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.connpool.core.PoolStats;
 import dev.connpool.fastdfs.FileId;
 import java.net.http.HttpResponse;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -26,7 +27,35 @@ class WebFluxContractTest extends WebContract {
     SpringApplicationBuilder configure(SpringApplicationBuilder application) {
         // Boot would prefer the Tomcat that the MVC tests bring.
         String netty = ClassUtils.isPresent(NETTY_OF_BOOT_3, null) ? NETTY_OF_BOOT_3 : NETTY_OF_BOOT_4;
-        return application.web(WebApplicationType.REACTIVE).sources(ClassUtils.resolveClassName(netty, null));
+        return application
+                .web(WebApplicationType.REACTIVE)
+                .sources(ClassUtils.resolveClassName(netty, null), ReactiveFileController.class);
+    }
+
+    @Override
+    String uploadPath() {
+        return "/photos";
+    }
+
+    /** These parts are too large for WebFlux to keep in memory, so it reads them from disk on Reactor's shared threads. */
+    @Test
+    void moreUploadsThanReactorHasThreadsWaitOffTheEventLoopAndArriveWhole() {
+        String content = HexFormat.of().formatHex(randomBytes(150_000));
+        List<CompletableFuture<HttpResponse<byte[]>>> uploads;
+        cluster.storage().freeze();
+        try {
+            uploads = IntStream.range(0, 2 * Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE)
+                    .mapToObj(i -> beginUpload("map.txt", i + content))
+                    .toList();
+            await().until(() -> sum(stats -> stats.busy() + stats.waiters()) > LoopResources.DEFAULT_IO_WORKER_COUNT);
+            assertThat(get("/plain").statusCode()).isEqualTo(200);
+        } finally {
+            cluster.storage().thaw();
+        }
+        for (int i = 0; i < uploads.size(); i++) {
+            FileId id = FileId.parse(text(uploads.get(i).join()).replace("\"", ""));
+            assertThat(files.download(id)).asString().isEqualTo(i + content);
+        }
     }
 
     private List<CompletableFuture<HttpResponse<byte[]>>> beginMany(int count, FileId id) {

@@ -5,15 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.spring.FastDfsResource;
-import java.net.http.HttpRequest.BodyPublishers;
-import java.net.http.HttpResponse;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.core.io.support.ResourceRegion;
-import org.springframework.http.ContentDisposition;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -25,38 +24,15 @@ class WebMvcContractTest extends WebContract {
         return application.web(WebApplicationType.SERVLET).sources(Previews.class);
     }
 
-    private HttpResponse<byte[]> upload(String name) {
-        String body = "--edge\r\nContent-Disposition: form-data; name=\"file\"; filename=\"" + name
-                + "\"\r\nContent-Type: application/geo+json\r\n\r\n{}\r\n--edge--\r\n";
-        return begin(request("/files", "Content-Type", "multipart/form-data; boundary=edge")
-                        .POST(BodyPublishers.ofString(body)))
-                .join();
+    @Override
+    String uploadPath() {
+        return "/files";
     }
 
-    @Test
-    void aFormsFileComesBackWithItsNameAndType() {
-        String id = text(upload("地图 %22a%22.geojson")).replace("\"", "");
-        HttpResponse<byte[]> response = get("/files/" + id);
-
-        assertThat(text(response)).isEqualTo("{}");
-        assertThat(header(response, "Content-Type")).isEqualTo("application/geo+json");
-        assertThat(ContentDisposition.parse(header(response, "Content-Disposition"))
-                        .getFilename())
-                .isEqualTo("地图 \"a\".geojson");
-    }
-
-    @Test
-    void aRefusedUploadSaysWhy() {
-        HttpResponse<byte[]> tooLong = upload("x".repeat(256));
-        assertThat(tooLong.statusCode()).isEqualTo(400);
-        assertThat(text(tooLong)).contains("at most 255 characters");
-
-        cluster.storage().setFull(true);
-        try {
-            assertThat(upload("a").statusCode()).isEqualTo(507);
-        } finally {
-            cluster.storage().setFull(false);
-        }
+    @ParameterizedTest
+    @EnumSource(names = {"POOL", "JDBC", "REDIS"})
+    void aDriversLostConnectionThatAHandlerThrowsOnIsAnError(LostConnections client) throws Exception {
+        assertThat(failWith(client.failure(), "/rethrown").statusCode()).isBetween(500, 503);
     }
 
     @Test
