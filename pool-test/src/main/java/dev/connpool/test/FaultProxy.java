@@ -2,10 +2,16 @@ package dev.connpool.test;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,13 +56,15 @@ public final class FaultProxy extends LoopbackServer implements AutoCloseable {
         static final Split NONE = new Split(Integer.MAX_VALUE, Duration.ZERO);
     }
 
-    final Gate flowing = new Gate();
+    volatile boolean blackHole;
     volatile long delayNanos;
     volatile Split split = Split.NONE;
 
     private final String targetHost;
     private final int targetPort;
     private final Map<Direction, Trap> traps = new EnumMap<>(Direction.class);
+    private final Set<Relay> relays = ConcurrentHashMap.newKeySet();
+    private volatile @Nullable RelayThreads threads;
 
     private FaultProxy(String host, int port) {
         super("fault-proxy", 0);
@@ -101,7 +109,7 @@ public final class FaultProxy extends LoopbackServer implements AutoCloseable {
      * wait, and writes block once the buffers are full.
      */
     public void blackHole() {
-        flowing.shut();
+        blackHole = true;
     }
 
     /**
@@ -123,9 +131,29 @@ public final class FaultProxy extends LoopbackServer implements AutoCloseable {
         synchronized (traps) {
             traps.clear();
         }
+        relays.forEach(Relay::disarm);
         delayNanos = 0;
         split = Split.NONE;
-        flowing.open();
+        blackHole = false;
+        relays.forEach(Relay::resume);
+    }
+
+    @Override
+    public synchronized void start() {
+        if (threads == null) {
+            threads = new RelayThreads();
+        }
+        super.start();
+    }
+
+    @Override
+    public synchronized void stop() {
+        super.stop();
+        RelayThreads running = threads;
+        if (running != null) {
+            running.stop();
+            threads = null;
+        }
     }
 
     /** Stops the proxy. */
@@ -148,11 +176,26 @@ public final class FaultProxy extends LoopbackServer implements AutoCloseable {
     }
 
     @Override
+    ServerSocket newListener() throws IOException {
+        return ServerSocketChannel.open().socket();
+    }
+
+    @Override
     void serve(Socket client) throws IOException, InterruptedException {
-        try (Socket server = new Socket()) {
-            server.setTcpNoDelay(true);
-            server.connect(new InetSocketAddress(targetHost, targetPort), CONNECT_TIMEOUT_MILLIS);
-            new Relay(this, client, server).run();
+        RelayThreads running = Objects.requireNonNull(threads);
+        try (client;
+                SocketChannel server = SocketChannel.open()) {
+            server.socket().setTcpNoDelay(true);
+            server.socket().connect(new InetSocketAddress(targetHost, targetPort), CONNECT_TIMEOUT_MILLIS);
+            Relay relay = new Relay(this, running, client.getChannel(), server);
+            relays.add(relay);
+            try {
+                relay.run();
+            } finally {
+                relays.remove(relay);
+            }
+        } finally {
+            running.completeCloses();
         }
     }
 }

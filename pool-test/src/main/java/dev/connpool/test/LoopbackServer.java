@@ -44,6 +44,11 @@ abstract class LoopbackServer {
     /** Talks to one client. The socket is closed afterwards, and a stop interrupts the thread. */
     abstract void serve(Socket socket) throws IOException, InterruptedException;
 
+    /** A socket that is yet to be bound. */
+    ServerSocket newListener() throws IOException {
+        return new ServerSocket();
+    }
+
     /** Starts listening, on the same port as before. Does nothing if already running. */
     public synchronized void start() {
         if (listener != null) {
@@ -135,7 +140,7 @@ abstract class LoopbackServer {
     private ServerSocket bind() {
         ServerSocket socket = null;
         try {
-            socket = new ServerSocket();
+            socket = newListener();
             socket.bind(new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), port), BACKLOG);
             return socket;
         } catch (IOException e) {

@@ -10,6 +10,9 @@ import java.net.Socket;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.Random;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -60,6 +63,27 @@ class FaultProxyTest {
 
         assertThat(roundTrip("x")).isEqualTo("x");
         assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThanOrEqualTo(Duration.ofMillis(40));
+    }
+
+    @Test
+    void moreThanItHoldsArrivesWholeOnceABlackHoleHeals() throws Exception {
+        byte[] sent = new byte[24 << 20];
+        new Random(1).nextBytes(sent);
+        proxy.setRoundTrip(Duration.ofMillis(2));
+        proxy.after(Direction.TO_CLIENT, 1 << 20, Fault.BLACK_HOLE);
+        FutureTask<Void> writer = new FutureTask<>(() -> {
+            wire.socket.getOutputStream().write(sent);
+            return null;
+        });
+        new Thread(writer).start();
+        byte[] received = new byte[sent.length];
+        wire.socket.getInputStream().readNBytes(received, 0, 1 << 20);
+        assertNothingArrives();
+        proxy.heal();
+        wire.socket.getInputStream().readNBytes(received, 1 << 20, sent.length - (1 << 20));
+
+        writer.get();
+        assertThat(Arrays.mismatch(received, sent)).isNegative();
     }
 
     @Test
