@@ -36,4 +36,28 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- The tests use the client kit's test clock. A test jar would break builds with maven.test.skip. -->
+            <id>default-testCompile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/test/java</root>
+                <root>${project.basedir}/../pool-client/src/test/java</root>
+              </compileSourceRoots>
+              <testIncludes>
+                <include>dev/connpool/ssdb/**/*.java</include>
+                <include>**/TestClock.java</include>
+              </testIncludes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -3,29 +3,37 @@ package dev.connpool.client;
 import dev.connpool.core.Scheduler;
 import java.time.Duration;
 import java.util.Comparator;
-import java.util.concurrent.PriorityBlockingQueue;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
 
-/** Time that moves only when a test says so. Timers run on the test's thread. */
-final class TestClock implements Scheduler {
-    private static final class Task {
-        long due;
-        Runnable action;
-    }
+/** Time that moves only when a test says so. Timers run on the test's thread, and workers on threads of their own. */
+public final class TestClock implements Scheduler {
+    private record Task(long due, long number, Runnable action) {}
 
-    private final PriorityBlockingQueue<Task> tasks = new PriorityBlockingQueue<>(4, Comparator.comparing(t -> t.due));
+    private final Queue<Task> tasks =
+            new PriorityQueue<>(Comparator.comparingLong(Task::due).thenComparingLong(Task::number));
+    private final Set<Thread> parked = ConcurrentHashMap.newKeySet();
+    private long scheduled;
     private volatile long now;
 
-    void advance(Duration time) {
+    /** Runs the timers that fall due, each at its time. */
+    public void advance(Duration time) {
         long end = now + time.toNanos();
-        while (!tasks.isEmpty() && tasks.peek().due <= end) {
-            Task task = tasks.remove();
-            now = task.due;
-            task.action.run();
+        for (Task task = stepTowards(end); task != null; task = stepTowards(end)) {
+            task.action().run();
         }
-        now = end;
+        parked.forEach(LockSupport::unpark);
     }
 
-    int timers() {
+    /** How many threads wait in {@link #parkUntil}. */
+    public int parked() {
+        return parked.size();
+    }
+
+    synchronized int timers() {
         return tasks.size();
     }
 
@@ -35,21 +43,35 @@ final class TestClock implements Scheduler {
     }
 
     @Override
-    public Timer schedule(Runnable action, long delayNanos) {
-        Task task = new Task();
-        task.due = now + delayNanos;
-        task.action = action;
+    public synchronized Timer schedule(Runnable action, long delayNanos) {
+        Task task = new Task(now + Math.max(0, delayNanos), scheduled++, action);
         tasks.add(task);
-        return () -> tasks.remove(task);
+        return () -> cancel(task);
     }
 
     @Override
     public void execute(Runnable task) {
-        throw new UnsupportedOperationException();
+        Thread worker = new Thread(task, "test-worker");
+        worker.setDaemon(true);
+        worker.start();
     }
 
     @Override
     public void parkUntil(long deadline) {
-        throw new UnsupportedOperationException();
+        parked.add(Thread.currentThread());
+        if (now - deadline < 0) {
+            LockSupport.park(this);
+        }
+        parked.remove(Thread.currentThread());
+    }
+
+    private synchronized Task stepTowards(long end) {
+        Task next = !tasks.isEmpty() && tasks.peek().due() <= end ? tasks.remove() : null;
+        now = next == null ? end : next.due();
+        return next;
+    }
+
+    private synchronized void cancel(Task task) {
+        tasks.remove(task);
     }
 }

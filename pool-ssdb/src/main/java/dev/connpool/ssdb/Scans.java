@@ -5,12 +5,11 @@ import static dev.connpool.ssdb.CommandBuilder.present;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.connpool.ssdb.internal.Pager;
-import dev.connpool.ssdb.internal.Pager.Action;
+import dev.connpool.ssdb.internal.Pager.Rows;
 import dev.connpool.ssdb.internal.protocol.Request;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Builds the scans of one command: by key or by score. */
@@ -52,29 +51,31 @@ final class Scans<K, V> {
     }
 
     Scan<Map.Entry<K, V>> entries(K after, K upTo) {
-        return byKey(2, encode(after), encode(upTo), row -> Action.KEEP, this::entry);
+        return scan(Rows.VALUES, byKey(encode(after), encode(upTo)), this::entry);
     }
 
     Scan<Map.Entry<K, V>> entriesWithPrefix(K prefix) {
         byte[] bytes = encode(prefix);
-        return byKey(2, justBefore(bytes), greatestWithPrefix(bytes), row -> Action.KEEP, this::entry);
+        return scan(Rows.VALUES, byKey(justBefore(bytes), greatestWithPrefix(bytes)), this::entry);
     }
 
     Scan<K> keys(K after, K upTo) {
-        return byKey(1, encode(after), encode(upTo), row -> Action.KEEP, this::key);
+        return scan(Rows.KEYS, byKey(encode(after), encode(upTo)), (key, same) -> key(key));
     }
 
-    /** Names of sorted sets, without the server's own. */
+    /** Names of sorted sets, without the server's own. One more is asked for, in case that is among them. */
     Scan<K> setNames(K after, K upTo) {
-        Function<List<byte[]>, Action> filter =
-                row -> Arrays.equals(row.get(0), EXPIRY_SET) ? Action.SKIP : Action.KEEP;
-        return byKey(1, encode(after), encode(upTo), filter, this::key);
+        Pager.Source all = byKey(encode(after), encode(upTo));
+        Pager.Source source = (last, limit) -> all.after(last, limit + 1).stream()
+                .filter(set -> !Arrays.equals(set, EXPIRY_SET))
+                .limit(limit)
+                .toList();
+        return scan(Rows.KEYS, source, (key, same) -> key(key));
     }
 
     Scan<Scored<K>> byScore(long from, long to) {
-        // The server's upper bound leaves out members that start with 0xff, so ask for one more.
+        // The server's upper bound leaves out members that start with 0xff, so ask for one more score and drop it.
         long end = reverse || to == Long.MAX_VALUE ? to : to + 1;
-        Function<List<byte[]>, Action> filter = row -> reverse || score(row) <= to ? Action.KEEP : Action.STOP;
         Pager.Source source = (last, limit) -> {
             CommandBuilder<K, V> call = start();
             if (last.isEmpty()) {
@@ -82,23 +83,26 @@ final class Scans<K, V> {
             } else {
                 call.raw(last.get(0)).raw(last.get(1));
             }
-            return call.number(end).number(limit).send().blocks();
+            List<byte[]> page = call.number(end).number(limit).send().blocks();
+            int size = page.size();
+            while (!reverse && size > 0 && score(page.get(size - 1)) > to) {
+                size -= 2;
+            }
+            return page.subList(0, size);
         };
-        return new Scan<>(() -> new Pager<>(2, source, filter, row -> new Scored<>(key(row), score(row))));
+        return scan(Rows.SCORES, source, (member, score) -> new Scored<>(key(member), score(score)));
     }
 
-    private <T> Scan<T> byKey(
-            int width,
-            byte[] after,
-            byte[] upTo,
-            Function<List<byte[]>, Action> filter,
-            Function<List<byte[]>, T> decoder) {
+    private Pager.Source byKey(byte[] after, byte[] upTo) {
         byte[] first = reverse && after.length == 0 ? TOP : after;
-        Pager.Source source = (last, limit) -> {
+        return (last, limit) -> {
             byte[] from = last.isEmpty() ? first : last.get(0);
             return start().raw(from).raw(upTo).number(limit).send().blocks();
         };
-        return new Scan<>(() -> new Pager<>(width, source, filter, decoder));
+    }
+
+    private static <T> Scan<T> scan(Rows rows, Pager.Source source, Pager.Decoder<T> decoder) {
+        return new Scan<>(() -> new Pager<>(rows, source, decoder));
     }
 
     private CommandBuilder<K, V> start() {
@@ -112,17 +116,16 @@ final class Scans<K, V> {
                 .clone();
     }
 
-    /** Decodes a copy, since the row may be the next page's start and the caller may change it. */
-    private K key(List<byte[]> row) {
-        return commands.keyCodec().decode(row.get(0).clone());
+    private K key(byte[] key) {
+        return commands.keyCodec().decode(key);
     }
 
-    private Map.Entry<K, V> entry(List<byte[]> row) {
-        return Map.entry(key(row), commands.valueCodec().decode(row.get(1)));
+    private Map.Entry<K, V> entry(byte[] key, byte[] value) {
+        return Map.entry(key(key), commands.valueCodec().decode(value));
     }
 
-    private static long score(List<byte[]> row) {
-        return Long.parseLong(new String(row.get(1), ISO_8859_1));
+    private static long score(byte[] score) {
+        return Long.parseLong(new String(score, ISO_8859_1));
     }
 
     /** A bound that only keys less than {@code prefix} come before. */

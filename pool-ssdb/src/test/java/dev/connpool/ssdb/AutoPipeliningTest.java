@@ -5,6 +5,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.connpool.client.TestClock;
 import dev.connpool.core.PoolClosedException;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolStats;
@@ -22,11 +23,13 @@ import java.util.function.UnaryOperator;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Shared connections, step by step: the test answers each request by hand, and time passes only when it says so. */
 class AutoPipeliningTest {
     private final ScriptedServer server = new ScriptedServer();
-    private final ManualClock clock = new ManualClock();
+    private final TestClock clock = new TestClock();
     private SsdbClient ssdb;
 
     AutoPipeliningTest() throws IOException {}
@@ -118,7 +121,7 @@ class AutoPipeliningTest {
         Sent alone = send("get alone", () -> ssdb.get("alone"));
         waiting(1, () -> ssdb.incr("a", 1));
         Caller b = waiting(2, () -> ssdb.incr("b", 1));
-        await(alone.caller::isInSocketRead);
+        alone.caller.awaitingReply();
         clock.advance(ofSeconds(20));
         alone.request.reply("slow");
         server.expect("incr a 1");
@@ -162,6 +165,26 @@ class AutoPipeliningTest {
         server.expect("get large");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"incr n 1", "qpop q", "zrank z m"})
+    void whatCannotBeMovedIsNeverQueuedBehindAValueOfUnknownSize(String command) throws Exception {
+        ssdb = client(2, pool -> pool).build();
+        Sent other = send("get other", () -> ssdb.get("other"));
+        Sent unknown = share("get unknown", () -> ssdb.get("unknown"));
+        String[] words = command.split(" ", -1);
+        Caller next = waiting(
+                2,
+                () -> ssdb.request(words[0], (Object[]) Arrays.copyOfRange(words, 1, words.length))
+                        .number());
+        await(() -> stats().waiters() == 1);
+        other.request.reply("");
+        Received request = server.expect(command);
+        assertThat(request.socket()).isSameAs(other.request.socket());
+        request.reply("7");
+        assertThat(next.result()).isEqualTo(7L);
+        assertThat(unknown.caller.outcome).isNotDone();
+    }
+
     @Test
     void aLongScanOrAnUnknownCommandWaitsForAConnectionOfItsOwn() throws Exception {
         Sent a = firstShared(1, pool -> pool);
@@ -169,7 +192,10 @@ class AutoPipeliningTest {
         waiting(3, () -> ssdb.request("compact"));
         assertThat(stats().waiters()).isEqualTo(2);
         a.request.reply("1");
-        server.expect("keys   1000").send("2\nok\n\n");
+        Received scan = server.expect("keys   1000");
+        // Ends the time in which the pool keeps a connection for its last borrower.
+        clock.advance(ofSeconds(1));
+        scan.send("2\nok\n\n");
         server.expect("compact");
     }
 
@@ -221,7 +247,7 @@ class AutoPipeliningTest {
         clock.advance(ofSeconds(20));
         read.request.socket().close();
         server.expect("get k");
-        await(read.caller::isInSocketRead);
+        read.caller.awaitingReply();
         clock.advance(ofSeconds(10));
         assertThat((Throwable) read.caller.result()).hasCauseInstanceOf(SocketTimeoutException.class);
     }
@@ -273,36 +299,4 @@ class AutoPipeliningTest {
     }
 
     private record Sent(Caller caller, Received request) {}
-
-    /** A call on a thread of its own. Its result is what it returned or threw. */
-    private static final class Caller {
-        final CompletableFuture<Object> outcome = new CompletableFuture<>();
-        private final Thread thread;
-        volatile boolean keptInterrupt;
-
-        Caller(Callable<?> call) {
-            thread = new Thread(() -> {
-                try {
-                    outcome.complete(call.call());
-                } catch (Exception e) {
-                    keptInterrupt = Thread.interrupted();
-                    outcome.complete(e);
-                }
-            });
-            thread.start();
-        }
-
-        void interrupt() {
-            thread.interrupt();
-        }
-
-        boolean isInSocketRead() {
-            return Arrays.stream(thread.getStackTrace())
-                    .anyMatch(frame -> frame.getMethodName().equals("readSome"));
-        }
-
-        Object result() throws Exception {
-            return outcome.get(20, TimeUnit.SECONDS);
-        }
-    }
 }

@@ -17,7 +17,7 @@ class DiskErrorTest {
     @Test
     void aValueThatCannotBeReadIsAnErrorAndNoMiss() throws IOException {
         assertThat(ask("multi_get,a,b", "ok,a,1", "error", "ok,1", "error")).isEqualTo("error");
-        assertThat(ask("multi_zget,z,a", "ok", "error", "error")).isEqualTo("error");
+        assertThat(ask("multi_zget,z,a", "ok", "error")).isEqualTo("error");
         assertThat(ask("multi_hexists,h,a,b", "ok,a,1,b,0", "error", "ok,1", "error"))
                 .isEqualTo("error");
     }
@@ -26,6 +26,11 @@ class DiskErrorTest {
     void aValueThatIsReadAtTheSecondTryIsReturned() throws IOException {
         assertThat(ask("multi_hget,h,a,b,c", "ok,c,3", "ok,1", "not_found", "ok,1", "not_found", "ok,3"))
                 .isEqualTo("ok,a,1,c,3");
+    }
+
+    @Test
+    void aReplyThatListsAKeyOutOfPlaceIsNeverReturned() throws IOException {
+        assertThat(ask("multi_get,a,b", "ok,b,2,a,1", "not_found", "not_found")).isEqualTo("ok");
     }
 
     @Test

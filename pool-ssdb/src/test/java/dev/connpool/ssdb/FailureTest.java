@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
+import dev.connpool.client.TestClock;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolUnavailableException;
 import dev.connpool.test.EmbeddedSsdb;
@@ -36,6 +37,7 @@ class FailureTest {
 
     private final EmbeddedSsdb server = EmbeddedSsdb.open(PASSWORD);
     private final FaultProxy proxy = FaultProxy.to("127.0.0.1", server.port());
+    private final TestClock clock = new TestClock();
     private SsdbClient ssdb;
 
     @AfterEach
@@ -95,11 +97,24 @@ class FailureTest {
     }
 
     @Test
-    void aLateReplyNeverReachesTheNextCall() {
-        ssdb = client(proxy.address(), 1).networkTimeout(Duration.ofSeconds(1)).build();
+    void aPipelineThatLosesItsConnectionBeforeItsWritesIsSentAgain() {
+        ssdb = client(proxy.address(), 1).build();
+        proxy.after(TO_CLIENT, 0, Fault.RESET);
+        List<SsdbReply> replies =
+                ssdb.pipeline().zset("z", "m", 1).request("zcount", "z", 0, 5).execute();
+        assertThat(replies).extracting(SsdbReply::number).containsExactly(1L, 1L);
+        assertThat(List.of("zscan", "zset")).extracting(server::received).containsExactly(2L, 1L);
+    }
+
+    @Test
+    void aLateReplyNeverReachesTheNextCall() throws Exception {
+        ssdb = client(proxy.address(), 1).scheduler(clock).build();
         ssdb.pipeline().set("a", "first").set("b", "second").execute();
         proxy.after(TO_CLIENT, 0, Fault.BLACK_HOLE);
-        assertThatThrownBy(() -> ssdb.get("a"))
+        Caller late = new Caller(() -> ssdb.get("a")).awaitingReply();
+        await().until(() -> server.received("get") == 1);
+        clock.advance(Duration.ofSeconds(30));
+        assertThat((Throwable) late.result())
                 .isInstanceOfSatisfying(
                         SsdbException.class,
                         e -> assertThat(e.isOutcomeUnknown()).isFalse())
@@ -112,10 +127,11 @@ class FailureTest {
     }
 
     @Test
-    void aFrozenServerCannotHangAWrite() {
-        ssdb = client(proxy.address(), 1).networkTimeout(Duration.ofSeconds(1)).build();
+    void aFrozenServerCannotHangAWrite() throws Exception {
+        ssdb = client(proxy.address(), 1).scheduler(clock).build();
         proxy.blackHole();
-        assertThatThrownBy(() -> ssdb.bytes().set("k", new byte[64 << 20]))
+        Caller write = new Caller(() -> ssdb.bytes().getset("k", new byte[64 << 20]));
+        assertThat((Throwable) write.resultAsTimePasses(clock, Duration.ofSeconds(1)))
                 .hasCauseInstanceOf(SocketTimeoutException.class);
         proxy.heal();
     }

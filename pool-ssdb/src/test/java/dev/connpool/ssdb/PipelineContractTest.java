@@ -9,6 +9,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PipelineContractTest extends ContractServer {
     @Test
@@ -74,6 +76,42 @@ class PipelineContractTest extends ContractServer {
                     .extracting(reply -> reply.text().orElse("-"))
                     .containsExactly("1-".repeat(10).split(""));
         }
+    }
+
+    @Test
+    void aMultiKeyReadSeesTheWritesBeforeItAndNoneAfter() {
+        List<SsdbReply> replies = ssdb.pipeline()
+                .hset(key("h"), "a", "1")
+                .request("multi_hget", key("h"), "b", "a")
+                .request("multi_hexists", key("h"), "b", "a")
+                .hset(key("h"), "b", "2")
+                .request("multi_hget", key("h"), "c", "b", "d")
+                .request("multi_hexists", key("h"), "c", "a")
+                .execute();
+        assertThat(replies)
+                .extracting(PipelineContractTest::describe)
+                .containsExactly("ok[1]", "ok[a, 1]", "ok[b, 0, a, 1]", "ok[1]", "ok[b, 2]", "ok[c, 0, a, 1]");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void rangesIncludeBinaryMembersAtTheUpperBound(boolean storedEarlier) {
+        String set = key("z");
+        SsdbPipeline<String, String> pipeline =
+                ssdb.pipeline().zset(set, "a", 4).request("zset", set, bytes("\u00ffid"), 10);
+        if (storedEarlier) {
+            pipeline.execute();
+        }
+        List<SsdbReply> replies = pipeline.request("zcount", set, 0, 10)
+                .request("zsum", set, 0, 10)
+                .request("zremrangebyscore", set, 0, 10)
+                .request("zsize", set)
+                .zset(set, "later", 10)
+                .request("zcount", set, 0, 10)
+                .execute();
+        assertThat(replies.subList(storedEarlier ? 0 : 2, replies.size()))
+                .extracting(SsdbReply::number)
+                .containsExactly(2L, 14L, 2L, 0L, 1L, 1L);
     }
 
     @Test

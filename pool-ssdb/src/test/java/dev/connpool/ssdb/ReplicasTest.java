@@ -3,12 +3,14 @@ package dev.connpool.ssdb;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.connpool.client.TestClock;
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.PoolClosedException;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.test.EmbeddedSsdb;
 import dev.connpool.test.FaultProxy;
 import java.time.Duration;
+import java.util.Optional;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -22,6 +24,8 @@ class ReplicasTest {
 
     @AutoClose
     private final FaultProxy toOther = FaultProxy.to("127.0.0.1", other.port());
+
+    private final TestClock clock = new TestClock();
 
     @AutoClose
     private SsdbClient ssdb;
@@ -49,24 +53,28 @@ class ReplicasTest {
     }
 
     @Test
-    void aFrozenReplicaCostsAStaleReadOnlyTheShortTimeout() {
-        ssdb = withReplica().connectTimeout(Duration.ofMillis(500)).build();
+    void aFrozenReplicaCostsAStaleReadOnlyTheShortTimeout() throws Exception {
+        ssdb = withReplica().scheduler(clock).build();
         ssdb.set("k", "v");
         toOther.blackHole();
-        assertThat(ssdb.allowingStaleReads().get("k")).hasValue("v");
+        Caller read = new Caller(() -> ssdb.allowingStaleReads().get("k")).awaitingReply();
+        clock.advance(Duration.ofSeconds(2));
+        assertThat(read.result()).isEqualTo(Optional.of("v"));
         toOther.heal();
     }
 
     @Test
-    void aReadLeavesAFrozenMasterAndWritesFollow() {
+    void aReadLeavesAFrozenMasterAndWritesFollow() throws Exception {
         ssdb = SsdbClient.builder()
                 .address(toOther.address() + "," + master.address())
                 .connectTimeout(Duration.ofMillis(500))
+                .scheduler(clock)
                 .build();
         other.replicateTo(master);
         ssdb.set("k", "v");
         toOther.blackHole();
-        assertThat(ssdb.get("k")).hasValue("v");
+        Caller read = new Caller(() -> ssdb.get("k"));
+        assertThat(read.resultAsTimePasses(clock, Duration.ofMillis(10))).isEqualTo(Optional.of("v"));
         ssdb.set("k", "w");
         assertThat(master.received("set")).isOne();
         toOther.heal();

@@ -38,6 +38,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 @ParameterizedClass
 @EnumSource(ContractServer.Kind.class)
 class ReplicationContractTest {
+    private static final int CONNECTIONS = 3;
+    private static final int THREADS = 4 * CONNECTIONS;
     private static final ConditionFactory SOON = await().atMost(Duration.ofSeconds(40));
 
     interface Node {
@@ -69,7 +71,9 @@ class ReplicationContractTest {
         ssdb = SsdbClient.builder()
                 .address(address(0) + ", " + address(1))
                 .replicas(address(2), address(3))
-                .pool(PoolSettings.builder().maxActive(3).build())
+                .pool(PoolSettings.builder().maxActive(CONNECTIONS).build())
+                // Servers are only killed here, so one that is slow on a busy machine must not count as frozen.
+                .connectTimeout(Duration.ofSeconds(30))
                 .observer((client, operation) -> new CallObserver.Call() {
                     @Override
                     public void server(String server) {
@@ -116,8 +120,8 @@ class ReplicationContractTest {
         assertThat(failures).isEmpty();
         assertThat(served).containsOnlyKeys(address(0), address(1));
         assertThat(ids.get() - confirmed.size())
-                .as("writes in flight at the kill")
-                .isLessThanOrEqualTo(12);
+                .as("writes in flight at the kill, which closes one connection after the other")
+                .isLessThanOrEqualTo(THREADS * CONNECTIONS);
         SOON.until(() -> ssdb.hgetall("counters").keySet().containsAll(confirmed));
         assertThat(Set.copyOf(ssdb.hgetall("counters").values())).containsExactly("1");
     }
@@ -159,7 +163,7 @@ class ReplicationContractTest {
 
     /** Four times as many threads as connections, so that calls are pipelined. */
     private void startCrowd(Runnable call) {
-        for (int i = 0; i < 12; i++) {
+        for (int i = 0; i < THREADS; i++) {
             crowd.execute(() -> {
                 while (running) {
                     try {

@@ -70,6 +70,21 @@ class TrafficTest {
     }
 
     @Test
+    void aPipelineConfirmsMissesBeforeOrAfterItsWrites() {
+        ssdb.request("set_kv_range", "", "m");
+        List<SsdbReply> replies = ssdb.pipeline()
+                .request("multi_get", "z", "a")
+                .set("a", "1")
+                .request("multi_exists", "a", "z")
+                .request("multi_get", "a", "b")
+                .request("multi_get")
+                .executeAllowingRefusals();
+        assertThat(replies)
+                .extracting(SsdbReply::status)
+                .containsExactly("out_of_range", "ok", "out_of_range", "ok", "client_error");
+    }
+
+    @Test
     void aScanIsLazyAndSizesItsPagesByTheValues() {
         for (int i = 0; i < 1000; i++) {
             ssdb.set("k" + i, "v");

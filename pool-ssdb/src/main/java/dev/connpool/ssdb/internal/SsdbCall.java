@@ -14,6 +14,7 @@ import dev.connpool.ssdb.internal.pipeline.DisplacedException;
 import dev.connpool.ssdb.internal.pipeline.LargeValues;
 import dev.connpool.ssdb.internal.pipeline.PendingCommand;
 import dev.connpool.ssdb.internal.pipeline.Pipeliner;
+import dev.connpool.ssdb.internal.protocol.ReplyShape;
 import dev.connpool.ssdb.internal.protocol.Request;
 import dev.connpool.ssdb.internal.protocol.RequestChannel;
 import dev.connpool.ssdb.internal.protocol.SsdbConnection;
@@ -41,6 +42,7 @@ public final class SsdbCall extends Attempts<SsdbConnection, SsdbException> {
     private boolean readOnly;
     private boolean small;
     private boolean sent;
+    private boolean writeSent;
     private int resends;
     private boolean timedOutEarly;
     private boolean interruptedEarlier;
@@ -65,10 +67,10 @@ public final class SsdbCall extends Attempts<SsdbConnection, SsdbException> {
         return reply;
     }
 
-    /** Runs the commands in order on a connection of their own, each as it is. */
+    /** Runs the commands in order on a connection of their own. */
     public List<List<byte[]>> sendAll(List<Request> requests) {
-        readOnly = requests.stream().allMatch(request -> request.spec().readOnly());
-        return call(channel -> channel.exchange(requests));
+        readOnly = areReads(requests);
+        return call(channel -> channel.ask(requests));
     }
 
     /** The server of the last attempt. */
@@ -99,12 +101,12 @@ public final class SsdbCall extends Attempts<SsdbConnection, SsdbException> {
         Pipeliner pipeliner = group.pipeliner();
         boolean share = pipeliner.enter(small);
         try {
-            return share && !interruptedEarlier ? work.run(this::exchangeShared) : attemptAlone(work);
+            return share && !interruptedEarlier ? work.run(checked(this::exchangeShared)) : attemptAlone(work);
         } catch (PoolException e) {
             boolean mastersMayHelp =
                     isOnReplicas() && (e instanceof PoolUnavailableException || e instanceof PoolTimeoutException);
             // A write of several steps may be refused a connection after its first.
-            if (mastersMayHelp || (sent && !readOnly)) {
+            if (mastersMayHelp || writeSent) {
                 throw new IOException(e.getMessage(), e);
             }
             throw e;
@@ -121,8 +123,10 @@ public final class SsdbCall extends Attempts<SsdbConnection, SsdbException> {
                 connection.socket().checkNotStale();
             }
             connection.socket().useShortTimeout(usesShortTimeout());
-            sent = true;
-            return work.run(requests -> connection.exchange(requests, deadline().networkNanosUsed()));
+            return work.run(checked(requests -> {
+                markSent(requests);
+                return connection.exchange(requests, deadline().networkNanosUsed());
+            }));
         }
     }
 
@@ -137,10 +141,36 @@ public final class SsdbCall extends Attempts<SsdbConnection, SsdbException> {
         } finally {
             String sentTo = command.server();
             if (sentTo != null) {
-                sent = true;
+                markSent(requests);
                 goesTo(sentTo);
             }
         }
+    }
+
+    /** Adds the check for cut replies, and sends no empty batch. */
+    private static RequestChannel checked(RequestChannel channel) {
+        return requests -> {
+            List<List<byte[]>> replies = requests.isEmpty() ? List.of() : channel.exchange(requests);
+            for (int i = 0; i < requests.size(); i++) {
+                ReplyShape.check(requests.get(i), replies.get(i));
+            }
+            return replies;
+        };
+    }
+
+    private void markSent(List<Request> requests) {
+        sent = true;
+        // A pipeline may read before it sends its writes.
+        writeSent |= !readOnly && !areReads(requests);
+    }
+
+    private static boolean areReads(List<Request> requests) {
+        for (Request request : requests) {
+            if (!request.spec().readOnly()) {
+                return false;
+            }
+        }
+        return true;
     }
 
     @Override
@@ -169,7 +199,7 @@ public final class SsdbCall extends Attempts<SsdbConnection, SsdbException> {
 
     @Override
     protected boolean mayBeApplied(IOException failure) {
-        return sent && !readOnly;
+        return writeSent;
     }
 
     @Override

@@ -33,7 +33,7 @@ public final class LargeValues {
             return false;
         }
         return switch (request.spec().output()) {
-            case FIXED -> true;
+            case FIXED, SUMMARY -> true;
             case VALUES, COLLECTION -> !isKnown(request);
             case ROWS -> asksForFew(blocks.get(blocks.size() - 1)) && !isKnown(request);
             case UNKNOWN -> false;
@@ -42,7 +42,8 @@ public final class LargeValues {
 
     /** Notes the size of what a call has read or written. */
     public void learn(Request request, List<byte[]> reply) {
-        boolean returnsData = request.spec().output() != Output.FIXED;
+        boolean returnsData =
+                request.spec().output() != Output.FIXED && request.spec().output() != Output.SUMMARY;
         if (!returnsData && request.size() < LARGE) {
             return;
         }

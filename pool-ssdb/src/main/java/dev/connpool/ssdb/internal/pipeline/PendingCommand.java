@@ -1,5 +1,7 @@
 package dev.connpool.ssdb.internal.pipeline;
 
+import dev.connpool.ssdb.internal.protocol.CommandSpec;
+import dev.connpool.ssdb.internal.protocol.CommandSpec.Output;
 import dev.connpool.ssdb.internal.protocol.Request;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -12,7 +14,25 @@ import org.jspecify.annotations.Nullable;
  * the first to do so decides. One that ends before it is sent is never sent.
  */
 public final class PendingCommand {
+    /** Replies come in order, so only calls of one kind share a connection. */
+    enum Kind {
+        /** Its reply may be large. But it can be sent again, if it finds itself behind one that is. */
+        READ,
+        /** Its reply is short. It is never sent twice, so it must not get behind a large one. */
+        WRITE,
+        /** It may take long on the server, or is a write whose reply may be large. */
+        OTHER;
+
+        static Kind of(CommandSpec spec) {
+            if (spec.readOnly()) {
+                return spec.output() == Output.SUMMARY ? OTHER : READ;
+            }
+            return spec.output() == Output.FIXED ? WRITE : OTHER;
+        }
+    }
+
     final List<Request> requests;
+    final Kind kind;
 
     /** A copy, since a caller that has given up may reuse its arrays. */
     final ByteBuffer bytes;
@@ -37,6 +57,7 @@ public final class PendingCommand {
     /** A command of the calling thread. */
     public PendingCommand(List<Request> requests, boolean repeatable) {
         this.requests = requests;
+        this.kind = Kind.of(requests.get(0).spec());
         this.bytes = Request.encode(requests);
         this.repeatable = repeatable;
         this.replies = new ArrayList<>(requests.size());

@@ -5,24 +5,28 @@ import dev.connpool.core.Lease;
 import dev.connpool.core.PoolClosedException;
 import dev.connpool.core.PoolException;
 import dev.connpool.core.PoolTimeoutException;
+import dev.connpool.ssdb.internal.pipeline.PendingCommand.Kind;
 import dev.connpool.ssdb.internal.protocol.SsdbConnection;
 import java.io.IOException;
 import java.nio.channels.Selector;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The thread that writes and reads all shared connections of one pool.
  *
- * <p>Each turn sends what has arrived since the last, in one write, on a free connection or else on the one with the
- * shortest queue. So nothing waits to form a batch: a slow server gets commands spread over all connections, and a busy
- * client sends many at once. A connection goes back to the pool as soon as it awaits no reply.
+ * <p>Each turn sends what has arrived since the last, so nothing waits to form a batch. Calls of one kind go to one
+ * connection until it has its even share of all calls: their replies then arrive together, which saves system calls at
+ * both ends. A connection goes back to the pool as soon as it awaits no reply.
  */
 final class PipelineLoop {
     /** The most commands in flight on one connection. */
@@ -37,6 +41,7 @@ final class PipelineLoop {
     private final Selector selector;
     private final Deque<PendingCommand> backlog = new ArrayDeque<>();
     private final List<SharedConnection> connections = new ArrayList<>();
+    private final Map<Kind, SharedConnection> lastUsed = new EnumMap<>(Kind.class);
     private @Nullable CompletableFuture<Lease<SsdbConnection>> borrowing;
     private volatile boolean selecting;
     private volatile boolean woken;
@@ -127,28 +132,46 @@ final class PipelineLoop {
         }
     }
 
+    /** Keeps the order of arrival. While the first command waits for a connection of its kind, the others empty. */
     private void sendBacklog(int allowed, long now) {
-        int evenShare = pipeliner.smallCalls() / Math.max(1, allowed) + 1;
-        int maxDepth = Math.min(MAX_DEPTH, MAX_IMBALANCE * evenShare);
-        long timeout = pipeliner.watchdog.limit(false);
-        while (!backlog.isEmpty()) {
-            SharedConnection target = null;
-            for (SharedConnection candidate : connections) {
-                if ((target == null || candidate.depth() < target.depth())
-                        && candidate.room(maxDepth, timeout, now) > 0) {
-                    target = candidate;
-                }
+        int evenShare = Math.max(1, pipeliner.smallCalls() / Math.max(1, allowed));
+        for (PendingCommand next = backlog.peek(); next != null; next = backlog.peek()) {
+            SharedConnection target = choose(next.kind, allowed, evenShare, now);
+            // A failed borrow may have ended the backlog.
+            if (target == null || backlog.isEmpty()) {
+                break;
             }
-            boolean mayBorrow = borrowing != null || open(now) < Math.max(1, allowed);
-            if ((target == null || target.depth() > 0) && mayBorrow) {
-                SharedConnection free = borrow(now);
-                target = free != null ? free : target;
-            }
-            if (target == null) {
-                return;
-            }
-            target.send(backlog, target.room(maxDepth, timeout, now), now);
+            lastUsed.put(next.kind, target);
+            target.add(backlog.remove(), now);
         }
+        for (SharedConnection connection : connections) {
+            if (connection.isFilling()) {
+                connection.flush();
+            }
+        }
+    }
+
+    /** The connection last used, or else the least busy: below its share, then a free one, then up to the limit. */
+    private @Nullable SharedConnection choose(Kind kind, int allowed, int evenShare, long now) {
+        int maxDepth = Math.min(MAX_DEPTH, MAX_IMBALANCE * (evenShare + 1));
+        long timeout = pipeliner.watchdog.limit(false);
+        Predicate<SharedConnection> usable =
+                it -> (allowed <= 1 || it.suits(kind)) && it.hasRoom(maxDepth, timeout, now);
+        SharedConnection last = lastUsed.get(kind);
+        if (last != null && (last.isFilling() || last.depth() < evenShare) && usable.test(last)) {
+            return last;
+        }
+        SharedConnection leastBusy = null;
+        for (SharedConnection candidate : connections) {
+            if ((leastBusy == null || candidate.depth() < leastBusy.depth()) && usable.test(candidate)) {
+                leastBusy = candidate;
+            }
+        }
+        if (leastBusy != null && leastBusy.depth() < evenShare) {
+            return leastBusy;
+        }
+        SharedConnection free = borrowing != null || open(now) < Math.max(1, allowed) ? borrow(now) : null;
+        return free != null ? free : leastBusy;
     }
 
     /** A connection if the pool has one ready. Otherwise a borrow stays in the pool's queue, and wakes the loop. */
@@ -188,7 +211,6 @@ final class PipelineLoop {
             wake();
             return null;
         }
-        shared.key().attach(shared);
         if (pipeliner.serversInUse == 1) {
             // After a failback, calls must not alternate between two masters.
             connections.stream()

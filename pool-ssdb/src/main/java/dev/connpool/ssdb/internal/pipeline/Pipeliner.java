@@ -10,7 +10,6 @@ import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.core.PoolUnavailableException;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.internal.util.Durations;
-import dev.connpool.ssdb.internal.protocol.ReplyShape;
 import dev.connpool.ssdb.internal.protocol.SsdbConnection;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -97,9 +96,6 @@ public final class Pipeliner {
         }
         if (failure != null) {
             throw onThisThread(failure);
-        }
-        for (int i = 0; i < command.requests.size(); i++) {
-            ReplyShape.check(command.requests.get(i), command.replies.get(i));
         }
         return command.replies;
     }

@@ -11,7 +11,6 @@ import java.nio.channels.Selector;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.Queue;
 import java.util.concurrent.TimeUnit;
 
 /** A borrowed connection with the commands that await its replies, in order. Only the pipelining thread uses it. */
@@ -35,6 +34,7 @@ final class SharedConnection {
     private final Deque<PendingCommand> inFlight = new ArrayDeque<>();
     private boolean draining;
     private boolean readingLargeReply;
+    private boolean filling;
 
     /** Takes the connection over, unless the server has closed it. */
     SharedConnection(Borrowed<SsdbConnection> borrowed, Selector selector, long now) throws IOException {
@@ -42,11 +42,8 @@ final class SharedConnection {
         this.connection = borrowed.connection();
         this.borrowedAt = now;
         this.key = connection.socket().register(selector, SelectionKey.OP_READ);
+        key.attach(this);
         connection.socket().checkNotStale();
-    }
-
-    SelectionKey key() {
-        return key;
     }
 
     String server() {
@@ -67,32 +64,47 @@ final class SharedConnection {
         return draining;
     }
 
-    /** How many more commands it may take now. */
-    int room(int maxDepth, long networkTimeout, long now) {
-        if (isDraining(now)
-                || readingLargeReply
-                || isLate(now)
-                || !connection.hasRoomFor(LargeValues.MAX_SHARED_REQUEST)) {
-            return 0;
-        }
-        // A write that times out in the queue has an unknown outcome. So on a slow server it is better left unsent.
-        long inTime = Math.max(1, networkTimeout / Math.max(1, 2 * connection.latency()));
-        return (int) Math.min(maxDepth, inTime) - depth();
+    /** Whether commands were added since the last {@link #flush}. */
+    boolean isFilling() {
+        return filling;
     }
 
-    /** Sends up to {@code count} commands from the head of the backlog, in one write. */
-    void send(Queue<PendingCommand> backlog, int count, long now) {
-        for (int i = 0; i < count && !backlog.isEmpty(); i++) {
-            if (i > 0 && !connection.hasRoomFor(backlog.element().bytes.remaining())) {
-                break;
-            }
-            PendingCommand command = backlog.remove();
-            if (command.markSent(server(), now)) {
-                inFlight.add(command);
-                connection.enqueue(command.bytes, command.requests.size());
-            }
+    /** Whether it is idle, or carries calls of this kind. */
+    boolean suits(PendingCommand.Kind kind) {
+        return inFlight.isEmpty() || inFlight.element().kind == kind;
+    }
+
+    /** Whether it may take another command now. */
+    boolean hasRoom(int maxDepth, long networkTimeout, long now) {
+        // A write that times out in the queue has an unknown outcome. So on a slow server it is better left unsent.
+        boolean inTime = inFlight.isEmpty() || 2 * connection.latency() * (depth() + 1) <= networkTimeout;
+        return depth() < maxDepth
+                && inTime
+                && !isDraining(now)
+                && !readingLargeReply
+                && !isLate(now)
+                && connection.hasRoomFor(LargeValues.MAX_SHARED_REQUEST);
+    }
+
+    /** Adds a command to the next {@link #flush}, unless its caller has left. */
+    void add(PendingCommand command, long now) {
+        if (command.markSent(server(), now)) {
+            inFlight.add(command);
+            connection.enqueue(command.bytes, command.requests.size());
+            filling = true;
         }
-        flush();
+    }
+
+    /** Writes as much as the socket takes. The selector reports when it takes more. */
+    void flush() {
+        filling = false;
+        try {
+            key.interestOps(connection.flush() ? SelectionKey.OP_READ : SelectionKey.OP_READ | SelectionKey.OP_WRITE);
+        } catch (IOException e) {
+            fail(e);
+        } catch (CancelledKeyException e) {
+            fail(new ClosedChannelException());
+        }
     }
 
     /** Writes and reads as far as the selector has found possible. */
@@ -137,6 +149,7 @@ final class SharedConnection {
 
     /** Returns the connection to the pool, or discards it if a reply is outstanding. */
     void release() {
+        draining = true;
         connection.socket().unregister(key);
         borrowed.close();
     }
@@ -144,16 +157,6 @@ final class SharedConnection {
     private boolean isLate(long now) {
         PendingCommand oldest = inFlight.peek();
         return oldest != null && now - oldest.sentAt() > LATE_FACTOR * Math.max(NOISE, connection.latency());
-    }
-
-    private void flush() {
-        try {
-            key.interestOps(connection.flush() ? SelectionKey.OP_READ : SelectionKey.OP_READ | SelectionKey.OP_WRITE);
-        } catch (IOException e) {
-            fail(e);
-        } catch (CancelledKeyException e) {
-            fail(new ClosedChannelException());
-        }
     }
 
     private void deliver(long now, boolean othersCanServe) throws IOException {

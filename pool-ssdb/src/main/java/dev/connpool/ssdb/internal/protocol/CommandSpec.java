@@ -18,6 +18,8 @@ public record CommandSpec(String name, boolean readOnly, String shape, int repea
     public enum Output {
         /** Nothing: it has a number or two for each key. */
         FIXED,
+        /** Nothing, but the server walks through a collection to answer. */
+        SUMMARY,
         /** The values under the command's keys. */
         VALUES,
         /** The size of a whole hash, set or queue. */
@@ -55,6 +57,8 @@ public record CommandSpec(String name, boolean readOnly, String shape, int repea
         writes("kk-", 2, "multi_hset");
         writes("kks", 2, "multi_zset");
 
+        returns(Output.SUMMARY, "dbsize zcount zsum zavg zrank zrrank zremrangebyrank zremrangebyscore");
+        returns(Output.SUMMARY, "hclear zclear qclear qtrim_front qtrim_back");
         returns(Output.VALUES, "get getset substr getrange hget multi_get multi_hget");
         returns(Output.VALUES, "qfront qback qget qpop qpop_front qpop_back zpop_front zpop_back");
         returns(Output.COLLECTION, "hgetall qslice");

@@ -3,6 +3,7 @@ package dev.connpool.ssdb.internal.protocol;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 
 /**
@@ -23,59 +24,127 @@ final class MultiKeyRead {
 
     private final List<byte[]> keys;
 
+    /** A reply, at this index of a batch, whose misses are yet to be confirmed. */
+    private record Unconfirmed(MultiKeyRead read, int index, int misses) {}
+
     private MultiKeyRead(Request request) {
         List<byte[]> blocks = request.blocks();
         single = request.command().substring("multi_".length());
         flags = single.endsWith("exists");
-        int firstKey = single.startsWith("h") || single.startsWith("z") ? 2 : 1;
-        container = blocks.subList(1, firstKey);
-        keys = blocks.subList(firstKey, blocks.size());
+        container = blocks.subList(1, firstKey(request));
+        keys = blocks.subList(firstKey(request), blocks.size());
     }
 
-    static List<byte[]> ask(RequestChannel channel, Request request) throws IOException {
-        List<byte[]> reply = channel.exchange(request);
-        return Status.isOk(reply) ? new MultiKeyRead(request).confirm(channel, reply) : reply;
+    /** Runs any commands in order. One further round trip confirms the misses of all multi-key reads among them. */
+    static List<List<byte[]>> ask(RequestChannel channel, List<Request> requests) throws IOException {
+        boolean any = false;
+        int lastWrite = -1;
+        for (int i = 0; i < requests.size(); i++) {
+            any |= appliesTo(requests.get(i));
+            lastWrite = requests.get(i).spec().readOnly() ? lastWrite : i;
+        }
+        if (!any) {
+            return channel.exchange(requests);
+        }
+        // A miss cannot be confirmed after a write that may have changed it, so the single commands go in that read's
+        // place.
+        List<Request> sent = new ArrayList<>();
+        for (int i = 0; i < requests.size(); i++) {
+            Request request = requests.get(i);
+            sent.addAll(i < lastWrite && appliesTo(request) ? new MultiKeyRead(request).singles() : List.of(request));
+        }
+        Iterator<List<byte[]>> answers = channel.exchange(sent).iterator();
+        List<List<byte[]>> replies = new ArrayList<>(requests.size());
+        for (Request request : requests) {
+            boolean replaced = replies.size() < lastWrite && appliesTo(request);
+            replies.add(replaced ? new MultiKeyRead(request).combine(answers) : answers.next());
+        }
+        confirm(channel, requests, replies, lastWrite + 1);
+        return replies;
     }
 
-    private List<byte[]> confirm(RequestChannel channel, List<byte[]> reply) throws IOException {
-        // The reply has pairs of a key and its answer, in the order asked.
-        List<byte[]> missing = new ArrayList<>();
+    private static void confirm(RequestChannel channel, List<Request> requests, List<List<byte[]>> replies, int from)
+            throws IOException {
+        List<Unconfirmed> unconfirmed = new ArrayList<>();
+        List<Request> checks = new ArrayList<>();
+        for (int i = from; i < requests.size(); i++) {
+            if (appliesTo(requests.get(i)) && Status.isOk(replies.get(i))) {
+                MultiKeyRead read = new MultiKeyRead(requests.get(i));
+                List<Request> misses = read.singles(read.missesOf(replies.get(i)));
+                unconfirmed.add(new Unconfirmed(read, i, misses.size()));
+                checks.addAll(misses);
+            }
+        }
+        List<List<byte[]>> answers = channel.exchange(checks);
+        int next = 0;
+        for (Unconfirmed reply : unconfirmed) {
+            MultiKeyRead read = reply.read();
+            List<List<byte[]>> own = answers.subList(next, next + reply.misses());
+            if (own.size() == read.keys.size()) {
+                replies.set(reply.index(), read.combine(own.iterator()));
+            } else if (!own.stream().allMatch(read::isMiss)) {
+                replies.set(
+                        reply.index(),
+                        read.combine(channel.exchange(read.singles()).iterator()));
+            }
+            next += reply.misses();
+        }
+    }
+
+    private static boolean appliesTo(Request request) {
+        return firstKey(request) < request.blocks().size();
+    }
+
+    private static int firstKey(Request request) {
+        return switch (request.command()) {
+            case "multi_get", "multi_exists" -> 1;
+            case "multi_hget", "multi_zget", "multi_hexists", "multi_zexists" -> 2;
+            default -> Integer.MAX_VALUE;
+        };
+    }
+
+    /** The reply has pairs of a key and its answer, in the order asked. One that has anything else vouches for no key. */
+    private List<byte[]> missesOf(List<byte[]> reply) {
+        List<byte[]> misses = new ArrayList<>();
         int pair = 1;
         for (byte[] key : keys) {
             boolean listed = pair < reply.size() && Arrays.equals(reply.get(pair), key);
             if (!listed || isFalse(reply.get(pair + 1))) {
-                missing.add(key);
+                misses.add(key);
             }
             pair += listed ? 2 : 0;
         }
-        boolean confirmed = pair == reply.size()
-                && (missing.isEmpty() || askEach(channel, missing).stream().allMatch(this::isMiss));
-        return confirmed ? reply : combine(askEach(channel, keys));
+        return pair == reply.size() ? misses : keys;
     }
 
-    /** The {@code multi_} reply that the single replies add up to, or the first refusal among them. */
-    private List<byte[]> combine(List<List<byte[]>> singles) {
+    /** Takes a single reply for each key, and returns the {@code multi_} reply that they add up to, or a refusal. */
+    private List<byte[]> combine(Iterator<List<byte[]>> singles) {
         List<byte[]> reply = new ArrayList<>(List.of(Status.OK));
-        for (int i = 0; i < keys.size(); i++) {
-            List<byte[]> answer = singles.get(i);
+        List<byte[]> refusal = null;
+        for (byte[] key : keys) {
+            List<byte[]> answer = singles.next();
             if (Status.isOk(answer)) {
-                reply.add(keys.get(i).clone());
+                reply.add(key.clone());
                 reply.add(answer.get(1));
-            } else if (!isMiss(answer)) {
-                return answer;
+            } else if (refusal == null && !isMiss(answer)) {
+                refusal = answer;
             }
         }
-        return reply;
+        return refusal == null ? reply : refusal;
     }
 
-    private List<List<byte[]>> askEach(RequestChannel channel, List<byte[]> asked) throws IOException {
+    private List<Request> singles() {
+        return singles(keys);
+    }
+
+    private List<Request> singles(List<byte[]> asked) {
         List<Request> requests = new ArrayList<>(asked.size());
         for (byte[] key : asked) {
             List<byte[]> arguments = new ArrayList<>(container);
             arguments.add(key);
             requests.add(Request.trusted(single, arguments));
         }
-        return channel.exchange(requests);
+        return requests;
     }
 
     private boolean isMiss(List<byte[]> answer) {

@@ -8,6 +8,7 @@ import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 
 /**
  * {@code zcount}, {@code zsum}, {@code zavg} or {@code zremrangebyscore}, over the whole of its range.
@@ -16,6 +17,8 @@ import java.util.List;
  * that start with 0xff, as one in 256 binary ids does. A scan that is sent along with the command finds them.
  */
 final class ScoreRange {
+    private static final Set<String> COMMANDS = Set.of("zcount", "zsum", "zavg", "zremrangebyscore");
+    private static final Set<String> ADDING = Set.of("zset", "zincr", "zdecr", "multi_zset");
     private static final byte[] LAST_COVERED = {(byte) 0xff};
     private static final int PAGE = 1024;
     private static final int MEAN_DECIMALS = 6;
@@ -35,24 +38,60 @@ final class ScoreRange {
         }
     }
 
-    private ScoreRange(RequestChannel channel, Request request, long max) {
+    private ScoreRange(RequestChannel channel, Request request) {
         this.channel = channel;
         this.request = request;
         this.name = request.blocks().get(1);
-        this.max = max;
+        this.max = parse(request.blocks().get(3));
+    }
+
+    /** Whether it is one of these commands, with a range that has a highest score. */
+    static boolean appliesTo(Request request) {
+        List<byte[]> blocks = request.blocks();
+        if (!COMMANDS.contains(request.command()) || blocks.size() < 4) {
+            return false;
+        }
+        long max = bound(blocks.get(3), Long.MAX_VALUE);
+        return max != Long.MAX_VALUE && bound(blocks.get(2), Long.MIN_VALUE) <= max;
     }
 
     static List<byte[]> ask(RequestChannel channel, Request request) throws IOException {
-        List<byte[]> blocks = request.blocks();
-        long max = blocks.size() < 4 ? Long.MAX_VALUE : bound(blocks.get(3), Long.MAX_VALUE);
-        if (max == Long.MAX_VALUE || bound(blocks.get(2), Long.MIN_VALUE) > max) {
-            return channel.exchange(request);
-        }
         try {
-            return new ScoreRange(channel, request, max).run();
+            return new ScoreRange(channel, request).run();
         } catch (Refused e) {
             return e.reply;
         }
+    }
+
+    /** Whether a range in a batch may meet such a member: one that is stored, or one that the batch itself writes. */
+    static boolean maySkipMembers(RequestChannel channel, List<Request> batch) throws IOException {
+        List<ScoreRange> ranges = batch.stream()
+                .filter(ScoreRange::appliesTo)
+                .map(request -> new ScoreRange(channel, request))
+                .toList();
+        if (ranges.isEmpty()) {
+            return false;
+        }
+        if (batch.stream().anyMatch(ScoreRange::addsSkippableMember)) {
+            return true;
+        }
+        List<List<byte[]>> scans = channel.exchange(
+                ranges.stream().map(range -> range.scanAfter(LAST_COVERED, 1)).toList());
+        try {
+            for (int i = 0; i < ranges.size(); i++) {
+                if (!ranges.get(i).membersAtMax(scans.get(i)).isEmpty()) {
+                    return true;
+                }
+            }
+            return false;
+        } catch (Refused e) {
+            return true;
+        }
+    }
+
+    private static boolean addsSkippableMember(Request request) {
+        return ADDING.contains(request.command())
+                && request.blocks().stream().skip(2).anyMatch(block -> block.length > 1 && block[0] == LAST_COVERED[0]);
     }
 
     private List<byte[]> run() throws IOException, Refused {
@@ -62,7 +101,7 @@ final class ScoreRange {
         List<byte[]> page = membersAtMax(replies.get(1));
         while (!page.isEmpty()) {
             skipped.addAll(page);
-            page = membersAtMax(channel.exchange(scanAfter(page.get(page.size() - 1), PAGE)));
+            page = membersAtMax(channel.ask(scanAfter(page.get(page.size() - 1), PAGE)));
         }
         if (skipped.isEmpty()) {
             return reply;

@@ -35,7 +35,7 @@ public final class SsdbConnection implements ClientConnection {
 
     // Each holds the bytes that are yet to be sent, or decoded.
     private final ByteBuffer out = ByteBuffer.allocateDirect(BUFFER_SIZE).limit(0);
-    private final ByteBuffer in = ByteBuffer.allocate(BUFFER_SIZE).limit(0);
+    private final ByteBuffer in = ByteBuffer.allocateDirect(BUFFER_SIZE).limit(0);
 
     private int awaitedReplies;
     private long latency;
@@ -97,14 +97,6 @@ public final class SsdbConnection implements ClientConnection {
                 socket.answered();
             }
             decodeInto(replies);
-        }
-        try {
-            for (int i = 0; i < requests.size(); i++) {
-                ReplyShape.check(requests.get(i), replies.get(i));
-            }
-        } catch (CutReplyException e) {
-            socket.markBroken();
-            throw e;
         }
         return replies;
     }
