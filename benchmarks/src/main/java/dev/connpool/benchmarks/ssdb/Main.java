@@ -4,6 +4,7 @@ import dev.connpool.core.PoolSettings;
 import dev.connpool.core.ServerAddress;
 import dev.connpool.ssdb.SsdbClient;
 import dev.connpool.test.FaultProxy;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
@@ -12,7 +13,8 @@ import java.util.UUID;
 public final class Main {
     static final String PREFIX = "b" + UUID.randomUUID().toString().substring(0, 8) + ":";
 
-    private static final List<String> PARTS = List.of("single", "contended", "distant", "batch", "operations");
+    private static final List<String> PARTS =
+            List.of("single", "contended", "distant", "batch", "operations", "distant-operations");
 
     private static final int ROUNDS = Integer.getInteger("rounds", 15);
     private static final int THREADS = Integer.getInteger("threads", 64);
@@ -29,15 +31,21 @@ public final class Main {
         }
         ServerAddress address = ServerAddress.parse("address", arguments[0], 8888);
         try (SsdbClient ours = connect(address);
-                Peers peers = new Peers(ours, address, ROUNDS);
-                Operations operations = new Operations(ours, address)) {
+                Peers peers = new Peers(ours, address, ROUNDS)) {
             for (String part : parts) {
                 switch (part) {
                     case "single" -> peers.singleCalls("loopback", 1);
                     case "contended" -> peers.singleCalls("loopback", THREADS);
                     case "distant" -> distant(address);
                     case "batch" -> peers.batches();
-                    default -> operations.run();
+                    case "operations" -> {
+                        Operations.warmUp(ours, address);
+                        Operations.run("loopback", ours, address);
+                    }
+                    default -> {
+                        Operations.warmUp(ours, address);
+                        distantOperations(address);
+                    }
                 }
             }
         }
@@ -53,6 +61,16 @@ public final class Main {
                     proxy.setRoundTrip(Duration.ofMillis(Long.parseLong(millis)));
                     peers.singleCalls(millis + " ms round trip", THREADS);
                 }
+            }
+        }
+    }
+
+    private static void distantOperations(ServerAddress server) throws IOException {
+        try (FaultProxy proxy = FaultProxy.to(server.host(), server.port())) {
+            ServerAddress address = ServerAddress.parse("proxy", proxy.address(), 0);
+            proxy.setRoundTrip(Duration.ofMillis(1));
+            try (SsdbClient ours = connect(address)) {
+                Operations.run("1 ms round trip", ours, address);
             }
         }
     }

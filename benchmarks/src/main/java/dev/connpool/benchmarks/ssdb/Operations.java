@@ -1,10 +1,12 @@
 package dev.connpool.benchmarks.ssdb;
 
-import static dev.connpool.benchmarks.ssdb.BareSocket.bytes;
 import static dev.connpool.benchmarks.ssdb.BareSocket.message;
 import static dev.connpool.benchmarks.ssdb.Race.check;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import dev.connpool.core.ServerAddress;
+import dev.connpool.ssdb.Scan;
 import dev.connpool.ssdb.SsdbClient;
 import dev.connpool.ssdb.SsdbCommands;
 import dev.connpool.ssdb.SsdbPipeline;
@@ -14,148 +16,190 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.function.BiConsumer;
-import java.util.stream.Collectors;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
-/** The median time of each kind of operation, beside the same requests on a bare socket, at small and large sizes. */
-final class Operations implements AutoCloseable {
-    private static final Duration EACH = Duration.ofMillis(400);
-    private static final int LEAST_CALLS = 7;
-    private static final String KEY = Main.PREFIX + "one";
-    private static final String MANY = Main.PREFIX + "many:";
+/** The operations on one thread, beside the same requests on a bare socket, at small and large sizes. */
+final class Operations {
+    private static final Duration EACH = Duration.ofMillis(Integer.getInteger("millis", 100));
+    private static final Duration HOUR = Duration.ofHours(1);
+    private static final String VALUE = "v".repeat(100);
 
     private final SsdbClient ssdb;
-    private final BareSocket socket;
+    private final Stopwatch watch;
+    private final String prefix = Main.PREFIX + UUID.randomUUID().toString().substring(0, 4) + ":";
 
-    Operations(SsdbClient ssdb, ServerAddress address) throws IOException {
-        this.ssdb = ssdb;
-        this.socket = new BareSocket(address);
+    private Operations(Stopwatch watch) {
+        this.ssdb = watch.ssdb();
+        this.watch = watch;
     }
 
-    void run() throws IOException {
-        System.out.printf("%-40s %12s %12s %7s%n", "median time", "ours, us", "bare, us", "ratio");
-        counters();
-        for (int size : List.of(100, 100_000, 1_000_000)) {
-            values(size);
-        }
-        for (int count : List.of(100, 1_000, 10_000)) {
-            batches(count);
+    /** Runs the small sizes unmeasured, so that the code is compiled. */
+    static void warmUp(SsdbClient ssdb, ServerAddress address) throws IOException {
+        try (BareSocket socket = new BareSocket(address)) {
+            Operations operations = new Operations(new Stopwatch(ssdb, socket, EACH, false));
+            operations.values(100);
+            operations.collections(100);
+            operations.collections(1_000);
         }
     }
 
-    private void counters() throws IOException {
-        ssdb.del(KEY);
-        ssdb.zset(KEY, "m", 0);
-        time("incr", () -> ssdb.incr(KEY, 0), message("incr", KEY, 0), message("ok", 0));
-        time("exists", () -> ssdb.exists(KEY), message("exists", KEY), message("ok", 1));
-        time("setx", () -> ssdb.setx(KEY, "v", Duration.ofHours(1)), message("setx", KEY, "v", 3600), message("ok", 1));
-        time("zset", () -> ssdb.zset(KEY, "m", 1), message("zset", KEY, "m", 1), message("ok", 0));
-        time("zget", () -> ssdb.zget(KEY, "m"), message("zget", KEY, "m"), message("ok", 1));
+    static void run(String where, SsdbClient ssdb, ServerAddress address) throws IOException {
+        System.out.println("median time and allocation of a call, " + where);
+        try (BareSocket socket = new BareSocket(address)) {
+            Operations operations = new Operations(new Stopwatch(ssdb, socket, EACH, true));
+            for (int count : numbers("entries", "100,1000,10000")) {
+                operations.collections(count);
+            }
+            operations.smallCalls();
+            for (int size : numbers("bytes", "100,1000000,10000000")) {
+                operations.values(size);
+            }
+        }
+    }
+
+    private void smallCalls() throws IOException {
+        String key = prefix + "small";
+        String counter = prefix + "counter";
+        List<String> names = List.of(key, counter);
+        ssdb.set(key, VALUE);
+        ssdb.hset(key, "f", VALUE);
+        ssdb.zset(key, "m", 1);
+        ssdb.qpushBack(key, VALUE);
+        watch.time("exists", c -> c.exists(key));
+        watch.time("strlen, substr", both(c -> c.strlen(key), c -> c.substr(key, 1, 9)));
+        watch.time("getbit, bitcount", both(c -> c.getbit(key, 3), c -> c.bitcount(key)));
+        watch.time("hexists, hsize", both(c -> c.hexists(key, "f"), c -> c.hsize(key)));
+        watch.time("zget, zexists", both(c -> c.zget(key, "m"), c -> c.zexists(key, "m")));
+        watch.time("zsize, qsize", both(c -> c.zsize(key), c -> c.qsize(key)));
+        watch.time("multiHsize, multiZsize", both(c -> c.multiHsize(names), c -> c.multiZsize(names)));
+        watch.time("qfront, qback", both(c -> c.qfront(key), c -> c.qback(key)));
+        watch.time("qset, qget", both(c -> c.qset(key, 0, VALUE), c -> c.qget(key, 0)));
+        watch.time("setx, ttl", both(c -> c.setx(key, VALUE, HOUR), c -> c.ttl(key)));
+        watch.time("expire, setbit", both(c -> c.expire(key, HOUR), c -> c.setbit(key, 1, true)));
+        watch.time("setnx, del", both(c -> c.setnx(key, VALUE), c -> c.del(key)));
+        watch.time("incr, decr", both(c -> c.incr(counter, 1), c -> c.decr(counter, 1)));
+        watch.time("hincr, hdecr", both(c -> c.hincr(key, "n", 1), c -> c.hdecr(key, "n", 1)));
+        watch.time("hset, hdel", both(c -> c.hset(key, "g", VALUE), c -> c.hdel(key, "g")));
+        watch.time("zincr, zdecr", both(c -> c.zincr(key, "m", 1), c -> c.zdecr(key, "m", 1)));
+        watch.time("zset, zdel", both(c -> c.zset(key, "n", 2), c -> c.zdel(key, "n")));
+        watch.time("qpushFront, qpopBack", both(c -> c.qpushFront(key, VALUE), c -> c.qpopBack(key)));
+        ssdb.del(counter);
+        clear(key);
     }
 
     private void values(int size) throws IOException {
-        SsdbCommands<String, byte[]> bytes = ssdb.bytes();
+        String key = prefix + "value" + size;
         String text = "v".repeat(size);
-        byte[] value = bytes(text);
+        byte[] value = text.getBytes(UTF_8);
         String of = ", " + size + " bytes";
-        String found = message("ok", text);
-        bytes.hset(KEY, "f", value);
-        time("set" + of, () -> bytes.set(KEY, value), message("set", KEY, text), message("ok", 1));
-        time("get" + of, () -> bytes.get(KEY), message("get", KEY), found);
-        time("get as text" + of, () -> ssdb.get(KEY), message("get", KEY), found);
-        time("hset" + of, () -> bytes.hset(KEY, "f", value), message("hset", KEY, "f", text), message("ok", 0));
-        time("hget" + of, () -> bytes.hget(KEY, "f"), message("hget", KEY, "f"), found);
-        Runnable pushAndPop = () -> {
-            bytes.qpushBack(KEY, value);
-            bytes.qpopFront(KEY);
-        };
-        time(
-                "qpush and qpop" + of,
-                pushAndPop,
-                message("qpush_back", KEY, text),
-                message("ok", 1),
-                message("qpop", KEY),
-                found);
+        SsdbCommands<String, byte[]> bytes = ssdb.bytes();
+        watch.time("set" + of, () -> bytes.set(key, value), List.of(message("set", key, text)), 1);
+        watch.time("get" + of, () -> bytes.get(key), List.of(message("get", key)), 1);
+        watch.time("set as text" + of, c -> c.set(key, text));
+        watch.time("get as text" + of, c -> c.get(key));
+        watch.time("getset as text" + of, c -> c.getset(key, text));
+        watch.time("hset, hget as text" + of, both(c -> c.hset(key, "f", text), c -> c.hget(key, "f")));
+        watch.time("push, pop as text" + of, both(c -> c.qpushBack(key, text), c -> c.qpopFront(key)));
+        clear(key);
     }
 
-    private void batches(int count) throws IOException {
-        String value = "v".repeat(100);
-        String of = ", " + count + " keys";
-        String prefix = MANY + (100_000 + count) + ":";
-        List<String> keys = IntStream.range(0, count).mapToObj(i -> prefix + i).toList();
+    private void collections(int count) throws IOException {
+        String name = prefix + (1_000_000 + count) + ":";
+        String of = ", " + count + " entries";
+        List<String> keys = IntStream.range(0, count).mapToObj(i -> name + i).toList();
+        List<String> items = keys.stream().map(key -> VALUE).toList();
         Map<String, String> entries = new LinkedHashMap<>();
-        keys.forEach(key -> entries.put(key, value));
-        List<String> pairs = keys.stream().flatMap(key -> Stream.of(key, value)).toList();
-        String multiSet = headed("multi_set", pairs);
-        String multiGet = headed("multi_get", keys);
-        String found = headed("ok", pairs);
-        String gets = keys.stream().map(key -> message("get", key)).collect(Collectors.joining());
-        String sets = keys.stream().map(key -> message("set", key, value)).collect(Collectors.joining());
-
-        // Reads go first: a scan slows down with each old version of a key that the server steps over.
+        Map<String, Long> scores = new LinkedHashMap<>();
+        keys.forEach(key -> entries.put(key, VALUE));
+        keys.forEach(key -> scores.put(key, (long) scores.size()));
         ssdb.multiSet(entries);
-        ssdb.set(prefix + "~~", "ends the range");
-        Runnable scan = () -> check(ssdb.scan(prefix, prefix + "~").stream().count() == count);
-        time("scan" + of, scan, message("scan", prefix, prefix + "~", -1), found);
-        time("multiGet" + of, () -> ssdb.multiGet(keys), multiGet, found);
-        time(
-                "pipeline of get" + of,
-                () -> pipe(keys, SsdbPipeline::get),
-                gets,
-                message("ok", value).repeat(count));
-        time("multiSet" + of, () -> ssdb.multiSet(entries), multiSet, message("ok", count));
-        time(
-                "pipeline of set" + of,
-                () -> pipe(keys, (p, key) -> p.set(key, value)),
-                sets,
-                message("ok", 1).repeat(count));
+        ssdb.multiHset(name, entries);
+        ssdb.multiZset(name, scores);
+        ssdb.qpushBackAll(name, items);
+
+        // Reads go first: a scan slows down with each old version of a key that the server steps over. These end its
+        // walk.
+        String end = name + "~";
+        ssdb.pipeline()
+                .set(end + "~", VALUE)
+                .hset(end, "f", VALUE)
+                .zset(end, "m", 0)
+                .execute();
+        scan("scan" + of, count, c -> c.scan(name, end), message("scan", name, end, -1));
+        scan("keys" + of, count, c -> c.keys(name, end), message("keys", name, end, -1));
+        scan("hscan" + of, count, c -> c.hscan(name, "", ""), message("hscan", name, "", "", -1));
+        scan("zscan" + of, count, c -> c.zscan(name, 0, count), message("zscan", name, "", 0, count, -1));
+        watch.time("rscan" + of, c -> readAll(c.rscan(end, name + "0"), count));
+        watch.time("scan with first(n)" + of, c -> c.scan(name, end).first(count));
+        watch.time("hgetall" + of, c -> c.hgetall(name));
+        watch.time("zrange" + of, c -> c.zrange(name, 0, count));
+        watch.time("zcount" + of, c -> c.zcount(name, 0, count));
+        watch.time("zrank" + of, c -> c.zrank(name, keys.get(count - 1)));
+        watch.time("qrange" + of, c -> c.qrange(name, 0, count));
+        watch.time("multiGet" + of, c -> c.multiGet(keys));
+        watch.time("multiHget" + of, c -> c.multiHget(name, keys));
+        watch.time("multiZget" + of, c -> c.multiZget(name, keys));
+        watch.time("multiExists" + of, c -> c.multiExists(keys));
+        List<String> withMisses =
+                keys.stream().map(key -> key.endsWith("7") ? key + "?" : key).toList();
+        watch.time("multiGet, 10% missing" + of, c -> c.multiGet(withMisses));
+        pipeline("pipeline of get" + of, keys, SsdbPipeline::get, key -> message("get", key));
+
+        pipeline("pipeline of set" + of, keys, (p, key) -> p.set(key, VALUE), key -> message("set", key, VALUE));
+        watch.time("multiSet" + of, c -> c.multiSet(entries));
+        watch.time("multiHset" + of, c -> c.multiHset(name, entries));
+        watch.time("multiZset" + of, c -> c.multiZset(name, scores));
+        watch.time("push, pop" + of, both(c -> c.qpushBackAll(name, items), c -> c.qpopFront(name, count)));
+        watch.time("multiDel" + of, c -> c.multiDel(keys));
+        ssdb.del(end + "~");
+        clear(name);
+        clear(end);
     }
 
-    private void pipe(List<String> keys, BiConsumer<SsdbPipeline<String, String>, String> add) {
-        SsdbPipeline<String, String> pipeline = ssdb.pipeline();
-        keys.forEach(key -> add.accept(pipeline, key));
-        check(pipeline.execute().size() == keys.size());
+    /** Beside the same pages, and beside one request for everything. */
+    private void scan(String name, int count, Function<SsdbCommands<String, String>, Scan<?>> scan, String whole)
+            throws IOException {
+        watch.time(name, c -> readAll(scan.apply(c), count));
+        watch.time("  against one request", () -> readAll(scan.apply(ssdb), count), List.of(whole), 1);
     }
 
-    /** Alternates our call with the bare exchanges, which are given as a request and its reply in turn. */
-    private void time(String name, Runnable ours, String... exchanges) throws IOException {
-        List<byte[]> wire = Arrays.stream(exchanges).map(BareSocket::bytes).toList();
-        long[] ourTimes = new long[100_000];
-        long[] bareTimes = new long[ourTimes.length];
-        long end = System.nanoTime() + EACH.toNanos();
-        int calls = 0;
-        for (; calls < LEAST_CALLS || (calls < ourTimes.length && System.nanoTime() < end); calls++) {
-            long start = System.nanoTime();
-            ours.run();
-            long middle = System.nanoTime();
-            for (int i = 0; i < wire.size(); i += 2) {
-                socket.exchange(wire.get(i), wire.get(i + 1).length);
-            }
-            ourTimes[calls] = middle - start;
-            bareTimes[calls] = System.nanoTime() - middle;
-        }
-        double our = median(ourTimes, calls);
-        double bare = median(bareTimes, calls);
-        System.out.printf("%-40s %,12.1f %,12.1f %7.2f%n", name, our, bare, our / bare);
+    private void pipeline(
+            String name,
+            List<String> keys,
+            BiConsumer<SsdbPipeline<String, String>, String> add,
+            Function<String, String> request)
+            throws IOException {
+        Runnable call = () -> {
+            SsdbPipeline<String, String> pipeline = ssdb.pipeline();
+            keys.forEach(key -> add.accept(pipeline, key));
+            check(pipeline.execute().size() == keys.size());
+        };
+        watch.time(name, call, List.of(keys.stream().map(request).collect(joining())), keys.size());
     }
 
-    private static double median(long[] nanos, int count) {
-        Arrays.sort(nanos, 0, count);
-        return nanos[count / 2] / 1e3;
+    private void clear(String name) {
+        ssdb.del(name);
+        ssdb.hclear(name);
+        ssdb.zclear(name);
+        ssdb.qclear(name);
     }
 
-    private static String headed(String head, List<String> blocks) {
-        return message(Stream.concat(Stream.of(head), blocks.stream()).toArray());
+    private static void readAll(Scan<?> scan, int count) {
+        check(scan.stream().toList().size() == count);
     }
 
-    @Override
-    public void close() throws IOException {
-        ssdb.multiDel(ssdb.keys(MANY, MANY + "~").stream().toList());
-        ssdb.del(KEY);
-        ssdb.hclear(KEY);
-        ssdb.zclear(KEY);
-        socket.close();
+    private static Consumer<SsdbCommands<String, String>> both(
+            Consumer<SsdbCommands<String, String>> first, Consumer<SsdbCommands<String, String>> second) {
+        return first.andThen(second);
+    }
+
+    private static int[] numbers(String property, String usual) {
+        return Arrays.stream(System.getProperty(property, usual).split(",", -1))
+                .mapToInt(Integer::parseInt)
+                .toArray();
     }
 }

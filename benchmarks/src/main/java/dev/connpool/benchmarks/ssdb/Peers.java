@@ -9,11 +9,14 @@ import dev.connpool.core.ServerAddress;
 import dev.connpool.ssdb.SsdbClient;
 import dev.connpool.ssdb.SsdbPipeline;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Queue;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -44,7 +47,7 @@ final class Peers implements AutoCloseable {
 
     private final List<String> keys =
             IntStream.range(0, KEYS).mapToObj(i -> prefix + i).toList();
-    private final BareSocket socket;
+    private final Queue<BareSocket> sockets = new ConcurrentLinkedQueue<>();
     private final SsdbClient ours;
     private final SSDB ssdb4j;
     private final RedisClient jedis;
@@ -65,7 +68,9 @@ final class Peers implements AutoCloseable {
                 .clientConfig(plain)
                 .poolConfig(Peers.<Connection>poolOf(connections))
                 .build();
-        socket = new BareSocket(address);
+        for (int i = 0; i < connections; i++) {
+            sockets.add(new BareSocket(address));
+        }
         SsdbPipeline<String, String> filling = ours.pipeline();
         keys.forEach(key -> filling.set(key, VALUE).hset(hash, key, VALUE));
         keys.subList(0, SMALL_HASH_SIZE).forEach(key -> filling.hset(smallHash, key, VALUE));
@@ -75,60 +80,80 @@ final class Peers implements AutoCloseable {
     /** Races each of the commands that {@code -Dcommands} lists, by default all. */
     void singleCalls(String where, int threads) throws Exception {
         Map<String, Calls> all = commands();
-        for (String name :
-                System.getProperty("commands", String.join(",", all.keySet())).split(",", -1)) {
+        List<String> names = List.of(
+                System.getProperty("commands", String.join(",", all.keySet())).split(",", -1));
+        List<Race> races = new ArrayList<>();
+        // The bare sockets have as many calls in flight as there are threads, with a thread for each connection.
+        int connections = Math.min(threads, sockets.size());
+        int depth = threads / connections;
+        for (String name : names) {
             Calls calls = Objects.requireNonNull(all.get(name), () -> name + " is not one of " + all.keySet());
-            new Race(name + ", " + where + ", threads: " + threads, rounds)
+            races.add(new Race(name + ", " + where + ", threads: " + threads, rounds)
                     .add("ConnPool", threads, calls.ours())
                     .add("ssdb4j", threads, calls.ssdb4j())
                     .add("Jedis", threads, calls.jedis())
-                    .run();
+                    .add("bare sockets", connections, depth, bare(calls.request(), depth)));
+        }
+        // The commands share code, which is compiled anew as each is first used. So all are warmed up before any is
+        // timed.
+        for (Race race : races) {
+            race.warmUp();
+        }
+        for (Race race : races) {
+            race.measure();
         }
     }
 
-    private record Calls(Race.Work ours, Race.Work ssdb4j, Race.Work jedis) {}
+    private record Calls(Function<String, String> request, Race.Work ours, Race.Work ssdb4j, Race.Work jedis) {}
 
     private Map<String, Calls> commands() {
         Map<String, Calls> all = new LinkedHashMap<>();
         all.put(
                 "get",
                 new Calls(
+                        key -> message("get", key),
                         n -> check(VALUE.equals(ours.get(key(n)).orElseThrow())),
                         n -> check(VALUE.equals(ssdb4j.get(key(n)).asString())),
                         n -> check(VALUE.equals(jedis.get(key(n))))));
         all.put(
                 "miss",
                 new Calls(
+                        key -> message("get", key + "?"),
                         n -> check(ours.get(key(n) + "?").isEmpty()),
                         n -> check(ssdb4j.get(key(n) + "?").notFound()),
                         n -> check(jedis.get(key(n) + "?") == null)));
         all.put(
                 "set",
                 new Calls(
+                        key -> message("set", key, VALUE),
                         n -> ours.set(key(n), VALUE),
                         n -> check(ssdb4j.set(key(n), VALUE).ok()),
                         n -> check("OK".equals(jedis.set(key(n), VALUE)))));
         all.put(
                 "hget",
                 new Calls(
+                        key -> message("hget", hash, key),
                         n -> check(VALUE.equals(ours.hget(hash, key(n)).orElseThrow())),
                         n -> check(VALUE.equals(ssdb4j.hget(hash, key(n)).asString())),
                         n -> check(VALUE.equals(jedis.hget(hash, key(n))))));
         all.put(
                 "hset",
                 new Calls(
+                        key -> message("hset", hash, key, VALUE),
                         n -> check(!ours.hset(hash, key(n), VALUE)),
                         n -> check(ssdb4j.hset(hash, key(n), VALUE).ok()),
                         n -> check(jedis.hset(hash, key(n), VALUE) == 0)));
         all.put(
                 "zincr",
                 new Calls(
+                        key -> message("zincr", hash, key, 1),
                         n -> check(ours.zincr(hash, key(n), 1) > 0),
                         n -> check(ssdb4j.zincr(hash, key(n), 1).asLong() > 0),
                         n -> check(jedis.zincrby(hash, 1, key(n)) > 0)));
         all.put(
                 "hgetall",
                 new Calls(
+                        key -> message("hgetall", smallHash),
                         n -> check(ours.hgetall(smallHash).size() == SMALL_HASH_SIZE),
                         n -> check(ssdb4j.hgetall(smallHash).mapString().size() == SMALL_HASH_SIZE),
                         n -> check(jedis.hgetAll(smallHash).size() == SMALL_HASH_SIZE)));
@@ -137,17 +162,17 @@ final class Peers implements AutoCloseable {
 
     void batches() throws Exception {
         batch("get", SsdbPipeline::get, SSDB::get, Pipeline::get)
-                .add("bare socket", 1, bare(key -> message("get", key), message("ok", VALUE)))
+                .add("bare socket", 1, bare(key -> message("get", key), BATCH))
                 .run();
         batch("set", (p, key) -> p.set(key, VALUE), (b, key) -> b.set(key, VALUE), (p, key) -> p.set(key, VALUE))
-                .add("bare socket", 1, bare(key -> message("set", key, VALUE), message("ok", 1)))
+                .add("bare socket", 1, bare(key -> message("set", key, VALUE), BATCH))
                 .run();
         batch(
                         "hset",
                         (p, key) -> p.hset(hash, key, VALUE),
                         (b, key) -> b.hset(hash, key, VALUE),
                         (p, key) -> p.hset(hash, key, VALUE))
-                .add("bare socket", 1, bare(key -> message("hset", hash, key, VALUE), message("ok", 0)))
+                .add("bare socket", 1, bare(key -> message("hset", hash, key, VALUE), BATCH))
                 .run();
     }
 
@@ -177,13 +202,17 @@ final class Peers implements AutoCloseable {
     }
 
     /** Sends a batch of prepared requests at once. */
-    private Race.Work bare(Function<String, String> request, String reply) {
-        List<byte[]> prepared = IntStream.range(0, KEYS / BATCH)
-                .mapToObj(i -> bytes(keys.subList(i * BATCH, (i + 1) * BATCH).stream()
+    private Race.Work bare(Function<String, String> request, int size) {
+        List<byte[]> prepared = IntStream.range(0, KEYS / size)
+                .mapToObj(i -> bytes(keys.subList(i * size, (i + 1) * size).stream()
                         .map(request)
                         .collect(joining())))
                 .toList();
-        return n -> socket.exchange(prepared.get(n % prepared.size()), BATCH * reply.length());
+        return n -> {
+            BareSocket socket = sockets.remove();
+            socket.exchange(prepared.get(n % prepared.size()), size);
+            sockets.add(socket);
+        };
     }
 
     private void eachOfBatch(int random, Consumer<String> action) {
@@ -211,6 +240,8 @@ final class Peers implements AutoCloseable {
         ours.hclear(nextHash);
         ssdb4j.close();
         jedis.close();
-        socket.close();
+        for (BareSocket socket : sockets) {
+            socket.close();
+        }
     }
 }

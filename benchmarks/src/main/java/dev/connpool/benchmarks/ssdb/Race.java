@@ -24,6 +24,13 @@ public final class Race {
     private static final Duration TURN = Duration.ofMillis(100);
     private static final int WARM_UP_ROUNDS = Integer.getInteger("warmup", 8);
 
+    /** Shared by all races, so that no measured turn has to start threads. */
+    private static final ExecutorService THREADS = Executors.newCachedThreadPool(task -> {
+        Thread thread = new Thread(task, "caller");
+        thread.setDaemon(true);
+        return thread;
+    });
+
     /** One call, which throws if the answer is wrong. */
     @FunctionalInterface
     public interface Work {
@@ -31,7 +38,7 @@ public final class Race {
         void run(int random) throws Exception;
     }
 
-    private record Rival(int threads, Work work, List<Double> rates, Histogram micros) {}
+    private record Rival(int threads, int batch, Work work, List<Double> rates, Histogram micros) {}
 
     private final String title;
     private final int rounds;
@@ -52,29 +59,28 @@ public final class Race {
 
     /** Adds a rival. The first is the one that the others are compared with. */
     public Race add(String name, int threads, Work work) {
-        rivals.put(name, new Rival(threads, work, new ArrayList<>(), new ConcurrentHistogram(60_000_000L, 2)));
+        return add(name, threads, 1, work);
+    }
+
+    /** Adds a rival whose work makes a batch of calls each time. */
+    Race add(String name, int threads, int batch, Work work) {
+        rivals.put(name, new Rival(threads, batch, work, new ArrayList<>(), new ConcurrentHistogram(60_000_000L, 2)));
         return this;
     }
 
     /** Runs the race and prints a line for each rival. */
     public void run() throws InterruptedException, ExecutionException {
-        List<Rival> order = new ArrayList<>(rivals.values());
-        Rival first = order.get(0);
-        ExecutorService threads = Executors.newCachedThreadPool();
-        try {
-            for (int round = -WARM_UP_ROUNDS; round < rounds; round++) {
-                Collections.shuffle(order);
-                for (Rival rival : order) {
-                    if (round == 0) {
-                        rival.rates.clear();
-                        rival.micros.reset();
-                    }
-                    rival.rates.add(turn(rival, threads));
-                }
-            }
-        } finally {
-            threads.shutdown();
-        }
+        warmUp();
+        measure();
+    }
+
+    void warmUp() throws InterruptedException, ExecutionException {
+        runRounds(WARM_UP_ROUNDS);
+    }
+
+    void measure() throws InterruptedException, ExecutionException {
+        runRounds(rounds);
+        Rival first = rivals.values().iterator().next();
         System.out.println(title);
         rivals.forEach((name, rival) -> {
             List<Double> ratios = IntStream.range(0, rounds)
@@ -92,8 +98,22 @@ public final class Race {
         });
     }
 
+    private void runRounds(int count) throws InterruptedException, ExecutionException {
+        List<Rival> order = new ArrayList<>(rivals.values());
+        for (Rival rival : order) {
+            rival.rates.clear();
+            rival.micros.reset();
+        }
+        for (int round = 0; round < count; round++) {
+            Collections.shuffle(order);
+            for (Rival rival : order) {
+                rival.rates.add(turn(rival));
+            }
+        }
+    }
+
     /** Calls a second. */
-    private static double turn(Rival rival, ExecutorService threads) throws InterruptedException, ExecutionException {
+    private static double turn(Rival rival) throws InterruptedException, ExecutionException {
         long start = System.nanoTime();
         long end = start + TURN.toNanos();
         Callable<Long> caller = () -> {
@@ -107,10 +127,10 @@ public final class Race {
             return calls;
         };
         long calls = 0;
-        for (Future<Long> result : threads.invokeAll(Collections.nCopies(rival.threads, caller))) {
+        for (Future<Long> result : THREADS.invokeAll(Collections.nCopies(rival.threads, caller))) {
             calls += result.get();
         }
-        return calls * 1e9 / (System.nanoTime() - start);
+        return calls * rival.batch * 1e9 / (System.nanoTime() - start);
     }
 
     private static double quantile(List<Double> values, double share) {
