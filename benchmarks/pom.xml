@@ -173,6 +173,22 @@
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <!-- The soak shares the model of pool-fastdfs's tests. A test jar would break "mvn compile". -->
+              <compileSourceRoots>
+                <root>${project.build.sourceDirectory}</root>
+                <root>${project.basedir}/../pool-fastdfs/src/test/java</root>
+              </compileSourceRoots>
+              <includes>
+                <include>dev/connpool/benchmarks/**/*.java</include>
+                <include>dev/connpool/fastdfs/model/*.java</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
         <configuration>
           <annotationProcessorPaths combine.children="append">
             <path>

@@ -9,6 +9,7 @@ import dev.connpool.core.CallObserver;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolUnavailableException;
 import dev.connpool.test.EmbeddedSsdb;
+import dev.connpool.test.SsdbDaemon;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -22,6 +23,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -205,7 +207,7 @@ class ReplicationContractTest {
         return nodes.get(node).address();
     }
 
-    private List<SsdbDaemon> realNodes() throws IOException {
+    private List<Real> realNodes() throws IOException {
         assumeTrue(SsdbDaemon.isInstalled(), "ssdb-server is not on PATH");
         SsdbDaemon[] all = new SsdbDaemon[4];
         for (int i = 0; i < all.length; i++) {
@@ -215,7 +217,7 @@ class ReplicationContractTest {
         all[1].follow(all[0], "mirror");
         all[2].follow(all[0], "sync");
         all[3].follow(all[0], "sync");
-        return List.of(all);
+        return Stream.of(all).map(Real::new).toList();
     }
 
     private static List<Embedded> embeddedNodes() {
@@ -224,6 +226,23 @@ class ReplicationContractTest {
         all.subList(1, 4).forEach(all.get(0)::replicateTo);
         all.get(1).replicateTo(all.get(0));
         return all.stream().map(Embedded::new).toList();
+    }
+
+    private record Real(SsdbDaemon server) implements Node {
+        @Override
+        public String address() {
+            return server.address();
+        }
+
+        @Override
+        public void start() {
+            server.start();
+        }
+
+        @Override
+        public void kill() {
+            server.close();
+        }
     }
 
     private record Embedded(EmbeddedSsdb server) implements Node {

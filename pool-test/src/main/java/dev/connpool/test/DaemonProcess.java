@@ -116,7 +116,7 @@ record DaemonProcess(String name, ProcessHandle handle, Path pidFile, String hos
         });
     }
 
-    private static boolean isListening(String host, int port) {
+    static boolean isListening(String host, int port) {
         try (Socket socket = new Socket(host, port)) {
             return true;
         } catch (IOException refused) {

@@ -8,40 +8,88 @@ import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongSupplier;
 
-/** The most connections that one process ever had to one FastDFS server, as the kernel counts them. */
+/** The most connections that a client ever had to one server, as the kernel counts them. */
 final class ConnectionWatch {
     private static final String ESTABLISHED = "01";
+    private static final long PAUSE_MILLIS = 200;
 
-    /** 22122 and 23000, as /proc/net/tcp writes them. */
-    private static final Set<String> SERVER_PORTS = Set.of("566A", "59D8");
+    private final List<Client> clients = new ArrayList<>();
+    private final Map<Tally, Long> most = new ConcurrentHashMap<>();
+    private volatile boolean running = true;
 
-    private final AtomicLong most = new AtomicLong();
+    private record Client(Tally tally, LongSupplier pid, Set<Integer> serverPorts) {}
 
-    long most() {
-        return most.get();
+    /** Adds a process, whose only connections to these ports are those of one client. */
+    void watch(Tally tally, LongSupplier pid, Set<Integer> serverPorts) {
+        clients.add(new Client(tally, pid, serverPorts));
+        most.put(tally, 0L);
     }
 
-    /** A socket that is in the first list and still established in the second was open between the two. */
-    void look(long pid) throws IOException {
-        Set<String> sockets = descriptorsOf(pid);
+    boolean watchUntilStopped() throws IOException, InterruptedException {
+        while (running) {
+            look();
+            Thread.sleep(PAUSE_MILLIS);
+        }
+        return true;
+    }
+
+    void stop() {
+        running = false;
+    }
+
+    void report() {
+        most.forEach((tally, count) -> {
+            tally.count("most connections to one server", count);
+            tally.require("most connections to one server");
+            if (count > Environment.MAX_ACTIVE) {
+                tally.violation("more connections than max-active", count + " to one server");
+            }
+        });
+    }
+
+    /** A socket that is among the descriptors, and still established afterwards, was open between the two readings. */
+    private void look() throws IOException {
+        Map<Long, Set<String>> byProcess = new HashMap<>();
+        Map<Client, Set<String>> descriptors = new HashMap<>();
+        for (Client client : clients) {
+            descriptors.put(
+                    client, byProcess.computeIfAbsent(client.pid().getAsLong(), ConnectionWatch::descriptorsOf));
+        }
+        Map<String, String> remotes = establishedSockets();
+        descriptors.forEach((client, sockets) -> sockets.stream()
+                .map(remotes::get)
+                .filter(remote -> remote != null && client.serverPorts().contains(portOf(remote)))
+                .collect(groupingBy(remote -> remote, counting()))
+                .values()
+                .forEach(count -> most.merge(client.tally(), count, Math::max)));
+    }
+
+    /** The remote address of each, by the name that its descriptor links to. */
+    private static Map<String, String> establishedSockets() throws IOException {
+        Map<String, String> remotes = new HashMap<>();
         for (Path table : List.of(Path.of("/proc/net/tcp"), Path.of("/proc/net/tcp6"))) {
             if (Files.exists(table)) {
                 Files.readAllLines(table).stream()
                         .skip(1)
                         .map(line -> line.strip().split(" +", 11))
-                        .filter(row -> row[3].equals(ESTABLISHED) && sockets.remove("socket:[" + row[9] + "]"))
-                        .map(row -> row[2])
-                        .filter(remote -> SERVER_PORTS.contains(remote.substring(remote.indexOf(':') + 1)))
-                        .collect(groupingBy(remote -> remote, counting()))
-                        .values()
-                        .forEach(count -> most.accumulateAndGet(count, Math::max));
+                        .filter(row -> row[3].equals(ESTABLISHED))
+                        .forEach(row -> remotes.put("socket:[" + row[9] + "]", row[2]));
             }
         }
+        return remotes;
+    }
+
+    private static int portOf(String remote) {
+        return Integer.parseInt(remote.substring(remote.indexOf(':') + 1), 16);
     }
 
     private static Set<String> descriptorsOf(long pid) {

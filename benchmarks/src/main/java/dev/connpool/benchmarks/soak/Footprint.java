@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 record Footprint(long heapKilobytes, long threads, long descriptors) {
     private static final Pattern TOTAL = Pattern.compile("(?m)^Total\\s+\\d+\\s+(\\d+)");
 
-    // Room for the requests in flight, which differ from one reading to the next.
+    // Room for buffers, caches and pool threads, which differ from one reading to the next.
     private static final long HEAP_SLACK_KILOBYTES = 4096;
     private static final long COUNT_SLACK = 10;
 
@@ -34,13 +34,16 @@ record Footprint(long heapKilobytes, long threads, long descriptors) {
         return new Footprint(Long.parseLong(total.group(1)) / 1024, threads, descriptors);
     }
 
+    Footprint without(long heapBytes) {
+        return new Footprint(heapKilobytes - heapBytes / 1024, threads, descriptors);
+    }
+
     /** Compares the medians of the middle and the last third of the readings. The first third is warm-up. */
     static void checkFlat(List<Footprint> readings, Tally tally) {
         if (readings.size() < 3) {
             tally.violation("the run is too short to show a trend", readings.size() + " readings");
             return;
         }
-        System.out.println("\n| Median | Middle third | Last third |\n|---|---|---|");
         check("live heap in KB", readings, Footprint::heapKilobytes, HEAP_SLACK_KILOBYTES, tally);
         check("threads", readings, Footprint::threads, COUNT_SLACK, tally);
         check("file descriptors", readings, Footprint::descriptors, COUNT_SLACK, tally);
@@ -51,7 +54,8 @@ record Footprint(long heapKilobytes, long threads, long descriptors) {
         int count = readings.size();
         long middle = median(readings.subList(count / 3, 2 * count / 3), measure);
         long last = median(readings.subList(2 * count / 3, count), measure);
-        System.out.println("| " + name + " | " + middle + " | " + last + " |");
+        tally.count(name + ", middle third", middle);
+        tally.count(name + ", last third", last);
         if (last > middle + slack) {
             tally.violation(name + " grew", "from " + middle + " to " + last);
         }

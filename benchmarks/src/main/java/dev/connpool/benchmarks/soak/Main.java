@@ -1,139 +1,93 @@
 package dev.connpool.benchmarks.soak;
 
-import dev.connpool.benchmarks.sample.SampleProcess;
 import dev.connpool.test.FastDfsDaemons;
+import dev.connpool.test.RedisDaemon;
+import dev.connpool.test.SsdbDaemon;
+import dev.connpool.test.jdbc.DatabaseProduct;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.SplittableRandom;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
+import java.util.logging.FileHandler;
+import java.util.logging.LogManager;
+import java.util.logging.Logger;
+import java.util.logging.SimpleFormatter;
 import org.springframework.boot.convert.DurationStyle;
 import org.springframework.util.FileSystemUtils;
 
-/** {@code benchmarks/run soak [DURATION [SEED]]}, 15m and 1 by default. It exits with 1 if a promise is broken. */
+/** {@code benchmarks/run soak [DURATION [SEED [SCENARIO...]]]}. It exits with 1 if a promise is broken. */
 public final class Main {
-    private static final int MAX_ACTIVE = 4;
-    private static final int WORKERS = 32;
-    private static final long PAUSE_MILLIS = 40;
-    private static final long WATCH_MILLIS = 200;
-    private static final long CALM_MILLIS = 2000;
-
-    private final Tally tally = new Tally();
-    private final ConnectionWatch connections = new ConnectionWatch();
-    private final List<Footprint> footprints = new ArrayList<>();
-    private final ExecutorService threads = Executors.newCachedThreadPool();
-    private final List<Future<?>> loops = new ArrayList<>();
-    private volatile boolean running = true;
-
-    private interface Step {
-        void run() throws IOException;
-    }
+    private static final List<String> SCENARIOS = List.of("fastdfs", "sample", "jdbc", "redis", "ssdb", "async");
 
     private Main() {}
 
-    /** Runs the soak and prints its counts. */
+    /** Runs the soak, by default for 15 minutes with seed 1 and every scenario, and prints its counts. */
     public static void main(String[] args) throws Exception {
-        if (!FastDfsDaemons.isInstalled() || (args.length > 0 && !args[0].matches("\\d+[smh]"))) {
-            System.err.println("usage: benchmarks/run soak [DURATION [SEED]], with a duration such as 90s or 15m,"
-                    + " and fdfs_trackerd, fdfs_storaged and fdfs_monitor on PATH");
-            System.exit(2);
+        List<String> names = args.length > 2 ? List.of(args).subList(2, args.length) : SCENARIOS;
+        if ((args.length > 0 && !args[0].matches("\\d+[smh]"))
+                || (args.length > 1 && !args[1].matches("\\d{1,18}"))
+                || !SCENARIOS.containsAll(names)) {
+            refuse("usage: benchmarks/run soak [DURATION [SEED [SCENARIO...]]], with a duration such as 90s or 15m,"
+                    + " and scenarios from " + SCENARIOS);
         }
+        names.forEach(Main::requireServers);
         Duration length = DurationStyle.SIMPLE.parse(args.length > 0 ? args[0] : "15m");
         long seed = args.length > 1 ? Long.parseLong(args[1]) : 1;
         Path folder = Files.createTempDirectory("connpool-soak");
+        logTo(folder.resolve("log"));
         System.out.println("Soaking for " + length.toSeconds() + " s with seed " + seed + " in " + folder);
 
-        if (new Main().soak(folder, length, seed)) {
+        boolean passed;
+        try (Environment environment = new Environment(folder, seed)) {
+            List<Scenario> scenarios = new ArrayList<>();
+            for (String name : names) {
+                scenarios.add(start(name, environment));
+            }
+            passed = new Soak(scenarios, environment).run(length);
+        }
+        if (passed) {
             FileSystemUtils.deleteRecursively(folder);
-            System.out.println("\nPASSED");
-        } else {
-            System.out.println("\nFAILED. The logs and files are kept in " + folder);
-            System.exit(1);
         }
+        System.out.println(passed ? "\nPASSED" : "\nFAILED. The logs and files are kept in " + folder);
+        System.exit(passed ? 0 : 1);
     }
 
-    private boolean soak(Path folder, Duration length, long seed) throws Exception {
-        try (var cluster = FastDfsDaemons.start(folder, System.getProperty("net", "127.0.30"), 2, 3, Map.of());
-                var steady = instance(folder.resolve("steady"), cluster);
-                var restarted = instance(folder.resolve("restarted"), cluster)) {
-            Traffic traffic = new Traffic(List.of(steady.api(), restarted.api()), tally);
-            SplittableRandom seeds = new SplittableRandom(seed);
-            for (int i = 0; i < WORKERS; i++) {
-                SplittableRandom random = seeds.split();
-                repeat(PAUSE_MILLIS, () -> traffic.step(random));
-            }
-            repeat(WATCH_MILLIS, () -> connections.look(steady.pid()));
-            repeat(WATCH_MILLIS, () -> connections.look(restarted.pid()));
-
-            causeFaults(new Faults(cluster, restarted, traffic, seed), steady, length);
-            running = false;
-            for (Future<?> loop : loops) {
-                loop.get();
-            }
-            traffic.readAll();
-        } catch (IOException | IllegalStateException e) {
-            tally.violation("a node or an instance did not come up", e.toString());
-        } finally {
-            threads.shutdownNow();
-        }
-        return report();
-    }
-
-    private static SampleProcess instance(Path folder, FastDfsDaemons cluster)
-            throws IOException, InterruptedException {
-        return new SampleProcess(
-                folder,
-                "96m",
-                "pool.fastdfs.trackers=" + cluster.trackerAddresses(),
-                "pool.fastdfs.network-timeout=3s",
-                "pool.max-active=" + MAX_ACTIVE);
-    }
-
-    private void causeFaults(Faults faults, SampleProcess steady, Duration length)
-            throws IOException, InterruptedException {
-        long start = System.nanoTime();
-        Thread.sleep(CALM_MILLIS);
-        while (System.nanoTime() - start < length.toNanos()) {
-            String fault = faults.next();
-            tally.count("fault: " + fault);
-            Thread.sleep(CALM_MILLIS);
-            Footprint footprint = Footprint.of(steady.pid());
-            footprints.add(footprint);
-            System.out.println(TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start) + " s: " + fault + "; "
-                    + tally.countOf(Traffic.UPLOADED) + " uploads so far; " + footprint);
-        }
-    }
-
-    private void repeat(long pauseMillis, Step step) {
-        Callable<Boolean> loop = () -> {
-            while (running) {
-                step.run();
-                Thread.sleep(pauseMillis);
-            }
-            return true;
+    private static Scenario start(String name, Environment environment) throws Exception {
+        return switch (name) {
+            case "fastdfs" -> new FastDfsScenario(environment);
+            case "sample" -> new SampleScenario(environment);
+            case "jdbc" -> new JdbcScenario(environment);
+            case "redis" -> new RedisScenario(environment);
+            case "ssdb" -> new SsdbScenario(environment);
+            default -> new AsyncScenario(environment);
         };
-        loops.add(threads.submit(loop));
     }
 
-    private boolean report() {
-        Footprint.checkFlat(footprints, tally);
-        System.out.println(
-                "\nMost connections from one instance to one server: " + connections.most() + " of " + MAX_ACTIVE);
-        if (connections.most() > MAX_ACTIVE) {
-            tally.violation("an instance exceeded max-active", connections.most() + " connections");
+    private static void requireServers(String scenario) {
+        String missing = switch (scenario) {
+            case "fastdfs", "sample" ->
+                FastDfsDaemons.isInstalled() ? "" : "fdfs_trackerd, fdfs_storaged and fdfs_monitor";
+            case "jdbc" -> DatabaseProduct.POSTGRESQL.isInstalled() ? "" : "postgres";
+            case "ssdb" -> SsdbDaemon.isInstalled() ? "" : "ssdb-server";
+            default -> RedisDaemon.isInstalled() ? "" : "redis-server";
+        };
+        if (!missing.isEmpty()) {
+            refuse("The scenario " + scenario + " needs " + missing + " on PATH");
         }
-        if (connections.most() == 0 || tally.countOf(Traffic.UPLOADED) == 0) {
-            tally.violation("nothing was tested", "no connection or no upload was seen");
-        }
-        tally.print();
-        return tally.isClean();
+    }
+
+    private static void refuse(String message) {
+        System.err.println(message);
+        System.exit(2);
+    }
+
+    /** The pools warn of every outage. The faults and all violations go to the same file. */
+    private static void logTo(Path file) throws IOException {
+        LogManager.getLogManager().reset();
+        FileHandler handler = new FileHandler(file.toString());
+        handler.setFormatter(new SimpleFormatter());
+        Logger.getLogger("").addHandler(handler);
     }
 }

@@ -1,26 +1,58 @@
 package dev.connpool.benchmarks.soak;
 
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.logging.Logger;
 
-/** What happened in a soak, and which of it breaks a promise. */
+/** What happened in one scenario, and which of it breaks a promise. */
 final class Tally {
+    private static final Logger LOG = Logger.getLogger(Tally.class.getName());
+
+    private final String name;
     private final Map<String, Long> counts = new ConcurrentSkipListMap<>();
     private final Map<String, String> violations = new ConcurrentHashMap<>();
 
-    void count(String event) {
-        counts.merge(event, 1L, Long::sum);
+    Tally(String name) {
+        this.name = name;
     }
 
-    /** Counts a broken promise, and keeps the first example of its kind. */
+    String name() {
+        return name;
+    }
+
+    void count(String event) {
+        count(event, 1);
+    }
+
+    void count(String event, long times) {
+        counts.merge(event, times, Long::sum);
+    }
+
+    /** Counts and logs a broken promise, and keeps the first example of its kind for the report. */
     void violation(String kind, String example) {
         count("VIOLATION: " + kind);
-        violations.putIfAbsent(kind, example);
+        LOG.severe("VIOLATION in " + name + ": " + kind + ": " + example);
+        if (violations.putIfAbsent(kind, example) == null) {
+            System.out.println("VIOLATION in " + name + ": " + kind);
+        }
     }
 
-    long countOf(String event) {
-        return counts.getOrDefault(event, 0L);
+    void violation(String kind, Throwable example) {
+        StringWriter trace = new StringWriter();
+        example.printStackTrace(new PrintWriter(trace));
+        violation(kind, trace.toString());
+    }
+
+    /** A client that refused every call would break no other promise. */
+    void require(String... events) {
+        for (String event : events) {
+            if (counts.getOrDefault(event, 0L) == 0) {
+                violation("a kind of call was never tested", event);
+            }
+        }
     }
 
     boolean isClean() {
@@ -28,7 +60,7 @@ final class Tally {
     }
 
     void print() {
-        System.out.println("\n| Event | Count |\n|---|---|");
+        System.out.println("\n| " + name + " | Count |\n|---|---|");
         counts.forEach((event, count) -> System.out.println("| " + event + " | " + count + " |"));
         violations.forEach((kind, example) -> System.out.println("\n" + kind + ", first: " + example));
     }

@@ -1,4 +1,4 @@
-/** Drives two instances of the sample against a real cluster while its nodes fail. Linux only. */
+/** Drives every client against real servers while those fail, and checks what the servers end up with. Linux only. */
 @NullMarked
 package dev.connpool.benchmarks.soak;
 

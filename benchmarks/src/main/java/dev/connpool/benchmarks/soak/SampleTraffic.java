@@ -1,6 +1,7 @@
 package dev.connpool.benchmarks.soak;
 
 import dev.connpool.benchmarks.sample.FileApi;
+import dev.connpool.test.StorageCopies;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -9,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
@@ -18,9 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Uploads, reads and deletes through the instances, and compares every byte that comes back. A file is deleted only
  * after it was read whole, so each acknowledged upload is proved readable, then or at the end.
  */
-final class Traffic {
-    static final String UPLOADED = "upload: ok";
-
+final class SampleTraffic {
     private static final int LIVE_FILES = 1000;
     private static final int LARGEST_SIZE_BITS = 22;
     private static final int RECENT_FILES = 20;
@@ -40,7 +40,7 @@ final class Traffic {
         void run() throws IOException;
     }
 
-    Traffic(List<FileApi> instances, Tally tally) {
+    SampleTraffic(List<FileApi> instances, Tally tally) {
         this.instances = instances;
         this.tally = tally;
     }
@@ -50,7 +50,7 @@ final class Traffic {
         restarting = instance;
     }
 
-    void step(SplittableRandom random) {
+    void step(Random random) {
         FileApi api = instances.get(random.nextInt(instances.size()));
         switch (random.nextInt(5)) {
             case 0 -> upload(api, random.nextLong());
@@ -74,6 +74,20 @@ final class Traffic {
             for (FileApi api : instances) {
                 if (!read("final download", api, file, 0)) {
                     tally.violation("an acknowledged upload is unreadable at the end", file.id());
+                }
+            }
+        }
+    }
+
+    /** A killed storage never passes on the uploads of its last second, so a copy may be missing, but never wrong. */
+    void compareCopies(List<? extends StorageCopies> storages) {
+        for (Upload file : live) {
+            byte[] expected = content(file.seed());
+            for (StorageCopies storage : storages) {
+                Optional<byte[]> copy = storage.content(file.id());
+                tally.count(copy.isPresent() ? "copies compared" : "copies missing");
+                if (!Arrays.equals(copy.orElse(expected), expected)) {
+                    tally.violation("a copy on disk differs from the upload", file.id() + " on " + storage);
                 }
             }
         }
@@ -146,7 +160,7 @@ final class Traffic {
         }
     }
 
-    private Optional<Upload> pick(SplittableRandom random, int newest) {
+    private Optional<Upload> pick(Random random, int newest) {
         synchronized (live) {
             int range = Math.min(newest, live.size());
             return range == 0 ? Optional.empty() : Optional.of(live.get(live.size() - 1 - random.nextInt(range)));

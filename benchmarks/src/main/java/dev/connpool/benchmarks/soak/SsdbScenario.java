@@ -1,0 +1,102 @@
+package dev.connpool.benchmarks.soak;
+
+import dev.connpool.core.PoolException;
+import dev.connpool.ssdb.SsdbClient;
+import dev.connpool.ssdb.SsdbException;
+import dev.connpool.test.SsdbDaemon;
+import java.io.IOException;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+
+/** More callers than connections, so that calls share them: writes, pipelines, and reads that must get their own value. */
+final class SsdbScenario extends SingleServerScenario {
+    private static final String WRITES = "writes";
+    private static final int VALUES = 100;
+
+    private final SsdbDaemon server;
+    private final SsdbClient ssdb;
+
+    SsdbScenario(Environment environment) throws IOException {
+        this(environment, environment.closeAtEnd(new SsdbDaemon(environment.folder.resolve("ssdb"))));
+    }
+
+    private SsdbScenario(Environment environment, SsdbDaemon server) {
+        super("ssdb", server.address(), environment);
+        this.server = server;
+        server.start();
+        ssdb = environment.closeAtEnd(SsdbClient.builder()
+                .address(proxy.address())
+                .networkTimeout(Environment.NETWORK_TIMEOUT)
+                .pool(Environment.POOL)
+                .build());
+        for (int i = 0; i < VALUES; i++) {
+            ssdb.set("value" + i, value(i));
+        }
+    }
+
+    /** Every tenth is too large to share a connection. */
+    private static String value(int index) {
+        return (index + ",").repeat(index % 10 == 0 ? 50_000 : 5);
+    }
+
+    @Override
+    void call(int worker, Random random) {
+        int index = random.nextInt(VALUES);
+        List<Long> writes = Stream.generate(ledger::next)
+                .limit(random.nextBoolean() ? 0 : random.nextInt(1, 3))
+                .toList();
+        try {
+            switch (writes.size()) {
+                case 0 -> expectValue(index, ssdb.get("value" + index).orElse(""));
+                case 1 -> ssdb.qpushBack(WRITES, writes.get(0).toString());
+                default ->
+                    expectValue(
+                            index,
+                            ssdb.pipeline()
+                                    .request("qpush_back", WRITES, writes.get(0))
+                                    .request("get", "value" + index)
+                                    .request("qpush_back", WRITES, writes.get(1))
+                                    .execute()
+                                    .get(1)
+                                    .text()
+                                    .orElse(""));
+            }
+            writes.forEach(ledger::acknowledged);
+        } catch (SsdbException | PoolException e) {
+            if (e instanceof SsdbException failure && failure.isOutcomeUnknown()) {
+                writes.forEach(ledger::unknown);
+            }
+            tally.count("calls failed");
+        }
+    }
+
+    private void expectValue(int index, String actual) {
+        expect(true, value(index).equals(actual), "whether value " + index + " is its own");
+        tally.count("values read");
+    }
+
+    @Override
+    List<Long> takeWrites() {
+        try (SsdbClient direct = SsdbClient.builder().address(server.address()).build()) {
+            return direct.qpopFront(WRITES, Integer.MAX_VALUE).stream()
+                    .map(Long::valueOf)
+                    .toList();
+        }
+    }
+
+    @Override
+    SsdbClient client() {
+        return ssdb;
+    }
+
+    @Override
+    void stopServer() {
+        server.close();
+    }
+
+    @Override
+    void startServer() {
+        server.start();
+    }
+}
