@@ -67,7 +67,14 @@ public final class FastDfsDaemons implements AutoCloseable {
         }
         Runtime.getRuntime().addShutdownHook(cluster.killAtExit);
         try {
-            cluster.nodes().forEach(Daemon::start);
+            cluster.trackers.forEach(Daemon::start);
+            for (Daemon storage : cluster.storages) {
+                // Storages that first join several trackers at the same moment can wait for their first sync for ever.
+                if (trackers > 1) {
+                    cluster.awaitActive();
+                }
+                storage.start();
+            }
             cluster.awaitActive();
             return cluster;
         } catch (RuntimeException e) {
