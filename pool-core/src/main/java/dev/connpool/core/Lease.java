@@ -25,6 +25,12 @@ public interface Lease<C> extends AutoCloseable {
     /** Says that this lease is meant to last, as for a subscription, so that it is not reported or closed as a leak. */
     default void expectLongUse() {}
 
+    /**
+     * Counts this lease as a leak now, for a client that has found its borrower gone. It logs nothing, and the lease
+     * must still be ended. No lease is counted twice.
+     */
+    default void reportLeak() {}
+
     /** Whether this failure calls for {@link #discard}, in the judgement of {@link ConnectionFactory#isBroken}. */
     boolean isBrokenBy(Throwable failure);
 

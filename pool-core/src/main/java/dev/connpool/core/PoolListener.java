@@ -31,6 +31,6 @@ public interface PoolListener {
     /** A borrower got a {@link PoolTimeoutException}. */
     default void timedOut(ConnectionPool<?> pool) {}
 
-    /** A lease has been held for {@code leak-threshold}. */
+    /** A lease has been held for {@code leak-threshold}, or was {@linkplain Lease#reportLeak reported}. */
     default void leaked(ConnectionPool<?> pool, HeldLease lease) {}
 }

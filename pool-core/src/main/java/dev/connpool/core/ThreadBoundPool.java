@@ -170,6 +170,13 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
         }
 
         @Override
+        public void reportLeak() {
+            if (!ended) {
+                lease.reportLeak();
+            }
+        }
+
+        @Override
         public boolean isEvicted() {
             return !ended && lease.isEvicted();
         }

@@ -201,6 +201,26 @@ class HousekeepingTest extends PoolFixture {
     }
 
     @Test
+    void aLeaseIsCountedAsALeakOnceWhoeverFindsIt() {
+        start(sized(1, 1).leakThreshold(ofSeconds(2)));
+        try (Lease<Connection> reportedFirst = pool.acquire()) {
+            reportedFirst.reportLeak();
+            reportedFirst.reportLeak();
+            assertThat(stats().leaks()).isOne();
+            clock.advance(ofSeconds(3));
+            assertThat(stats().leaks()).isOne();
+        }
+        try (Lease<Connection> overdueFirst = pool.acquire()) {
+            clock.advance(ofSeconds(3));
+            overdueFirst.reportLeak();
+        }
+        Lease<Connection> ended = pool.acquire();
+        ended.close();
+        ended.reportLeak();
+        assertThat(stats().leaks()).isEqualTo(2);
+    }
+
+    @Test
     void aLeaseThatIsMeantToLastIsNoLeakButTheNextOnItsConnectionIs() {
         start(sized(1, 1).leakThreshold(ofSeconds(2)).closeLeaks(true));
         try (Lease<Connection> subscription = pool.acquire()) {

@@ -84,7 +84,7 @@ final class ConnectionSet<C> {
     /** A leaked connection does not count: it is never validated, so it says nothing about the server. */
     boolean hasLiveConnection() {
         for (int i = 0; i < table.size(); i++) {
-            if (!table.get(i).history.leakReported) {
+            if (!table.get(i).history.leakReported()) {
                 return true;
             }
         }

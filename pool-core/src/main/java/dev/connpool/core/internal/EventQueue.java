@@ -140,6 +140,11 @@ final class EventQueue {
         });
     }
 
+    /** A leak that its finder logs. */
+    void abandoned(HeldLease lease) {
+        afterEarlierEvents(() -> tellAll(listener -> listener.leaked(pool, lease)));
+    }
+
     void drainTimedOut(int leases) {
         afterEarlierEvents(
                 () -> log(Level.WARNING, " closes " + leases + " connection(s) still in use after drain-timeout"));

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds out what the passing of time means for each connection, and reports that to the pool.
@@ -220,6 +221,19 @@ final class Housekeeper<C> {
                 .toList();
     }
 
+    /** Describes a lease whose borrower is gone, or gives null if it has ended or is already known as a leak. */
+    @Nullable
+    HeldLease noteAbandoned(Slot<C> slot, long activity, long now) {
+        SlotHistory history = slot.history;
+        if (slot.activity() != activity || history.leakedActivity == activity) {
+            return null;
+        }
+        history.leakedActivity = activity;
+        return history.activity == activity
+                ? heldLease(slot, now)
+                : new StatsSnapshot.LongLease(Duration.ZERO, List.of());
+    }
+
     /** Ticks fall on multiples of their period, so that many pools wake the timer once. */
     private long tickAfter(long time) {
         return time + tickNanos - Math.floorMod(time, tickNanos);
@@ -236,7 +250,6 @@ final class Housekeeper<C> {
         history.activity = activity;
         history.unchangedSince = now;
         history.workedAt = history.workedAt - previousTickAt > 0 ? history.workedAt : previousTickAt;
-        history.leakReported = false;
         history.resetSeen = false;
         return true;
     }
@@ -254,12 +267,12 @@ final class Housekeeper<C> {
             } else if (passed(history.resettingSince, settings.openTimeout(), now)) {
                 findings.resetHung(slot, history.activity);
             }
-        } else if (!history.leakReported
+        } else if (!history.leakReported()
                 && slot.longUse != history.activity
                 && passed(history.unchangedSince, settings.leakThreshold(), now)) {
             HeldLease lease = heldLease(slot, now);
             findings.leaked(slot, history.activity, lease);
-            history.leakReported = true;
+            history.leakedActivity = history.activity;
             tracing = lease.borrowedAt().isEmpty();
             tracingSince = now;
         }

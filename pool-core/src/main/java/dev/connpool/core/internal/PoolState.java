@@ -624,6 +624,16 @@ final class PoolState<C> implements EventScope {
         });
     }
 
+    void reportLeak(Slot<C> slot, long activity) {
+        update(() -> {
+            HeldLease lease = housekeeper.noteAbandoned(slot, activity, now);
+            if (lease != null) {
+                leakCount++;
+                events.abandoned(lease);
+            }
+        });
+    }
+
     // Reports.
 
     synchronized PoolStats stats() {

@@ -16,9 +16,15 @@ final class SlotHistory {
     /** The tick that first saw the present reset running. */
     long resettingSince;
 
+    /** The {@link Slot#activity} of the last lease that was reported as a leak. */
+    long leakedActivity = -1;
+
     boolean resetSeen;
-    boolean leakReported;
     boolean expiryReported;
+
+    boolean leakReported() {
+        return leakedActivity == activity;
+    }
 
     boolean wasInUse() {
         return (activity & 1) == 1;

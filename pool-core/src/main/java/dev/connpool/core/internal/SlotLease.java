@@ -49,6 +49,14 @@ final class SlotLease<C> implements Lease<C> {
     }
 
     @Override
+    public void reportLeak() {
+        long activity = slot.activity();
+        if (!ended) {
+            pool.state.reportLeak(slot, activity);
+        }
+    }
+
+    @Override
     public boolean isBrokenBy(Throwable failure) {
         if (ended) {
             return true;

@@ -37,6 +37,11 @@ final class MemberLease<K, C> implements Lease<C> {
     }
 
     @Override
+    public void reportLeak() {
+        lease.reportLeak();
+    }
+
+    @Override
     public boolean isEvicted() {
         return lease.isEvicted();
     }
