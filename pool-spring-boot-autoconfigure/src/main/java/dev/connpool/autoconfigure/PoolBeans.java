@@ -32,6 +32,11 @@ final class PoolBeans implements DestructionAwareBeanPostProcessor {
         changeListener = listener;
     }
 
+    /** Renaming every pool as each is destroyed would take quadratic time, and nobody looks any more. */
+    void stopReportingChanges() {
+        changeListener = () -> {};
+    }
+
     /** Those that exist now, by bean name and in order of creation. */
     Map<String, PoolOwner> present() {
         synchronized (byBeanName) {

@@ -89,6 +89,7 @@ final class PoolLifecycle implements SmartLifecycle, ApplicationListener<Context
     public void destroy() {
         Map<String, PoolOwner> owners = toDrain;
         if (owners != null) {
+            beans.stopReportingChanges();
             together("drain", owners, PoolOwner::closeAsync);
         }
     }

@@ -1,7 +1,5 @@
 package dev.connpool.autoconfigure;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.connpool.autoconfigure.PoolBindHandlerAdvisor.LenientValues;
 import dev.connpool.core.BalancedPool;
 import dev.connpool.core.InvalidSettingException;
@@ -10,7 +8,6 @@ import dev.connpool.core.PoolOwner;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolUnavailableException;
 import dev.connpool.core.ServerAddress;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,14 +16,12 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.BindHandler;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.core.env.Environment;
 
 /**
@@ -41,7 +36,7 @@ public final class PoolSettingsBinder {
     private final PoolProperties shared;
     private final KnownKeys keys;
     private final Set<String> instanceSections = ConcurrentHashMap.newKeySet();
-    private final Map<String, Bound> byPoolName = new ConcurrentHashMap<>();
+    private final Map<String, Applied> byPoolName = new ConcurrentHashMap<>();
     private final Map<String, ServerList> serverLists = new ConcurrentHashMap<>();
     private volatile SettingsValidator validator;
 
@@ -81,9 +76,9 @@ public final class PoolSettingsBinder {
      */
     public <T extends PoolOwner> T create(ClientProperties properties, Function<PoolSettings, T> creator) {
         String section = keys.sectionOf(properties.getClass());
-        Bound bound = new Bound(section, merge(section, shared, properties));
-        T client = start(bound, creator);
-        byPoolName.put(client.name(), bound);
+        Applied applied = new Applied(section, merge(section, shared, properties));
+        T client = start(applied, creator);
+        byPoolName.put(client.name(), applied);
         return client;
     }
 
@@ -97,24 +92,16 @@ public final class PoolSettingsBinder {
     }
 
     <T extends PoolOwner> T createInstance(String name, Function<PoolSettings, T> creator) {
-        Bound bound = bindInstance(name);
-        List<ConfigurationProperty> servers = written(bound.section(), "servers");
-        if (!servers.isEmpty()) {
-            throw new PoolConfigurationException(
-                    "The bean '" + name
-                            + "' is a ConnectionFactory, which has one server of its own, but it is given servers:",
-                    servers,
-                    "Declare the bean as a ConnectionFactoryProvider, or remove the setting.",
-                    null);
-        }
-        return start(bound, creator);
+        Applied applied = bindInstance(name);
+        reports().refuseServers(name, applied.section());
+        return start(applied, creator);
     }
 
     <C> BalancedPool<ServerAddress, C> createBalanced(String name, ConnectionFactoryProvider<C> provider) {
-        Bound bound = bindInstance(name);
-        InstanceProperties own = bind(bound.section(), InstanceProperties.class);
+        Applied applied = bindInstance(name);
+        InstanceProperties own = bind(applied.section(), InstanceProperties.class);
         BalancedPool<ServerAddress, C> pool = start(
-                bound,
+                applied,
                 settings -> BalancedPool.<ServerAddress, C>builder(name, serversOf(own, provider), provider::factoryFor)
                         .settings(settings)
                         .policy(own.getPolicy())
@@ -139,25 +126,25 @@ public final class PoolSettingsBinder {
         }
     }
 
-    private Bound bindInstance(String name) {
+    private Applied bindInstance(String name) {
         String section = keys.instanceSection(name);
         instanceSections.add(section);
         // Bound by name: as keys of a map, my-cache, myCache and a variable's MY_CACHE would be three pools.
-        Bound bound = new Bound(section, merge(section, shared, bind(section)));
-        byPoolName.put(name, bound);
-        return bound;
+        Applied applied = new Applied(section, merge(section, shared, bind(section)));
+        byPoolName.put(name, applied);
+        return applied;
     }
 
     /** During start-up a pool opens its first connections in the background, and {@link #finishStartUp} waits for all. */
-    private <T extends PoolOwner> T start(Bound bound, Function<PoolSettings, T> creator) {
+    private <T extends PoolOwner> T start(Applied applied, Function<PoolSettings, T> creator) {
         if (started) {
-            return reporting(bound.section(), () -> creator.apply(bound.settings()));
+            return reports().translating(applied.section(), () -> creator.apply(applied.settings()));
         }
-        PoolSettings suspended = bound.settings().toBuilder().suspended(true).build();
-        T owner = reporting(bound.section(), () -> creator.apply(suspended));
-        // Otherwise a pool that is created from these settings would never start.
+        PoolSettings suspended = applied.settings().toBuilder().suspended(true).build();
+        T owner = reports().translating(applied.section(), () -> creator.apply(suspended));
+        // The owner's settings are public, and a pool that is created from suspended ones would never start.
         owner.reconfigure(owner.settings().toBuilder().suspended(false).build());
-        starting.put(owner.resume(), bound.section());
+        starting.put(owner.resume(), applied.section());
         return owner;
     }
 
@@ -174,7 +161,7 @@ public final class PoolSettingsBinder {
                 PoolSettings after = merge(section, bind(keys.sharedSection()), bind(section));
                 rebindServers(name, section);
                 apply.accept(name, new SettingsChange(before.settings(), after));
-                byPoolName.put(name, new Bound(section, after));
+                byPoolName.put(name, new Applied(section, after));
             } catch (PoolConfigurationException | BindException | InvalidSettingException | PoolException e) {
                 LOG.warn("Pool '" + name + "' keeps its settings. " + e.getMessage());
             }
@@ -186,17 +173,11 @@ public final class PoolSettingsBinder {
         PoolSettings.Builder builder = PoolSettings.builder();
         inherited.applyTo(builder);
         own.applyTo(builder);
-        return reporting(section, builder::build);
+        return reports().translating(section, builder::build);
     }
 
-    private <T> T reporting(String section, Supplier<T> work) {
-        try {
-            return work.get();
-        } catch (InvalidSettingException e) {
-            throw invalid(section, e);
-        } catch (PoolUnavailableException e) {
-            throw unreachable(section, e);
-        }
+    private FailureReports reports() {
+        return new FailureReports(keys, validator);
     }
 
     private PoolSettingsProperties bind(String section) {
@@ -207,39 +188,6 @@ public final class PoolSettingsBinder {
         return Binder.get(environment).bindOrCreate(section, Bindable.of(type), new LenientValues(BindHandler.DEFAULT));
     }
 
-    private PoolConfigurationException invalid(String section, InvalidSettingException failure) {
-        String names = failure.settings().stream()
-                .map(setting -> sectionThatSets(setting, section) + "." + setting)
-                .collect(joining(" or "));
-        List<ConfigurationProperty> places = failure.settings().stream()
-                .flatMap(setting -> written(sectionThatSets(setting, section), setting).stream())
-                .toList();
-        return new PoolConfigurationException(
-                "Invalid " + names + ": " + failure.getMessage(), places, "Change " + names + ".", failure);
-    }
-
-    private PoolConfigurationException unreachable(String section, PoolUnavailableException failure) {
-        String requiredIn = sectionThatSets("required", section);
-        List<ConfigurationProperty> places = new ArrayList<>(written(requiredIn, "required"));
-        places.addAll(validator.written(key -> key.isIn(section) && !keys.isInherited(key)));
-        return new PoolConfigurationException(
-                "A required server cannot be reached: " + failure.getMessage(),
-                places,
-                "Start the server or correct its address. To start without it and keep trying, set " + requiredIn
-                        + ".required to false.",
-                failure);
-    }
-
-    private String sectionThatSets(String setting, String section) {
-        boolean inherited = written(section, setting).isEmpty()
-                && !written(keys.sharedSection(), setting).isEmpty();
-        return inherited ? keys.sharedSection() : section;
-    }
-
-    private List<ConfigurationProperty> written(String section, String setting) {
-        return validator.written(key -> key.isIn(section) && key.setting().equals(setting));
-    }
-
     /** Once every pool of the start-up exists, waits until their first connections are open or have failed. */
     void finishStartUp() {
         started = true;
@@ -248,14 +196,16 @@ public final class PoolSettingsBinder {
             try {
                 opening.join();
             } catch (CompletionException e) {
-                throw e.getCause() instanceof PoolUnavailableException cause ? unreachable(section, cause) : e;
+                throw e.getCause() instanceof PoolUnavailableException cause
+                        ? reports().unreachable(section, cause)
+                        : e;
             }
         });
         starting.clear();
     }
 
     /** The settings that a pool was given, and where it reads them. */
-    private record Bound(String section, PoolSettings settings) {}
+    private record Applied(String section, PoolSettings settings) {}
 
     /** A balanced pool, and its servers as they were last written. */
     private record ServerList(

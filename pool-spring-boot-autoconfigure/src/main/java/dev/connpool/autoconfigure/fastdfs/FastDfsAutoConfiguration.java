@@ -40,7 +40,7 @@ public final class FastDfsAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean
     @ConditionalOnPoolProperty(value = FastDfsProperties.PREFIX + ".enabled", matchIfMissing = true)
-    @Conditional(Wanted.class)
+    @Conditional(OnFastDfsWantedCondition.class)
     FastDfsClient fastDfsClient(
             FastDfsProperties properties,
             PoolSettingsBinder binder,
@@ -77,9 +77,9 @@ public final class FastDfsAutoConfiguration {
         return new LeftoverKeys(environment, details.stream().findAny().isPresent());
     }
 
-    static final class Wanted extends AnyNestedCondition {
+    static final class OnFastDfsWantedCondition extends AnyNestedCondition {
 
-        Wanted() {
+        OnFastDfsWantedCondition() {
             super(ConfigurationPhase.REGISTER_BEAN);
         }
 
@@ -93,6 +93,6 @@ public final class FastDfsAutoConfiguration {
         static final class Details {}
 
         @ConditionalOnMissingBean({ConnectionFactory.class, ConnectionFactoryProvider.class, PoolOwner.class})
-        static final class NothingElse {}
+        static final class NothingElseIsPooled {}
     }
 }

@@ -41,7 +41,7 @@ public final class SsdbAutoConfiguration {
 
         @Bean
         @ConditionalOnMissingBean
-        @Conditional(Wanted.class)
+        @Conditional(OnAddressCondition.class)
         SsdbClient ssdbClient(
                 SsdbProperties properties,
                 PoolSettingsBinder binder,
@@ -90,9 +90,9 @@ public final class SsdbAutoConfiguration {
         }
     }
 
-    static final class Wanted extends AnyNestedCondition {
+    static final class OnAddressCondition extends AnyNestedCondition {
 
-        Wanted() {
+        OnAddressCondition() {
             super(ConfigurationPhase.REGISTER_BEAN);
         }
 

@@ -38,16 +38,16 @@ public final class FastDfsWebFluxAutoConfiguration {
 
     /**
      * Has the order of Boot's error page, and is registered just before it. So the application's handlers come first,
-     * and Boot renders the verdict.
+     * and Boot renders the status.
      */
     @Bean
     @Order(-1)
     WebExceptionHandler fastDfsFailureHandler() {
         return (exchange, thrown) -> {
             ServerHttpResponse response = exchange.getResponse();
-            Throwable verdict =
+            Throwable translated =
                     response.isCommitted() ? null : HttpFailure.translate(thrown, response.getHeaders()::set);
-            return Mono.error(verdict == null ? thrown : verdict);
+            return Mono.error(translated == null ? thrown : translated);
         };
     }
 }

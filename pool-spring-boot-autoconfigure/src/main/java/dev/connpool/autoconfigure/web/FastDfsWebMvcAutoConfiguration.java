@@ -30,8 +30,8 @@ public final class FastDfsWebMvcAutoConfiguration {
     }
 
     @Bean
-    HandlerExceptionResolver fastDfsBrokenDownloadResolver() {
-        return new BrokenDownloadResolver();
+    HandlerExceptionResolver fastDfsIncompleteDownloadResolver() {
+        return new IncompleteDownloadResolver();
     }
 
     @Bean
@@ -40,8 +40,8 @@ public final class FastDfsWebMvcAutoConfiguration {
     }
 
     /**
-     * MVC's default resolver takes any failure whose root cause is a reset connection for a caller that has hung up,
-     * and leaves the status at 200. So it is not shown ours, where it is a server that has hung up.
+     * MVC's default resolver takes any failure whose root cause is a reset connection for a caller that has hung up.
+     * It must not see ours, where a server has hung up and the status should be 503.
      */
     @Bean
     WebMvcConfigurer fastDfsDefaultResolverBypass() {
@@ -57,13 +57,13 @@ public final class FastDfsWebMvcAutoConfiguration {
         };
     }
 
-    /** Keeps a broken download from every handler. Once handled, it would leave its caller waiting for the rest. */
-    private static final class BrokenDownloadResolver implements HandlerExceptionResolver, Ordered {
+    /** Keeps an incomplete download from every handler. Once handled, it would leave its caller waiting for the rest. */
+    private static final class IncompleteDownloadResolver implements HandlerExceptionResolver, Ordered {
         @Override
         public @Nullable ModelAndView resolveException(
                 HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception thrown) {
-            if (thrown instanceof ServletFileWriter.BrokenOff brokenOff) {
-                throw brokenOff;
+            if (thrown instanceof ServletFileWriter.IncompleteDownload incomplete) {
+                throw incomplete;
             }
             return null;
         }
@@ -75,7 +75,7 @@ public final class FastDfsWebMvcAutoConfiguration {
     }
 
     /**
-     * Has no order, so it comes after the application's resolvers. It hands its verdict back to MVC, so that the reply
+     * Has no order, so it comes after the application's resolvers. It hands the translated exception back to MVC, so that the reply
      * has the form of the application's other errors, such as problem details.
      */
     private record FailureResolver(ObjectProvider<HandlerExceptionResolverComposite> mvcResolvers)
@@ -83,16 +83,16 @@ public final class FastDfsWebMvcAutoConfiguration {
         @Override
         public @Nullable ModelAndView resolveException(
                 HttpServletRequest request, HttpServletResponse response, @Nullable Object handler, Exception thrown) {
-            ResponseStatusException verdict =
+            ResponseStatusException translated =
                     response.isCommitted() ? null : HttpFailure.translate(thrown, response::setHeader);
-            if (verdict == null) {
+            if (translated == null) {
                 return null;
             }
             HandlerExceptionResolver mvc = mvcResolvers.getIfUnique();
-            ModelAndView reply = mvc == null ? null : mvc.resolveException(request, response, handler, verdict);
+            ModelAndView reply = mvc == null ? null : mvc.resolveException(request, response, handler, translated);
             return reply != null
                     ? reply
-                    : new ResponseStatusExceptionResolver().resolveException(request, response, handler, verdict);
+                    : new ResponseStatusExceptionResolver().resolveException(request, response, handler, translated);
         }
     }
 }

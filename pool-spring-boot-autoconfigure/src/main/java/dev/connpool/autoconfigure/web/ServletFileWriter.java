@@ -33,8 +33,8 @@ import org.springframework.web.servlet.mvc.method.annotation.ResponseBodyAdvice;
 final class ServletFileWriter implements ResponseBodyAdvice<Object> {
 
     /** A download failed after its headers were sent. It must reach the container, which then drops the connection. */
-    static final class BrokenOff extends RuntimeException {
-        private BrokenOff(Exception cause) {
+    static final class IncompleteDownload extends RuntimeException {
+        private IncompleteDownload(Exception cause) {
             super("A download broke off", cause);
         }
     }
@@ -126,14 +126,14 @@ final class ServletFileWriter implements ResponseBodyAdvice<Object> {
         try {
             return reply.nextChunk(spare);
         } catch (IOException | RuntimeException e) {
-            BrokenOff brokenOff = new BrokenOff(e);
+            IncompleteDownload incomplete = new IncompleteDownload(e);
             // While the stream is open, the container appends its error page, which could pass for the file's end.
             try (OutputStream out = servlet.getOutputStream()) {
                 out.flush();
             } catch (IOException closing) {
-                brokenOff.addSuppressed(closing);
+                incomplete.addSuppressed(closing);
             }
-            throw brokenOff;
+            throw incomplete;
         }
     }
 }
