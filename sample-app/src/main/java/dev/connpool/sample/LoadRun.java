@@ -32,22 +32,23 @@ final class LoadRun implements AutoCloseable {
 
     private static final int MAX_READERS = 256;
     private static final int FILE_BYTES = 16 * 1024;
-    private static final Duration LENGTH = Duration.ofSeconds(8);
-    private static final Duration RAMP = Duration.ofSeconds(3);
+    private static final Duration LONGEST_RAMP = Duration.ofSeconds(3);
     private static final Duration HOLD = Duration.ofMillis(50);
 
     private final FastDfsClient fastDfs;
+    private final Duration length;
     private final Executor threads = new SimpleAsyncTaskExecutor("load-");
-    private final CountDownLatch closed = new CountDownLatch(1);
     private final AtomicLong downloads = new AtomicLong();
     private final AtomicLong failures = new AtomicLong();
+    private volatile CountDownLatch stopped = new CountDownLatch(1);
     private volatile CompletableFuture<?> current = CompletableFuture.completedFuture(true);
 
     /** The present run, or else the last one. */
     record Progress(boolean running, long downloads, long failures) {}
 
-    LoadRun(FastDfsClient fastDfs) {
+    LoadRun(FastDfsClient fastDfs, SampleProperties properties) {
         this.fastDfs = fastDfs;
+        this.length = properties.loadDuration();
     }
 
     /** Starts a run, unless one is going on. */
@@ -56,15 +57,17 @@ final class LoadRun implements AutoCloseable {
             return false;
         }
         FileId file = fastDfs.upload(new byte[FILE_BYTES], "load");
+        stopped = new CountDownLatch(1);
         downloads.set(0);
         failures.set(0);
         int count = Math.min(
                 MAX_READERS, READERS_PER_CONNECTION * fastDfs.settings().maxActive());
+        long ramp = Math.min(LONGEST_RAMP.toNanos(), length.toNanos() / 2);
         long start = System.nanoTime();
         CompletableFuture<?>[] readers = IntStream.range(0, count)
-                .mapToObj(i -> RAMP.toNanos() * i / count)
+                .mapToObj(i -> ramp * i / count)
                 .map(offset -> CompletableFuture.runAsync(
-                        () -> read(file, start + offset, start + LENGTH.toNanos() - offset), threads))
+                        () -> read(file, start + offset, start + length.toNanos() - offset), threads))
                 .toArray(CompletableFuture<?>[]::new);
         current = CompletableFuture.allOf(readers).whenComplete((done, failure) -> remove(file));
         return true;
@@ -74,10 +77,10 @@ final class LoadRun implements AutoCloseable {
         return new Progress(!current.isDone(), downloads.get(), failures.get());
     }
 
-    /** Ends a run early, while the client is still open. */
+    /** Ends the present run early. At shutdown, the client is still open then. */
     @Override
-    public void close() {
-        closed.countDown();
+    public synchronized void close() {
+        stopped.countDown();
         current.join();
     }
 
@@ -99,7 +102,7 @@ final class LoadRun implements AutoCloseable {
     /** Waits, and tells whether to go on. */
     private boolean pause(long nanos) {
         try {
-            return !closed.await(nanos, TimeUnit.NANOSECONDS);
+            return !stopped.await(nanos, TimeUnit.NANOSECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return false;

@@ -21,6 +21,7 @@ import java.net.URI;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -51,12 +52,24 @@ class FileApiTest {
                 data,
                 "spring.servlet.multipart.location=" + spool,
                 "spring.servlet.multipart.max-file-size=3MB",
+                "sample.load-duration=400ms",
                 "sample.hosts=files.example.com");
     }
 
     @AfterAll
     static void stop() {
         sample.close();
+    }
+
+    @Test
+    void aLoadRunEndsByItselfAndRemovesItsFile() {
+        EmbeddedFastDfs server = sample.bean(EmbeddedFastDfs.class);
+        List<String> before = server.fileIds();
+
+        assertThat(sample.send(sample.request("POST", "/load")).statusCode()).isEqualTo(202);
+        await().atMost(Duration.ofSeconds(30))
+                .until(() -> !sample.bean(LoadRun.class).progress().running());
+        assertThat(server.fileIds()).isEqualTo(before);
     }
 
     private static List<String> storedIds() {

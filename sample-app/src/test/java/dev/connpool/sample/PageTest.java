@@ -44,7 +44,8 @@ class PageTest {
     static void start() {
         page = new Page(folder.resolve("downloads"));
         browser = page.browser;
-        sample = new RunningSample(folder.resolve("data"), "spring.servlet.multipart.max-file-size=1MB");
+        sample = new RunningSample(
+                folder.resolve("data"), "spring.servlet.multipart.max-file-size=1MB", "sample.load-duration=10m");
         server = sample.bean(EmbeddedFastDfs.class);
     }
 
@@ -325,6 +326,7 @@ class PageTest {
 
         page.awaitTrue(select("#waiters") + ".textContent >= 10 && " + select("#run-load[aria-disabled=true]"));
         problem(sample.send(sample.request("POST", "/load")), 409);
+        sample.bean(LoadRun.class).close();
         page.awaitTrue(select("#waiters") + ".textContent == 0 && !" + select("#run-load[aria-disabled=true]"));
 
         assertThat(page.find("#notices").isDisplayed()).isFalse();

@@ -15,6 +15,7 @@ import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -59,7 +60,7 @@ class RestartTest {
 
     @Test
     void aWriteThatAFullDiskCutShortDoesNotSpoilTheNext() throws IOException {
-        var properties = new SampleProperties(data.toFile(), List.of());
+        var properties = new SampleProperties(data.toFile(), List.of(), Duration.ZERO);
         StoredFile added = new StoredFile("b", "new", 3, false);
         try (Catalog catalog = new Catalog(properties, Optional.empty())) {
             Files.writeString(data.resolve("catalog.jsonl"), "{\"added\":{\"id", StandardOpenOption.APPEND);
@@ -72,7 +73,7 @@ class RestartTest {
 
     @Test
     void theListsFileDoesNotGrowWithDeletedFiles() throws IOException {
-        var properties = new SampleProperties(data.toFile(), List.of());
+        var properties = new SampleProperties(data.toFile(), List.of(), Duration.ZERO);
         Path file = data.resolve("catalog.jsonl");
         StoredFile first = new StoredFile("a", "first", 3, false);
         StoredFile last = new StoredFile("b", "last", 3, true);
@@ -123,7 +124,7 @@ class RestartTest {
                 {"added":{"id":"b","name":"照片 \\"1\\".jpg","size":2,"thumbnail":true}}
                 {"removed":"a"}
                 {"added":{"id":"c","na""");
-        var properties = new SampleProperties(data.toFile(), List.of());
+        var properties = new SampleProperties(data.toFile(), List.of(), Duration.ZERO);
         StoredFile added = new StoredFile("d", "new", 3, false);
 
         try (Catalog catalog = new Catalog(properties, Optional.empty())) {
