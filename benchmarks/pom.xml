@@ -35,6 +35,11 @@
   </dependencyManagement>
 
   <dependencies>
+    <!-- Spring needs it at run time, and the parent's scope would hide it. -->
+    <dependency>
+      <groupId>org.jspecify</groupId>
+      <artifactId>jspecify</artifactId>
+    </dependency>
     <dependency>
       <groupId>dev.connpool</groupId>
       <artifactId>pool-core</artifactId>

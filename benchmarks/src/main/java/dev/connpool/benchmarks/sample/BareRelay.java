@@ -14,14 +14,18 @@ import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The floor: the least that can stand between {@link FileApi} and FastDFS. It has no framework, knows where the file
- * lies in a request without parsing it, spools nothing, and keeps neither names nor a list.
+ * lies in a request without parsing it, and keeps neither names nor a list. With a spool folder, it writes each upload
+ * to disk before it sends it on, as the sample must so that a slow sender holds no pooled connection.
  */
 final class BareRelay implements AutoCloseable {
     private static final String LENGTH = "Content-Length: ";
@@ -30,9 +34,11 @@ final class BareRelay implements AutoCloseable {
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final Map<FileId, Long> sizes = new ConcurrentHashMap<>();
     private final FastDfsClient client;
+    private final @Nullable Path spool;
 
-    BareRelay(FastDfsClient client) throws IOException {
+    BareRelay(FastDfsClient client, @Nullable Path spool) throws IOException {
         this.client = client;
+        this.spool = spool;
         threads.execute(this::acceptAndServe);
     }
 
@@ -72,7 +78,7 @@ final class BareRelay implements AutoCloseable {
         if (request[0].equals("POST")) {
             long size = length - FileApi.OPENING.length - FileApi.CLOSING.length;
             in.skipNBytes(FileApi.OPENING.length);
-            FileId id = client.upload(new Slice(in, size), size, "bin");
+            FileId id = store(new Slice(in, size), size);
             in.skipNBytes(FileApi.CLOSING.length);
             sizes.put(id, size);
             head(out, "201 Created\r\nLocation: /files/" + id, 0);
@@ -86,6 +92,21 @@ final class BareRelay implements AutoCloseable {
             client.delete(id);
             sizes.remove(id);
             head(out, "204 No Content", 0);
+        }
+    }
+
+    private FileId store(InputStream content, long size) throws IOException {
+        if (spool == null) {
+            return client.upload(content, size, "bin");
+        }
+        Path file = Files.createTempFile(spool, "upload", ".bin");
+        try {
+            try (OutputStream out = Files.newOutputStream(file)) {
+                FileApi.copy(content, out, size);
+            }
+            return client.upload(file);
+        } finally {
+            Files.delete(file);
         }
     }
 

@@ -1,6 +1,8 @@
 package dev.connpool.benchmarks.spring;
 
+import dev.connpool.autoconfigure.Pools;
 import dev.connpool.core.CallObserver;
+import dev.connpool.core.Lease;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
@@ -32,6 +34,12 @@ final class ActuatorCosts {
             ConfigurableApplicationContext context = Application.start(pools, ONLY_POOL_METERS);
             double start = Application.millisSince(starting);
 
+            // As in an application at work, where a snapshot also describes the leases.
+            List<Lease<?>> leases = new ArrayList<>();
+            context.getBean(Pools.class)
+                    .all()
+                    .values()
+                    .forEach(owner -> leases.add(owner.pools().get(0).acquire()));
             PrometheusMeterRegistry registry = context.getBean(PrometheusMeterRegistry.class);
             PrometheusMeterRegistry floor = constantCopyOf(registry);
             if (registry.scrape().lines().count() != floor.scrape().lines().count()) {
@@ -40,6 +48,7 @@ final class ActuatorCosts {
             HealthIndicator health = context.getBean("poolHealthIndicator", HealthIndicator.class);
             double[] millis = medianMillis(registry::scrape, floor::scrape, health::health);
 
+            leases.forEach(Lease::close);
             long closing = System.nanoTime();
             context.close();
             System.out.printf(

@@ -21,6 +21,9 @@ class Application {
                 .properties(
                         "spring.main.banner-mode=off",
                         "logging.level.root=error",
+                        // Other benchmarks bring these modules, which would dial their default servers.
+                        "pool.redis.enabled=false",
+                        "pool.jdbc.enabled=false",
                         "management.metrics.use-global-registry=false")
                 .properties(properties)
                 .initializers((GenericApplicationContext context) -> {

@@ -1,11 +1,14 @@
 package dev.connpool.benchmarks.spring;
 
 import dev.connpool.test.EmbeddedFastDfs;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.context.annotation.ImportCandidates;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -14,7 +17,8 @@ import org.springframework.util.FileSystemUtils;
 /** The starter's share of a cold start and of shutdown, each run in a new JVM. */
 final class StartUp {
 
-    private static final int ROUNDS = 5;
+    private static final int ROUNDS = 7;
+    private static final Pattern NOT_IN_THE_STARTER = Pattern.compile("pool-(jdbc|redis|ssdb)|validat(or|ion)");
 
     private StartUp() {}
 
@@ -58,7 +62,7 @@ final class StartUp {
         Process process = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-cp",
-                        System.getProperty("java.class.path"),
+                        classPathOfTheStarter(),
                         StartUp.class.getName(),
                         Integer.toString(variant.pools()),
                         variant.property())
@@ -69,6 +73,13 @@ final class StartUp {
             throw new IllegalStateException(variant.label() + " failed: " + String.join("\n", lines));
         }
         return lines;
+    }
+
+    /** Without the clients that the starter does not bring, and the libraries that Boot would configure for nothing. */
+    private static String classPathOfTheStarter() {
+        return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+                .filter(entry -> !NOT_IN_THE_STARTER.matcher(entry).find())
+                .collect(Collectors.joining(File.pathSeparator));
     }
 
     private static String ourAutoConfigurations() {
