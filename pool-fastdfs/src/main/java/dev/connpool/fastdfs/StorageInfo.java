@@ -37,6 +37,15 @@ public interface StorageInfo {
     /** It has the files that the other active storages stored before this time. */
     Instant syncedUntil();
 
+    /** When a client last changed something on it, as of its last heartbeat. The epoch if none has. */
+    Instant lastChange();
+
+    /** When it last received a change from another storage, as of its last heartbeat. The epoch if it never has. */
+    Instant lastReceived();
+
+    /** When it last reported to the tracker, by the tracker's clock. */
+    Instant lastHeartbeat();
+
     /** When it first started with its present data folder, by its own clock. */
     Instant joined();
 

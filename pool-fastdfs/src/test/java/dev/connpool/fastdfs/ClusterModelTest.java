@@ -46,7 +46,8 @@ class ClusterModelTest {
     private TestCluster cluster;
     private Random random;
     private RandomCalls calls;
-    private boolean isTrackerWiped;
+    private Variant variant;
+    private boolean hasTrackerRestarted;
 
     static Stream<Arguments> runs() {
         return Stream.of(Variant.EMBEDDED, Variant.REAL, Variant.REAL_IDS)
@@ -58,6 +59,7 @@ class ClusterModelTest {
     @ParameterizedTest(name = "{0}, seed {1}")
     @MethodSource("runs")
     void everyCopyEqualsTheModel(Variant variant, long seed) {
+        this.variant = variant;
         random = new Random(seed);
         List<Fault> faults = new ArrayList<>(List.of(Fault.values()));
         Collections.shuffle(faults, random);
@@ -107,19 +109,25 @@ class ClusterModelTest {
 
     /** On a healthy cluster {@code Unavailable} is no longer an answer, once the client has noticed. */
     private void assertReadable(FileModel.File file) {
-        // A wiped tracker has forgotten that a source is gone, so for 5 minutes it cannot prove that a file is absent.
-        if (isTrackerWiped && file.may(state -> !state.exists())) {
-            calls.readIfAvailable(file);
-            return;
-        }
         await().atMost(Duration.ofSeconds(30))
                 .pollInSameThread()
                 .pollDelay(Duration.ZERO)
                 .ignoreException(Unavailable.class)
                 .until(() -> {
-                    calls.read(file);
+                    readUnlessTrackerIsUnsettled(file);
                     return true;
                 });
+    }
+
+    /** A tracker forgets a removed source when it restarts, and then for 5 minutes cannot rule out that it registers. */
+    private void readUnlessTrackerIsUnsettled(FileModel.File file) {
+        try {
+            calls.read(file);
+        } catch (Unavailable e) {
+            if (!hasTrackerRestarted || !e.getMessage().contains("started under 5 minutes ago")) {
+                throw e;
+            }
+        }
     }
 
     /**
@@ -131,6 +139,9 @@ class ClusterModelTest {
         if (fault == Fault.KILL || fault == Fault.REBUILD || fault == Fault.REMOVE) {
             assertDisksEqualModel();
         }
+        // With storage ids, a real tracker restarts to read a new address or mode.
+        hasTrackerRestarted |= fault == Fault.WIPE_TRACKER
+                || (variant == Variant.REAL_IDS && (fault == Fault.READ_ONLY || fault == Fault.NEW_ADDRESS));
         switch (fault) {
             case NONE -> {}
             case STOP -> storage.stop();
@@ -139,10 +150,7 @@ class ClusterModelTest {
             case NEW_ADDRESS -> storage.changeAddress();
             case REBUILD -> storage.rebuild();
             case REMOVE -> storage.remove();
-            case WIPE_TRACKER -> {
-                cluster.trackers().get(0).wipe();
-                isTrackerWiped = true;
-            }
+            case WIPE_TRACKER -> cluster.trackers().get(0).wipe();
             case LOST_REPLIES -> loseReplies(storage);
         }
     }

@@ -1,6 +1,7 @@
 package dev.connpool.fastdfs;
 
 import static dev.connpool.fastdfs.Support.utf8;
+import static java.time.temporal.ChronoUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,10 +13,13 @@ import java.nio.file.Files;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A client reads its own changes or is refused, and "not found" is said only with proof. */
 class ConsistentReadsTest extends WithReplicas {
@@ -69,6 +73,108 @@ class ConsistentReadsTest extends WithReplicas {
         assertThat(files.download(id)).asString().isEqualTo("abd");
         assertThat(files.metadata(id)).isEqualTo(Map.of("k", "1", "a", "2"));
         assertThat(files.download(slave)).asString().isEqualTo("s");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aReplicaThatIsBehindItsDeadSourceServesOnlyWhatNeverChanges(boolean othersGoOn) {
+        FileId ordinary = ordinary("x");
+        FileId log = onSourceOf(ordinary, "old");
+        FileId slave = files.uploadSlave(ordinary, "_s", utf8("old"), "bin");
+        files.setMetadata(ordinary, Map.of("k", "old"));
+        clock.advance(Duration.ofMinutes(1));
+        sourceOf(log).holdChanges();
+        FastDfsClient other = client();
+        other.append(log, utf8("new"));
+        other.setMetadata(ordinary, Map.of("k", "new"));
+        other.delete(slave);
+        lose(sourceOf(log), Loss.DOWN);
+        if (othersGoOn) {
+            // The tracker then says that the replicas are in sync, since it leaves the dead source out.
+            goOn();
+            assertThat(files.storages("group1").get(1).syncedUntil())
+                    .isEqualTo(clock.instant().truncatedTo(SECONDS));
+        }
+
+        for (FastDfsClient reader : List.of(files, client())) {
+            assertThat(reader.download(ordinary)).asString().isEqualTo("x");
+            assertThat(reader.info(ordinary).size()).isEqualTo(1);
+            for (ThrowingCallable read : List.<ThrowingCallable>of(
+                    () -> reader.download(log),
+                    () -> reader.info(log),
+                    () -> reader.open(slave),
+                    () -> reader.metadata(ordinary))) {
+                assertThatThrownBy(read)
+                        .isInstanceOf(Unavailable.class)
+                        .hasMessageContaining("may lack the last changes");
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aReplicaThatHasCaughtUpServesEverything(boolean sourceChangedLast) {
+        goOn();
+        FileId log = appender("old");
+        FileId slave = files.uploadSlave(log, "_s", utf8("s"), "bin");
+        clock.advance(Duration.ofMinutes(1));
+        files.append(log, utf8("new"));
+        files.setMetadata(log, Map.of("k", "new"));
+        if (!sourceChangedLast) {
+            sourceOf(log).setReadOnly(true);
+            goOn();
+        }
+        lose(sourceOf(log), Loss.DOWN);
+        FastDfsClient reader = client();
+
+        for (int round = 0; round < 2; round++) {
+            assertThat(reader.download(log)).asString().isEqualTo("oldnew");
+            assertThat(reader.download(slave)).asString().isEqualTo("s");
+            assertThat(reader.metadata(log)).isEqualTo(Map.of("k", "new"));
+            goOn();
+        }
+    }
+
+    @Test
+    void ofTwoReplicasOnlyTheOneThatHasCaughtUpIsRead() {
+        FileId log = appender("old");
+        clock.advance(Duration.ofMinutes(1));
+        replicaOf(log).pauseReplication();
+        files.append(log, utf8("new"));
+        lose(sourceOf(log), Loss.DOWN);
+
+        assertThat(client().download(log)).asString().isEqualTo("oldnew");
+    }
+
+    @Test
+    void aNewOwnerThatIsBehindAMovedSourceIsNotRead() {
+        FileId log = appender("old");
+        FileId tagged = onSourceOf(log, "x");
+        FileId cleared = onSourceOf(log, "x");
+        List.of(tagged, cleared).forEach(id -> files.setMetadata(id, Map.of("k", "old")));
+        clock.advance(Duration.ofMinutes(1));
+        server.pauseReplication();
+        files.append(log, utf8("new"));
+        files.setMetadata(tagged, Map.of("k", "new"));
+        files.setMetadata(cleared, Map.of());
+        sourceOf(log).changeAddress();
+        FastDfsClient reader = client();
+
+        assertThat(reader.download(log)).asString().isEqualTo("oldnew");
+        assertThat(reader.metadata(tagged)).isEqualTo(Map.of("k", "new"));
+        assertThatThrownBy(() -> reader.metadata(cleared)).isInstanceOf(Unavailable.class);
+        server.resumeReplication();
+        assertThat(reader.metadata(cleared)).isEmpty();
+    }
+
+    @Test
+    void anAppendOfAnotherClientDoesNotHideOurOwnOnceTheSourceIsRemoved() {
+        FileId id = appender("a");
+        files.append(id, utf8("b"));
+        client().append(id, utf8("c"));
+        sourceOf(id).remove();
+
+        assertThat(files.download(id)).asString().isEqualTo("abc");
     }
 
     @Test
@@ -174,6 +280,13 @@ class ConsistentReadsTest extends WithReplicas {
                 return id;
             }
         }
+    }
+
+    /** A minute later, each storage that can takes an upload. */
+    private void goOn() {
+        clock.advance(Duration.ofMinutes(1));
+        FastDfsClient uploader = client();
+        server.storages().forEach(storage -> uploader.upload(utf8("x"), "bin"));
     }
 
     private void lose(EmbeddedStorage source, Loss loss) {

@@ -156,16 +156,28 @@ class DownloadContractTest extends Contract {
         assertThat(folder.toFile().list()).hasSize(5);
     }
 
+    /** Linux keeps an access control list as an extended attribute too, but Java can set only those of users. */
+    @Test
+    void aReplacedFileKeepsItsExtendedAttributes() throws IOException {
+        assumeTrue(Files.getFileStore(folder).supportsFileAttributeView("user"), "no extended attributes here");
+        Path target = Files.writeString(folder.resolve("target"), "old and longer");
+        Files.setAttribute(target, "user:origin", utf8("kept"));
+
+        files.download(files.upload(utf8("new"), "txt"), target);
+
+        assertThat(target).hasContent("new");
+        assertThat(Files.getAttribute(target, "user:origin")).isEqualTo(utf8("kept"));
+    }
+
     @Test
     void readsASlaveWhoseNameLooksOrdinary() throws IOException {
         assumeTrue(variant != TestCluster.Variant.REAL_TRUNK, "a storage cannot read it either");
         for (int size : new int[] {500, 1000, 1500}) {
-            FileId master = files.upload(random(1000, 1), "docx");
+            FileId master = files.upload(random(1000, 1), size == 500 ? "docx" : "q7_z");
             FileId slave = FileId.parse(master.slave("1", "png").toString());
             Node storage = cluster.storages().get(0);
             try (FastDfsConnection wire = Support.connect(new ServerAddress(storage.host(), storage.port()))) {
-                wire.storage()
-                        .uploadSlave(master, master.path().length(), "1", "png", size, () -> wire.put(random(size)));
+                wire.storage().uploadSlave(master, "1", "png", size, () -> wire.put(random(size)));
             }
 
             assertThat(files.download(slave)).isEqualTo(random(size));

@@ -37,6 +37,17 @@ class DuplicateCheckTest extends WithEmbedded {
     }
 
     @Test
+    void contentTravelsOnlyOnceWhenTheGroupIsKnown() {
+        FastDfsClient files = client();
+        files.upload(random(9), "bin");
+        long before = server.storage().requests(FastDfsCommand.DOWNLOAD);
+
+        assertThat(files.download(files.upload(random(LARGE), "bin"))).isEqualTo(random(LARGE));
+
+        assertThat(server.storage().requests(FastDfsCommand.DOWNLOAD)).isEqualTo(before + 1);
+    }
+
+    @Test
     void damageOnTheWayAndACutCopyAreStillCaught() throws IOException {
         FastDfsClient files = client();
         FileId id = files.upload(random(1000), "bin");

@@ -10,6 +10,7 @@ import dev.connpool.fastdfs.FastDfsException.BadRequest;
 import dev.connpool.fastdfs.FastDfsException.NoSpace;
 import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.FastDfsException.OutcomeUnknown;
+import dev.connpool.fastdfs.FastDfsException.Unavailable;
 import dev.connpool.fastdfs.internal.library.StorageCommands;
 import dev.connpool.test.EmbeddedFastDfs;
 import dev.connpool.test.FastDfsCommand;
@@ -44,8 +45,15 @@ class RefusedContentTest extends WithEmbedded {
     private int buffer;
 
     private void connect(int bufferSize) {
+        connect(bufferSize, 1);
+    }
+
+    private void connect(int bufferSize, int storages) {
         buffer = bufferSize;
-        server = closing(EmbeddedFastDfs.builder().bufferSize(bufferSize).start());
+        server = closing(EmbeddedFastDfs.builder()
+                .bufferSize(bufferSize)
+                .storages(storages)
+                .start());
         files = client();
         canary = files.upload(random(9), "jpg");
     }
@@ -102,6 +110,39 @@ class RefusedContentTest extends WithEmbedded {
             files.modify(id, 0, content);
             assertHolds(id, MODIFY);
         }
+        assertThat(server.fileIds()).containsExactly(canary.toString());
+    }
+
+    @Test
+    void aSlaveWithARequestAtEveryShiftIsStored() {
+        connect(STOCK, 3);
+        // Each 8 bytes open a request, and each buffer has them in another phase, so no shift of the content avoids
+        // them.
+        ByteBuffer bytes = ByteBuffer.allocate(128 * STOCK / 8);
+        for (int shift = 0; shift < 128 / 8 - 1; shift++) {
+            bytes.position((shift + 1) * STOCK - 256 + shift % 8);
+            for (int i = 0; i < 64; i++) {
+                bytes.putLong(0x0C00_0000_0000_003CL);
+            }
+        }
+
+        FileId slave = files.uploadSlave(canary, "_s", Content.of(bytes.array()), JPG.withMetadata(Map.of("k", "v")));
+
+        assertThat(server.storages()).allSatisfy(storage -> {
+            assertThat(storage.fileIds()).containsExactlyInAnyOrder(canary.toString(), slave.toString());
+            assertThat(storage.content(slave.toString())).contains(bytes.array());
+            assertThat(storage.metadata(slave.toString())).isEqualTo(Map.of("k", "v"));
+        });
+    }
+
+    @Test
+    void aSlaveThatCannotBeRenamedOnEveryStorageIsLeftOnNone() {
+        connect(STOCK, 3);
+        server.storages().get(2).failNext(FastDfsCommand.SYNC_RENAME, 5);
+
+        assertThatThrownBy(() -> files.uploadSlave(canary, "_s", withRequests(SLAVE), "jpg"))
+                .isInstanceOf(Unavailable.class);
+
         assertThat(server.fileIds()).containsExactly(canary.toString());
     }
 

@@ -4,15 +4,23 @@ import static dev.connpool.fastdfs.Support.inParallel;
 import static dev.connpool.fastdfs.Support.utf8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
 import dev.connpool.fastdfs.internal.protocol.FileNames;
+import dev.connpool.test.EmbeddedFastDfs;
 import dev.connpool.test.EmbeddedStorage;
 import dev.connpool.test.FastDfsCommand;
+import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Acknowledged changes end up the same on every copy, however far replication lags and whatever the source does. */
 class ReplicationTest extends WithReplicas {
@@ -89,6 +97,86 @@ class ReplicationTest extends WithReplicas {
         FileId ordinary = client().regenerate(appender);
         server.tracker().rejoin();
         assertEverywhere(ordinary, "onetwo");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aNewClientDoesNotTruncateWhileAWipedTrackerListsPartOfTheGroup(boolean oneReplicaIsListed) {
+        FileId id = appender("0123456789");
+        EmbeddedStorage unlisted = server.storages().get(2);
+        unlisted.pauseReplication();
+        files.append(id, utf8("abcdefghij"));
+        server.tracker().wipe();
+        server.tracker().rejoin(sourceOf(id));
+        if (oneReplicaIsListed) {
+            server.tracker().rejoin(replicaOf(id));
+        }
+        FastDfsClient newcomer = client();
+
+        assertThatThrownBy(() -> newcomer.truncate(id, 5))
+                .isInstanceOf(Unavailable.class)
+                .hasMessageContaining("may not have registered");
+        assertThatThrownBy(() -> newcomer.checkReplicas(id)).isInstanceOf(Unavailable.class);
+        newcomer.append(id, utf8("!"));
+
+        server.tracker().rejoin();
+        unlisted.resumeReplication();
+        files.truncate(id, 6);
+        clock.advance(Duration.ofMinutes(5));
+        newcomer.truncate(id, 5);
+        assertEverywhere(id, "01234");
+    }
+
+    @Test
+    void aNewClientDoesNotChangeARebuiltSourceThatItCannotCompareWithEveryReplica() {
+        FileId id = appender("a");
+        clock.advance(Duration.ofMinutes(1));
+        sourceOf(id).rebuild();
+        sourceOf(id).finishRebuild();
+        server.tracker().wipe();
+        server.tracker().rejoin(sourceOf(id));
+        server.tracker().rejoin(replicaOf(id));
+        FastDfsClient newcomer = client();
+
+        assertThatThrownBy(() -> newcomer.append(id, utf8("b"))).isInstanceOf(Unavailable.class);
+        assertThatThrownBy(() -> newcomer.delete(id)).isInstanceOf(Unavailable.class);
+    }
+
+    @Test
+    void aNewGroupNeedsNoSettledTracker() {
+        // Embedded storages have joined at the epoch.
+        Clock soonAfter = Clock.fixed(Instant.ofEpochSecond(60), ZoneOffset.UTC);
+        server = closing(EmbeddedFastDfs.builder().clock(soonAfter).start());
+        FileId id = client().uploadAppender(utf8("abc"), "log");
+        server.tracker().wipe();
+        server.tracker().rejoin();
+        FastDfsClient newcomer = client();
+
+        newcomer.truncate(id, 2);
+
+        assertEverywhere(newcomer.regenerate(id), "ab");
+        assertThat(server.storage().requests(FastDfsCommand.REGENERATE)).isEqualTo(1);
+    }
+
+    @Test
+    void aFileIsDeletedOnlyOnceItsMovedSourceHasPassedOnItsMetadata() throws Exception {
+        files = closing(builder().networkTimeout(Duration.ofSeconds(30)).build());
+        FileId id = ordinary("x");
+        EmbeddedStorage owner = replicaOf(id);
+        server.pauseReplication();
+        files.setMetadata(id, Map.of("k", "v"));
+        sourceOf(id).changeAddress();
+
+        CompletableFuture<Void> delete = CompletableFuture.runAsync(() -> files.delete(id));
+        await().pollInterval(Duration.ofMillis(1))
+                .until(() -> delete.isDone() || owner.requests(FastDfsCommand.GET_METADATA) > 1);
+        server.resumeReplication();
+        delete.get();
+
+        assertThat(server.storages()).allSatisfy(storage -> {
+            assertThat(storage.fileIds()).isEmpty();
+            assertThat(storage.metadata(id.toString())).isEmpty();
+        });
     }
 
     @Test

@@ -13,6 +13,8 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
     /** Keeps the id that goes with a new address clear of the other storages' ids. */
     private static final int ID_STEP = 10_000;
 
+    private static final int REPLICATION_SECONDS = 3;
+
     /** A row of a tracker's list. A storage that has moved has one for each address that it has had. */
     record Listing(EmbeddedStorage storage, int id, InetSocketAddress address, StorageStatus status) {}
 
@@ -26,6 +28,7 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
     private volatile long joined = 1;
 
     private volatile long started;
+    private volatile long stopped;
     private volatile boolean full;
     private volatile boolean readOnly;
     private volatile boolean rebuilding;
@@ -77,6 +80,11 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
     /** From now on the other storages' changes queue up instead of reaching this one. */
     public void pauseReplication() {
         group.setPaused(this, true);
+    }
+
+    /** From now on this storage's changes reach no other, as behind a backlog, until that one resumes replication. */
+    public void holdChanges() {
+        group.holdChangesOf(this);
     }
 
     /** Replays the queued changes before it returns, by the real server's rules, and lets later ones through. */
@@ -137,6 +145,14 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
     }
 
     @Override
+    public synchronized void stop() {
+        if (isRunning()) {
+            stopped = group.now();
+        }
+        super.stop();
+    }
+
+    @Override
     public List<String> fileIds() {
         synchronized (group) {
             return disk().fileIds();
@@ -163,6 +179,11 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
 
     long started() {
         return started;
+    }
+
+    /** Changes spread at once here, so a storage counts as having outlived its last one by the seconds that a real one needs. */
+    long lastHeartbeat() {
+        return (isRunning() ? group.now() : stopped) + REPLICATION_SECONDS;
     }
 
     Disk disk() {
@@ -211,6 +232,7 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
             case UPLOAD -> writes.upload(false);
             case UPLOAD_APPENDER -> writes.upload(true);
             case UPLOAD_SLAVE -> writes.uploadSlave();
+            case SYNC_RENAME -> writes.renameCopy();
             case APPEND -> writes.append();
             case MODIFY -> writes.modify();
             case TRUNCATE -> writes.truncate();

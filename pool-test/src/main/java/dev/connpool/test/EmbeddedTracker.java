@@ -90,6 +90,7 @@ public final class EmbeddedTracker extends FastDfsNode {
             }
             case LIST_STORAGES -> listStorages(exchange);
             case TRACKER_STATUS -> status(exchange);
+            case TRACKER_SETTINGS -> new Body().text("use_storage_id=1\nuse_trunk_file=0\n");
             default -> throw new Refusal(Refusal.INVALID);
         };
         exchange.reply(body);

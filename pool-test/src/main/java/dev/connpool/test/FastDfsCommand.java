@@ -28,8 +28,12 @@ public enum FastDfsCommand {
     TRUNCATE(36),
     /** Turns an appender file into an ordinary one with a new name. */
     REGENERATE(38),
+    /** Renames one storage's copy of a file, and no other. */
+    SYNC_RENAME(40),
     /** Asks a tracker how long it has been running. */
     TRACKER_STATUS(64),
+    /** Asks a tracker for the cluster's settings. */
+    TRACKER_SETTINGS(75),
     /** Ends the connection. */
     QUIT(82),
     /** Asks a tracker about one group. */

@@ -72,8 +72,13 @@ final class Group {
     synchronized void setPaused(EmbeddedStorage storage, boolean paused) {
         storage.replica.paused = paused;
         if (!paused) {
+            storage.replica.heldSources.clear();
             unchecked(() -> storage.replica.replayBacklog(folder, now()));
         }
+    }
+
+    synchronized void holdChangesOf(EmbeddedStorage source) {
+        storages.forEach(storage -> storage.replica.heldSources.add(source));
     }
 
     /** Whether the storage is past the point in the log at which this file was made. */
@@ -92,7 +97,7 @@ final class Group {
     synchronized void erase(EmbeddedStorage storage) {
         dropLogOf(storage);
         storage.replica.backlog.clear();
-        storage.replica.syncedUntil.clear();
+        storage.replica.forgetHistory();
         unchecked(() -> DataFolder.deleteTree(storage.disk().root()));
     }
 

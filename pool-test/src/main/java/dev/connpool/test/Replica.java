@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 
 /** One storage's part in replication: its disk, and the changes on their way to it. The group's monitor guards it. */
 final class Replica {
@@ -17,20 +19,27 @@ final class Replica {
     /** For each source, the time of the last of its changes that was replayed here. */
     final Map<EmbeddedStorage, Long> syncedUntil = new HashMap<>();
 
+    /** The sources whose changes stay in the backlog. */
+    final Set<EmbeddedStorage> heldSources = new HashSet<>();
+
     boolean paused;
     long lastSourceUpdate;
     long lastSyncUpdate;
+    long lastSyncedTimestamp;
 
     Replica(Disk disk) {
         this.disk = disk;
     }
 
     void replayBacklog(DataFolder folder, long now) throws IOException {
-        while (!backlog.isEmpty()) {
-            Entry entry = backlog.remove();
-            Entry next = backlog.peek();
+        Deque<Entry> due = new ArrayDeque<>(backlog);
+        due.removeIf(entry -> heldSources.contains(entry.source));
+        backlog.removeIf(entry -> !heldSources.contains(entry.source));
+        while (!due.isEmpty()) {
+            Entry entry = due.remove();
+            Entry next = due.peek();
             if (next != null && overtakes(next, entry)) {
-                replay(backlog.remove(), folder, now);
+                replay(due.remove(), folder, now);
             }
             replay(entry, folder, now);
         }
@@ -49,11 +58,24 @@ final class Replica {
             disk.setTime(entry.change.name(), entry.time);
             syncedUntil.merge(entry.source, entry.time, Math::max);
             lastSyncUpdate = now;
+            lastSyncedTimestamp = oldestPosition();
         }
     }
 
+    /** Times are whole seconds, so a change that is held back must not be hidden by one of the same second that was not. */
+    long beforeBacklog(long time) {
+        return backlog.stream().anyMatch(entry -> entry.time == time) ? time - 1 : time;
+    }
+
+    void forgetHistory() {
+        syncedUntil.clear();
+        lastSourceUpdate = 0;
+        lastSyncUpdate = 0;
+        lastSyncedTimestamp = 0;
+    }
+
     /** As the real tracker has it: the oldest over the active sources, leaving out those that never sent anything. */
-    long lastSyncedTimestamp() {
+    private long oldestPosition() {
         return syncedUntil.entrySet().stream()
                 .filter(synced -> synced.getKey().isActive())
                 .mapToLong(Map.Entry::getValue)

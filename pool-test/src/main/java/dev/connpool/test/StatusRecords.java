@@ -73,9 +73,9 @@ final class StatusRecords {
         Replica replica = listing.storage().replica;
         synchronized (group) {
             return body.int64(replica.lastSourceUpdate)
-                    .int64(replica.lastSyncUpdate)
-                    .int64(replica.lastSyncedTimestamp())
-                    .int64(group.now());
+                    .int64(replica.beforeBacklog(replica.lastSyncUpdate))
+                    .int64(replica.beforeBacklog(replica.lastSyncedTimestamp))
+                    .int64(listing.storage().lastHeartbeat());
         }
     }
 

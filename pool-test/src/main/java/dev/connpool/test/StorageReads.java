@@ -34,9 +34,13 @@ record StorageReads(EmbeddedStorage storage, Group group, Exchange exchange) {
     }
 
     void fileInfo() throws IOException, Refusal {
+        long nameLength = exchange.remaining() - Exchange.GROUP_BYTES;
         StoredName name = storage.readFileId(exchange);
         Path file = storage.disk().find(name);
-        int crc = name.isOrdinary() ? name.crc() : (exchange.flags & SKIP_CRC) != 0 ? 0 : crcOf(file);
+        // A storage tells a slave by the length of the name as it was sent, zeros included.
+        int crc = name.isOrdinary() && nameLength == name.text.length()
+                ? name.crc()
+                : (exchange.flags & SKIP_CRC) != 0 ? 0 : crcOf(file);
         String source =
                 group.sourceOf(name).map(s -> s.advertised().getHostString()).orElse("");
         exchange.reply(new Body()

@@ -56,6 +56,20 @@ record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
         replyWith(name);
     }
 
+    /** It counts as a change that came from another storage, and so is not passed on. */
+    void renameCopy() throws IOException, Refusal {
+        long newLength = exchange.int64();
+        long oldLength = exchange.int64();
+        exchange.bytes(Integer.BYTES); // the time for the log
+        StoredName name = storage.readFileId(exchange, newLength);
+        StoredName old = readName(oldLength, 0);
+        synchronized (group) {
+            Refusal.unless(!storage.disk().has(name.text), Refusal.EXISTS);
+            Files.move(storage.disk().find(old), storage.disk().prepare(name.text));
+        }
+        echo(name, newLength, oldLength);
+    }
+
     /** Content is added only once all of it is here, so a broken append leaves no trace. */
     void append() throws IOException, InterruptedException, Refusal {
         long nameLength = exchange.int64();

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.FileInfo;
+import dev.connpool.fastdfs.internal.protocol.Commands;
 import dev.connpool.fastdfs.internal.protocol.ContentGuard;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
@@ -62,11 +63,28 @@ public final class StorageCommands extends StorageClient {
         return id(run(() -> do_upload_file(command, null, null, null, extension, size, callback(body), null)));
     }
 
-    /** The master's name is padded to {@code nameLength} with zeros, which a storage ignores. */
-    public FileId uploadSlave(FileId master, int nameLength, String prefix, String extension, long size, Sender body)
+    public FileId uploadSlave(FileId master, String prefix, String extension, long size, Sender body)
             throws IOException {
-        String name = master.path() + "\0".repeat(nameLength - master.path().length());
-        return id(run(() -> upload_file(master.group(), name, prefix, size, callback(body), extension, null)));
+        return id(run(() -> upload_file(master.group(), master.path(), prefix, size, callback(body), extension, null)));
+    }
+
+    /**
+     * Renames this storage's copy alone, with the command by which storages pass on a {@code regenerate}. Both names must be
+     * in one store path.
+     */
+    public void renameCopy(FileId from, FileId to) throws IOException {
+        byte[] names = (to.path() + from.path()).getBytes(US_ASCII);
+        byte[] head = ByteBuffer.allocate(2 * Long.BYTES + Integer.BYTES + ProtoCommon.FDFS_GROUP_NAME_MAX_LEN)
+                .putLong(to.path().length())
+                .putLong(from.path().length())
+                .putInt((int) from.created().getEpochSecond())
+                .put(groupField(from.group()))
+                .array();
+        connection
+                .request(Commands.SYNC_RENAME_FILE, 0, (long) head.length + names.length)
+                .put(head)
+                .put(names)
+                .reply(MAX_REPLY); // an echo of the request
     }
 
     public void append(FileId id, long size, Sender body) throws IOException {
@@ -143,19 +161,31 @@ public final class StorageCommands extends StorageClient {
 
     /** By hand, because the library cannot read a wide address or set the flags. */
     public FileInfo info(FileId id) throws IOException {
-        return Replies.fileInfo(id, queryInfo(id, QUICK_AND_QUIET));
+        return Replies.fileInfo(id, queryInfo(groupAndPath(id), QUICK_AND_QUIET));
     }
 
     /** With the CRC of any kind of file, for which a storage reads the whole of an appender or slave. */
     public FileInfo infoWithCrc(FileId id) throws IOException {
-        byte[] reply = queryInfo(id, 0);
+        return infoWithCrc(id, groupAndPath(id));
+    }
+
+    /**
+     * The CRC of an ordinary file's bytes on disk. A zero after the name makes it as long as a slave's, for which newer
+     * storages compute the CRC. Older ones give the number in the name.
+     */
+    public int computedCrc(FileId id) throws IOException {
+        byte[] name = groupAndPath(id);
+        return infoWithCrc(id, Arrays.copyOf(name, name.length + 1)).crc32().orElseThrow();
+    }
+
+    private FileInfo infoWithCrc(FileId id, byte[] name) throws IOException {
+        byte[] reply = queryInfo(name, 0);
         FileInfo info = Replies.fileInfo(id, reply);
         int crc = (int) ByteBuffer.wrap(reply).getLong(2 * Long.BYTES);
         return new Reports.FileReport(info.size(), info.modified(), OptionalInt.of(crc), info.source());
     }
 
-    private byte[] queryInfo(FileId id, int flags) throws IOException {
-        byte[] name = groupAndPath(id);
+    private byte[] queryInfo(byte[] name, int flags) throws IOException {
         return connection
                 .request(ProtoCommon.STORAGE_PROTO_CMD_QUERY_FILE_INFO, flags, name.length)
                 .put(name)

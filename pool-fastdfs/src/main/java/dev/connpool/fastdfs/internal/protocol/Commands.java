@@ -5,7 +5,9 @@ import java.nio.ByteBuffer;
 /** The codes of the commands that are encoded without the library. */
 public final class Commands {
     static final byte APPEND_FILE = 24;
+    public static final byte SYNC_RENAME_FILE = 40;
     public static final byte GET_STATUS = 64;
+    public static final byte GET_SETTINGS = 75;
     public static final byte LIST_GROUPS = 91;
     public static final byte LIST_STORAGES = 92;
     static final byte REPLY = 100;

@@ -13,7 +13,6 @@ public final class FileNames {
     public static final int SUFFIX = 7;
     private static final int TRUNK_FIELDS = 16;
     public static final int MAX_PATH = 127;
-    public static final int TRUNK_PATH = FIELDS_END + TRUNK_FIELDS + SUFFIX;
 
     private static final int SOURCE = 0;
     private static final int TIME = 4;

@@ -84,6 +84,11 @@ public final class Replies {
         return ByteBuffer.wrap(body).getLong(1) > 0;
     }
 
+    /** From a tracker's settings, which it sends as lines of text. */
+    public static boolean usesTrunkFiles(byte[] body) {
+        return new String(body, US_ASCII).lines().noneMatch("use_trunk_file=0"::equals);
+    }
+
     public static FileInfo fileInfo(FileId id, byte[] body) throws ProtocolException {
         int width = body.length - 3 * Long.BYTES;
         if (width != NARROW && width != WIDE) {
@@ -145,6 +150,9 @@ public final class Replies {
                 (mode & READABLE) != 0,
                 (mode & WRITABLE) != 0,
                 time(body, syncedUntil),
+                time(body, syncedUntil - 2 * Long.BYTES),
+                time(body, syncedUntil - Long.BYTES),
+                time(body, syncedUntil + Long.BYTES),
                 time(body, version + layout.version),
                 body[start + layout.size - 1] != 0);
     }

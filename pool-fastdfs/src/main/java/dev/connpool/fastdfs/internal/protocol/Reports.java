@@ -27,6 +27,9 @@ public final class Reports {
             boolean readable,
             boolean writable,
             Instant syncedUntil,
+            Instant lastChange,
+            Instant lastReceived,
+            Instant lastHeartbeat,
             Instant joined,
             boolean trunkServer)
             implements StorageInfo {}

@@ -31,7 +31,7 @@ record StorageBuffer(int size, boolean exact) {
         return Math.max(size, (position + step - 1) / step * step);
     }
 
-    /** Finds the size on connections of its own, from how much of an append to a missing file brings the refusal. */
+    /** Finds the size on connections of its own, from how much of a bad request brings the refusal. */
     static StorageBuffer measure(ServerAddress storage, Watchdog watchdog) throws IOException {
         Probe probe = new Probe(storage, watchdog);
         int tooFew = UNKNOWN.size - ALIGNMENT;
@@ -59,20 +59,27 @@ record StorageBuffer(int size, boolean exact) {
     }
 
     private record Probe(ServerAddress storage, Watchdog watchdog) {
-        /** Sends this much of a longer request. A storage whose buffer is not yet full hangs up without a reply. */
+        /**
+         * Sends this much of a longer request. A storage whose buffer is not yet full hangs up without a reply. The command is
+         * an unknown one, after which it hangs up too: 6.16 can miss an end of stream that arrives before its reply.
+         */
         boolean isRefusedAfter(int length) throws IOException {
             try (TimedSocket socket = TimedSocket.connect(storage, watchdog)) {
-                ByteBuffer request = append(length + ALIGNMENT);
+                ByteBuffer request = ByteBuffer.allocate(length).putLong(0, length);
                 try {
                     while (request.position() < length && !socket.hasInput()) {
                         socket.write(request.limit(Math.min(length, request.position() + STEP)));
                     }
+                    socket.shutdownOutput();
                 } catch (IOException stoppedReading) {
                     // It may have refused and hung up. A wrong guess fails the proof.
                     return true;
                 }
-                ByteBuffer reply = ByteBuffer.allocate(FastDfsConnection.HEADER);
-                return !FastDfsConnection.awaitHangUp(socket, reply) || reply.position() > 0;
+                try {
+                    return status(socket) != 0;
+                } catch (ConnectionLostException noReply) {
+                    return false;
+                }
             }
         }
 

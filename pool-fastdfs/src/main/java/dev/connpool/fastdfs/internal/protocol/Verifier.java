@@ -15,10 +15,13 @@ import java.util.concurrent.ThreadLocalRandom;
  * cluster has old files and both are computed from then on.
  *
  * <p>With {@code check_file_duplicate} a name holds a random number instead. An upload shows that, when it reads back
- * right in spite of its name. In such a group a download is right if two readings agree.
+ * right in spite of its name. In such a group a transfer is right if it has the CRC that the storage computes, or
+ * where it computes none, if a second reading agrees.
  */
 public final class Verifier {
     private static final int SAMPLE = 16;
+
+    public final Masters masters = new Masters();
 
     private final boolean enabled;
     private final Map<String, Boolean> hasRandomCrcs = new ConcurrentHashMap<>();
@@ -49,6 +52,7 @@ public final class Verifier {
     /** Checks that the file holds these bytes, which were sent. */
     public void confirmUpload(FastDfsConnection connection, FileId id, long size, Checksum checksum)
             throws IOException {
+        masters.note(id);
         if (!matchesName(connection, id, size, checksum)) {
             if (!mayBeRandom(id)) {
                 throw Mismatch.ofCrc(false);
@@ -71,7 +75,7 @@ public final class Verifier {
 
     /** Whether the size and CRC in the name prove not to be the file's, so that it has to be read without them. */
     public boolean isMisnamed(FastDfsConnection connection, FileId id) throws IOException {
-        return (mayBeTrunkLink(id) && hasRandomCrcs(connection, id)) || Masters.exists(connection, id);
+        return (mayBeTrunkLink(id) && hasRandomCrcs(connection, id)) || masters.exists(connection, id);
     }
 
     /** False if the storage's copy has this checksum, but the name has neither of its CRCs. */
@@ -83,7 +87,11 @@ public final class Verifier {
         if (checksum.matches(FileNames.crc(id))) {
             return true;
         }
-        Checksum again = Checksum.create(!mayBeRandom(id) || !hasRandomCrcs.getOrDefault(id.group(), false));
+        boolean isRandom = mayBeRandom(id) && hasRandomCrcs.getOrDefault(id.group(), false);
+        if (isRandom && !FileNames.isInTrunk(id) && connection.storage().computedCrc(id) == checksum.standard()) {
+            return false;
+        }
+        Checksum again = Checksum.create(!isRandom);
         if (size > 0) {
             long stored = connection.storage().download(id, 0, 0);
             if (stored != size) {

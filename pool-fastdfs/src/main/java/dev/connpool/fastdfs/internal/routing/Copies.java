@@ -14,14 +14,18 @@ import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.Metadata;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
+import dev.connpool.fastdfs.internal.routing.OwnChanges.Part;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -29,13 +33,13 @@ import java.util.zip.CRC32;
 
 /** Compares the copies of one file, for the changes that are safe only while no replica is behind. */
 public final class Copies {
-    private static final Duration LONGEST_WAIT = Duration.ofSeconds(5);
     private static final long LONGEST_PAUSE_MILLIS = 200;
 
     private final Cluster cluster;
     private final OperationContext call;
     private final Ownership ownership;
     private final FileId id;
+    private Duration longestWait = Duration.ofSeconds(5);
 
     public Copies(Cluster cluster, OperationContext call, Ownership ownership, FileId id) {
         this.cluster = cluster;
@@ -44,10 +48,27 @@ public final class Copies {
         this.id = id;
     }
 
+    /** Waits for all of {@code network-timeout}, for a file that has just been stored and may be large. */
+    public Copies patiently() {
+        longestWait = cluster.connections.networkTimeout();
+        return this;
+    }
+
     /** One copy's content. The storage computes the CRC, from FastDFS 5.12 on. */
     public record Fingerprint(long size, int crc, Instant modified) {
         boolean hasSameBytes(Fingerprint other) {
             return size == other.size && crc == other.crc;
+        }
+    }
+
+    /** When a copy last changed, and its size or the digest of its metadata. Cleared metadata has no time. */
+    private record Version(Instant modified, long value) {
+        boolean hasSameValue(Version other) {
+            return value == other.value;
+        }
+
+        boolean isOrderedWith(Version other) {
+            return hasSameValue(other) || !(modified.equals(other.modified) || modified.equals(Instant.MIN));
         }
     }
 
@@ -119,6 +140,29 @@ public final class Copies {
         });
     }
 
+    /**
+     * The responsive members whose copy is older than another's. A replica dates a copy by the last change that it
+     * received, in seconds. Metadata that this does not order is waited for.
+     */
+    Set<StorageInfo> outdated(Part part) {
+        Map<StorageInfo, Version> versions = new HashMap<>();
+        require(UpdatePlan.SOURCE_IS_GONE, () -> {
+            versions.clear();
+            for (StorageInfo storage : ownership.members()) {
+                askIfResponsive(storage, connection -> version(connection, part))
+                        .ifPresent(version -> versions.put(storage, version));
+            }
+            return part == Part.CONTENT
+                    || versions.values().stream()
+                            .allMatch(one -> versions.values().stream().allMatch(one::isOrderedWith));
+        });
+        versions.values().stream()
+                .max(Comparator.comparing(Version::modified).thenComparingLong(Version::value))
+                .ifPresent(newest ->
+                        versions.values().removeIf(part == Part.CONTENT ? newest::equals : newest::hasSameValue));
+        return versions.keySet();
+    }
+
     void awaitSameMetadata(String why) {
         require(why, () -> agree(connection -> digest(connection.storage().metadata(id))));
     }
@@ -151,20 +195,8 @@ public final class Copies {
 
     /** False also for a storage that is down or slow. */
     public boolean isSeenOn(StorageInfo storage) {
-        try {
-            return storage.status() == StorageInfo.Status.ACTIVE
-                    && cluster.connections.isHealthy(
-                            cluster.route(ownership, storage).address())
-                    && tryAsk(
-                                    storage,
-                                    connection -> connection
-                                            .useShortTimeout()
-                                            .storage()
-                                            .info(id))
-                            .isPresent();
-        } catch (IOException unknown) {
-            return false;
-        }
+        return askIfResponsive(storage, connection -> connection.storage().info(id))
+                .isPresent();
     }
 
     /** Waits for replication to bring a state about, or makes the call {@code Unavailable}. */
@@ -180,7 +212,7 @@ public final class Copies {
 
     private boolean await(BooleanSupplier state) {
         long patience = Math.min(
-                LONGEST_WAIT.toNanos(), cluster.connections.networkTimeout().toNanos());
+                longestWait.toNanos(), cluster.connections.networkTimeout().toNanos());
         Scheduler clock = cluster.connections.scheduler;
         long start = clock.nanoTime();
         for (long pause = 2; !state.getAsBoolean(); pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
@@ -193,11 +225,32 @@ public final class Copies {
         return true;
     }
 
+    private <T> Optional<T> askIfResponsive(StorageInfo storage, Exchange<FastDfsConnection, T> question) {
+        boolean isUp = storage.status() == StorageInfo.Status.ACTIVE
+                && cluster.connections.isHealthy(
+                        cluster.route(ownership, storage).address());
+        try {
+            return isUp ? tryAsk(storage, connection -> question.run(connection.useShortTimeout())) : Optional.empty();
+        } catch (IOException unknown) {
+            return Optional.empty();
+        }
+    }
+
+    private Version version(FastDfsConnection connection, Part part) throws IOException {
+        if (part == Part.CONTENT) {
+            FileInfo info = connection.storage().info(id);
+            return new Version(info.modified(), info.size());
+        }
+        int digest = digest(connection.storage().metadata(id));
+        return new Version(new Evidence.MetadataDigest(digest).lastChanged(connection, id), digest);
+    }
+
     private <T> boolean agree(Exchange<FastDfsConnection, T> question) {
         return askAll(question).values().stream().distinct().count() == 1;
     }
 
     private <T> Map<StorageInfo, Optional<T>> askAll(Exchange<FastDfsConnection, T> question) {
+        ownership.requireComplete(call);
         Map<StorageInfo, Optional<T>> answers = new LinkedHashMap<>();
         ownership.members().forEach(storage -> answers.put(storage, ask(storage, question)));
         return answers;

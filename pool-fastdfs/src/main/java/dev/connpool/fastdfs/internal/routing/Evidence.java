@@ -107,11 +107,13 @@ public sealed interface Evidence {
         @Override
         public boolean isOn(FastDfsConnection connection, FileId id) throws IOException {
             long actual = connection.storage().info(id).size();
-            if (isExact ? actual != size : actual < size) {
+            // Other clients may have added to an appender file since.
+            if (id.kind() == FileId.Kind.APPENDER ? actual < size : actual != size) {
                 return false;
             }
             Checksum checksum = Checksum.create(false);
-            Copies.read(connection, id, offset == AT_END ? actual - length : offset, length, checksum);
+            Copies.read(
+                    connection, id, offset == AT_END ? (isExact ? size : actual) - length : offset, length, checksum);
             return checksum.standard() == crc;
         }
     }

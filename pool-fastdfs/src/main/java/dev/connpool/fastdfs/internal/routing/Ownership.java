@@ -4,6 +4,7 @@ import dev.connpool.fastdfs.StorageInfo;
 import dev.connpool.fastdfs.StorageInfo.Status;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.routing.Trackers.Listing;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param listing the group, with no storages if the tracker does not know it
  * @param owner null if the tracker has just started and the source may yet register
  * @param isOriginal whether the owner is the source, with the disk that took the upload, and so has every change
- * @param isComplete false if storages that hold the file may be missing from the listing, as they are without an owner
+ * @param isComplete false if storages that hold the file may be missing from the listing; see {@link Owners}
  */
 public record Ownership(Listing listing, @Nullable StorageInfo owner, boolean isOriginal, boolean isComplete) {
     /** Stands for the original owner in {@link #identity}, which an upload knows without a listing. */
@@ -27,11 +28,22 @@ public record Ownership(Listing listing, @Nullable StorageInfo owner, boolean is
         return listing.members();
     }
 
+    public List<StorageInfo> membersOwnerFirst() {
+        return members().stream()
+                .sorted(Comparator.comparing(storage -> !isOwner(storage)))
+                .toList();
+    }
+
     /** For the changes that must first look at every copy. */
     public void requireComplete(OperationContext call) {
         if (!isComplete) {
             throw call.unavailable(whyIncomplete(), null);
         }
+    }
+
+    /** True also if the listing may lack them. */
+    public boolean hasReplicas() {
+        return members().size() > 1 || !isComplete;
     }
 
     boolean isOwner(StorageInfo storage) {

@@ -18,35 +18,58 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where to read a file. Content that never changes comes from the best of the replicas that a tracker names, or has named
- * in the last second. All
- * else, and whatever those cannot serve, comes from the file's {@linkplain Ownership owner} and then from the replicas.
+ * Where to read a file. Content that never changes comes from the best of the replicas that a tracker names. All else, and
+ * whatever those cannot serve, comes from the file's {@linkplain Ownership owner}, and then from a replica whose copy is
+ * {@linkplain Freshness fresh}.
  *
- * <p>If this client has changed the file, a copy must show that change. "Not found" needs the word of the source, or of
- * every member of the group. A file's age and a replica's sync time are no evidence: a backlog can have any length, and
- * the tracker leaves a dead source out of the sync time.
+ * <p>"Not found" needs the word of the source, or of every member of the group. A file's age and a replica's sync time are
+ * no evidence: a backlog can have any length, and the tracker leaves a dead source out of the sync time.
  */
 public final class ReadPlan extends Plan {
+    /** In the order in which they are tried. */
+    private enum Stage {
+        RECENTLY_NAMED,
+        NAMED_BY_TRACKER,
+        OWNER,
+        ACTIVE_REPLICAS,
+        /** A storage that is write-only, or that the tracker has lost, may hold the only copy. */
+        OTHER_MEMBERS
+    }
+
+    private static final List<Stage> STAGES = List.of(Stage.values());
+
     private final FileId id;
     private final @Nullable Change ownChange;
+    /** What is read, if that can change. */
+    private final @Nullable Part mutable;
+
     private final boolean takesAnyCopy;
     /** The storages that have the file, if any copy will do. */
     private List<Route> replicas = List.of();
 
     private ReadRoutes.@Nullable Answer trackersAnswer;
     private @Nullable Ownership ownership;
+    private @Nullable Freshness freshness;
 
     private ReadPlan(
-            Cluster cluster, OperationContext call, FileId id, @Nullable Change ownChange, boolean isImmutable) {
+            Cluster cluster,
+            OperationContext call,
+            FileId id,
+            @Nullable Change ownChange,
+            @Nullable Part mutable,
+            boolean isDownload) {
         super(cluster, call);
         this.id = id;
         this.ownChange = ownChange;
-        this.takesAnyCopy = isImmutable && ownChange == null;
+        this.mutable = mutable;
+        this.takesAnyCopy = isDownload && mutable == null && ownChange == null;
+        cluster.verifier.masters.note(id);
         // Only a slave's name can come back after a delete.
         if (ownChange != null && ownChange.isDelete() && id.kind() != FileId.Kind.SLAVE) {
             throw call.notFound();
@@ -54,36 +77,42 @@ public final class ReadPlan extends Plan {
     }
 
     public static ReadPlan forContent(Cluster cluster, OperationContext call, FileId id) {
-        return new ReadPlan(
-                cluster, call, id, cluster.ownChanges.find(id, Part.CONTENT), id.kind() == FileId.Kind.ORDINARY);
+        return new ReadPlan(cluster, call, id, cluster.ownChanges.find(id, Part.CONTENT), mutableContent(id), true);
     }
 
     /** For whether a file exists, which of this client's changes only a delete bears on. */
     public static ReadPlan forExistence(Cluster cluster, OperationContext call, FileId id) {
         Change change = cluster.ownChanges.find(id, Part.CONTENT);
-        return new ReadPlan(cluster, call, id, change != null && change.mayBeDelete() ? change : null, false);
+        return new ReadPlan(cluster, call, id, change != null && change.mayBeDelete() ? change : null, null, false);
     }
 
     /** For a file's size and time. */
     public static ReadPlan forState(Cluster cluster, OperationContext call, FileId id) {
-        return new ReadPlan(cluster, call, id, cluster.ownChanges.find(id, Part.CONTENT), false);
+        return new ReadPlan(cluster, call, id, cluster.ownChanges.find(id, Part.CONTENT), mutableContent(id), false);
     }
 
     public static ReadPlan forMetadata(Cluster cluster, OperationContext call, FileId id) {
-        return new ReadPlan(cluster, call, id, cluster.ownChanges.find(id, Part.METADATA), false);
+        return new ReadPlan(cluster, call, id, cluster.ownChanges.find(id, Part.METADATA), Part.METADATA, false);
+    }
+
+    private static @Nullable Part mutableContent(FileId id) {
+        return id.kind() == FileId.Kind.ORDINARY ? null : Part.CONTENT;
     }
 
     @Override
     boolean offerStage(int stage) {
-        switch (stage) {
-            case 0 -> offerBestOf(recentReplicas());
-            case 1 -> offerBestOf(trackersReplicas());
-            case 2 -> offerOwner();
-            case 3 -> offerReplicas();
-            case 4 -> offerTheRest();
-            default -> {
-                return false;
-            }
+        if (stage >= STAGES.size()) {
+            return false;
+        }
+        switch (STAGES.get(stage)) {
+            case RECENTLY_NAMED -> offerBestOf(recentReplicas());
+            case NAMED_BY_TRACKER -> offerBestOf(trackersReplicas());
+            case OWNER -> offerOwner();
+            case ACTIVE_REPLICAS ->
+                ownership().members().stream()
+                        .filter(storage -> storage.status() == Status.ACTIVE && storage.readable())
+                        .forEach(this::offer);
+            case OTHER_MEMBERS -> ownership().members().forEach(this::offer);
         }
         return true;
     }
@@ -95,8 +124,8 @@ public final class ReadPlan extends Plan {
             if (hasShortTimeout()) {
                 lease.get().useShortTimeout();
             }
-            if (ownChange != null && !shows(ownChange, lease.get())) {
-                throw new StaleCopy();
+            if (ownChange != null || mutable != null) {
+                checkFreshness(lease.get());
             }
             return lease;
         } catch (Throwable e) {
@@ -221,7 +250,8 @@ public final class ReadPlan extends Plan {
     }
 
     private void offerOwner() {
-        ownership = cluster.ownership(call, id);
+        ownership = cluster.owners.of(call, id);
+        freshness = new Freshness(cluster, call, id, ownership, ownChange, mutable);
         throwIfProvenAbsent();
         StorageInfo owner = ownership().owner();
         if (owner != null && (owner.readable() || !takesAnyCopy)) {
@@ -229,79 +259,55 @@ public final class ReadPlan extends Plan {
         }
     }
 
-    private void offerReplicas() {
-        ownership().members().stream()
-                .filter(storage -> storage.status() == Status.ACTIVE && storage.readable())
-                .forEach(this::offer);
-    }
-
-    /** A storage that is write-only, or that the tracker has lost, may hold the only copy. */
-    private void offerTheRest() {
-        ownership().members().forEach(this::offer);
-    }
-
     private void offer(StorageInfo storage) {
         offer(cluster.route(ownership(), storage));
     }
 
-    /** Whether the current storage's copy is known to have this client's change. */
-    private boolean shows(Change change, FastDfsConnection connection) throws IOException {
+    private void checkFreshness(FastDfsConnection connection) throws IOException {
         Ownership group = ownership();
         StorageInfo storage = group.members().stream()
                 .filter(member -> member.address().equals(current().advertised()))
                 .findFirst()
                 .orElseThrow();
-        if (took(storage, change)) {
-            return true;
-        }
-        Evidence evidence = change.evidence();
-        if (group.isOwner(storage)) {
-            // The storage that took the change is gone, and the change may have been lost with it.
-            return change.storage() == null
-                    || !cluster.ownChanges.isRecent(change)
-                    || evidence.isOn(connection, id)
-                    || evidence.lastChanged(connection, id).isAfter(cluster.ownChanges.timeOf(change));
-        }
-        // Even weak evidence is looked for, since a miss counts towards "not found".
-        return evidence.isOn(connection, id) && evidence.isConclusive();
-    }
-
-    private boolean took(StorageInfo storage, Change change) {
-        return ownership().identity(storage).equals(change.storage());
+        StorageInfo owner = group.owner();
+        freshness()
+                .check(
+                        storage,
+                        connection,
+                        owner != null && (misses(owner) || failureOf(owner) instanceof Freshness.StaleCopy));
     }
 
     private void throwIfProvenAbsent() {
         Ownership group = ownership;
-        if (group == null || !group.isComplete()) {
+        if (group == null) {
             return;
         }
-        if (group.members().stream().allMatch(this::misses)
-                || group.members().stream().anyMatch(storage -> misses(storage) && isBelieved(storage))) {
+        if ((group.isComplete() && group.members().stream().allMatch(this::misses))
+                || group.members().stream()
+                        .anyMatch(storage -> misses(storage) && freshness().provesAbsence(storage))) {
             call.goesTo(current().address());
             throw call.notFound();
         }
     }
 
-    private boolean isBelieved(StorageInfo storage) {
-        return ownership().hasEveryChange(storage)
-                || (ownChange != null && ownChange.isDelete() && took(storage, ownChange));
+    private boolean misses(StorageInfo storage) {
+        IOException failure = failureOf(storage);
+        return failure != null && ErrorStatusException.is(failure, ErrorStatusException.NOT_FOUND);
     }
 
-    private boolean misses(StorageInfo storage) {
-        Route route = cluster.route(ownership(), storage);
+    private @Nullable IOException failureOf(StorageInfo storage) {
         return failures().entrySet().stream()
-                .anyMatch(attempt -> attempt.getKey().address().equals(route.address())
-                        && ErrorStatusException.is(attempt.getValue(), ErrorStatusException.NOT_FOUND));
+                .filter(attempt -> attempt.getKey().isSameStorage(cluster.route(ownership(), storage)))
+                .map(Map.Entry::getValue)
+                .reduce((earlier, later) -> later)
+                .orElse(null);
     }
 
     private Ownership ownership() {
         return Objects.requireNonNull(ownership);
     }
 
-    /** A storage has the file, but perhaps as it was before this client changed it. */
-    public static final class StaleCopy extends IOException {
-        StaleCopy() {
-            super("its copy may lack this client's last change to the file");
-        }
+    private Freshness freshness() {
+        return Objects.requireNonNull(freshness);
     }
 }

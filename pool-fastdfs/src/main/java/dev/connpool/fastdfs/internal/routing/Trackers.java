@@ -111,6 +111,15 @@ public final class Trackers {
         });
     }
 
+    /** True also if the tracker does not tell. */
+    boolean usesTrunkFiles(OperationContext call) {
+        try {
+            return ask(call, connection -> Replies.usesTrunkFiles(query(connection, Commands.GET_SETTINGS, NO_BODY)));
+        } catch (ErrorStatusException refusal) {
+            return true;
+        }
+    }
+
     /** Stands for a group that no tracker knows. */
     Listing emptyListing(String group) {
         return new Listing(endpoints.get(0).server(), group, List.of(), clock.nanoTime());

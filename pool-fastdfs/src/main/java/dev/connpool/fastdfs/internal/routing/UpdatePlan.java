@@ -90,7 +90,7 @@ public final class UpdatePlan extends Plan {
     }
 
     public boolean hasReplicas() {
-        return ownership().members().size() > 1 || !ownership().isComplete();
+        return ownership().hasReplicas();
     }
 
     public Copies copies() {
@@ -124,7 +124,7 @@ public final class UpdatePlan extends Plan {
         if (stage >= STAGES) {
             return false;
         }
-        Ownership group = stage == 0 ? cluster.ownership(call, id) : cluster.currentOwnership(call, id);
+        Ownership group = stage == 0 ? cluster.owners.of(call, id) : cluster.owners.current(call, id);
         StorageInfo owner = group.ownerForChange(call, change == Change.DELETE);
         // A storage that was offered already is not tried again, so its checks still stand.
         if (target == null || !target.address().equals(owner.address())) {
@@ -138,7 +138,6 @@ public final class UpdatePlan extends Plan {
     /** Waits until the change cannot split the copies, and returns the storage to send it to. */
     private StorageInfo prepare(Copies copies, StorageInfo owner) {
         if (change == Change.TRUNCATE) {
-            ownership().requireComplete(call);
             // A source skips a write that ends past its file's present end, and a replica then skips the truncation.
             copies.awaitSameContent("a replica that is behind would never follow a truncation");
         } else if (change.needsAppender && followsUnconfirmedTruncation()) {

@@ -13,7 +13,6 @@ import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
@@ -72,11 +71,14 @@ final class LocalFile {
         Path part = beside ? file.resolveSibling(name) : Files.createTempFile("fastdfs-", ".part");
         boolean renamed = false;
         try {
-            boolean canRename;
+            boolean cloned = exists && beside && cloneTo(part);
+            boolean canRename = !exists || (cloned && resembles(part));
             long length;
-            try (FileChannel channel = FileChannel.open(part, WRITE, beside ? CREATE_NEW : WRITE)) {
-                canRename = !exists || (beside && resemble(part));
+            try (FileChannel channel = FileChannel.open(part, WRITE, beside && !cloned ? CREATE_NEW : WRITE)) {
                 length = writer.writeTo(channel);
+                if (cloned) {
+                    channel.truncate(length);
+                }
             }
             if (canRename) {
                 Files.move(part, file, StandardCopyOption.ATOMIC_MOVE);
@@ -94,23 +96,22 @@ final class LocalFile {
         }
     }
 
-    /** Gives the part the file's mode and owners, and tells whether it can then take the file's place unnoticed. */
-    private boolean resemble(Path part) throws IOException {
-        if (!attributes.containsKey("mode")) {
-            return true;
-        }
-        Map<String, Object> own = attributesOf(part);
+    /** Java reaches a file's access control list and security label only by copying them with its content. */
+    private boolean cloneTo(Path part) throws IOException {
         try {
-            for (String name : List.of("mode", "gid", "uid")) {
-                if (!Objects.equals(attributes.get(name), own.get(name))) {
-                    Files.setAttribute(part, "unix:" + name, attributes.get(name));
-                }
-            }
-        } catch (FileSystemException notPermitted) {
+            Files.copy(file, part, StandardCopyOption.COPY_ATTRIBUTES);
+            return true;
+        } catch (FileSystemException unreadable) {
+            Files.deleteIfExists(part);
             return false;
         }
+    }
+
+    /** Whether the part can take the file's place unnoticed. */
+    private boolean resembles(Path part) throws IOException {
+        Map<String, Object> own = attributesOf(part);
         // A rename would part a file from its other hard links, and fails on one that is mounted on its own.
-        return Objects.equals(attributes.get("nlink"), 1) && Objects.equals(attributes.get("dev"), own.get("dev"));
+        return attributes.equals(own);
     }
 
     /** In one system call, since those are most of what a small download costs. */

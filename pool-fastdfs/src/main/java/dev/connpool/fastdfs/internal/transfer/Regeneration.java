@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.connpool.fastdfs.DownloadOptions;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
+import dev.connpool.fastdfs.FileInfo;
 import dev.connpool.fastdfs.StorageInfo;
 import dev.connpool.fastdfs.UploadOptions;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
@@ -46,7 +47,7 @@ final class Regeneration {
         this.id = id;
         this.updates = new Updates(cluster);
         UpdatePlan.requireAppender(call, id);
-        this.ownership = cluster.ownership(call, id);
+        this.ownership = cluster.owners.of(call, id);
         this.owner = ownership.ownerForChange(call, false);
         this.copies = new Copies(cluster, call, ownership, id);
         if (!cluster.canRegenerate(call, id.group())) {
@@ -60,15 +61,13 @@ final class Regeneration {
     }
 
     public FileId run() {
-        return (ownership.members().size() == 1 && cluster.isSurelySingle(call, id.group())) ? rename() : copy();
+        return ownership.hasReplicas() ? copy() : rename();
     }
 
     /** Renames the file in place, once every replica has all of it. */
     FileId rename() {
-        ownership.requireComplete(call);
-        boolean hasReplicas = ownership.members().size() > 1;
-        if (hasReplicas) {
-            copies.awaitSameContent("a replica that is behind would rename an old copy");
+        if (ownership.hasReplicas()) {
+            copies.patiently().awaitSameContent("a replica that is behind would rename an old copy");
         }
         FileId renamed = new UpdatePlan(cluster, call, id, Change.REGENERATE, () -> true)
                 .apply(connection -> connection.storage().regenerate(id));
@@ -81,7 +80,7 @@ final class Regeneration {
         } catch (RuntimeException e) {
             throw call.outcomeUnknown("the file is now " + renamed + ", but its metadata may not have followed", e);
         }
-        if (hasReplicas) {
+        if (ownership.hasReplicas()) {
             // If the new name were deleted before it is passed on, the replicas would keep the appender file for good.
             new Copies(cluster, call, ownership, renamed).awaitSpread(new Evidence.None());
         }
@@ -128,9 +127,15 @@ final class Regeneration {
         }
     }
 
+    /** The CRC of a large file takes long, so the quick checks come last, just before the delete. */
     private boolean isUnchanged(FastDfsConnection connection, CRC32 copied) throws IOException {
-        return Copies.digest(connection.storage().metadata(id)) == Copies.digest(metadata)
-                && copies.fingerprint(connection).crc() == (int) copied.getValue();
+        Copies.Fingerprint content = copies.fingerprint(connection);
+        if (content.crc() != (int) copied.getValue()
+                || Copies.digest(connection.storage().metadata(id)) != Copies.digest(metadata)) {
+            return false;
+        }
+        FileInfo last = connection.storage().info(id);
+        return last.size() == content.size() && last.modified().equals(content.modified());
     }
 
     private void discard(FileId copy, RuntimeException failure) {

@@ -35,7 +35,7 @@ public final class ReplicaCheck {
         this.cluster = cluster;
         this.call = call;
         this.id = id;
-        this.ownership = cluster.currentOwnership(call, id);
+        this.ownership = cluster.owners.current(call, id);
     }
 
     private record Reading(long size, int crc, int metadataDigest) {}

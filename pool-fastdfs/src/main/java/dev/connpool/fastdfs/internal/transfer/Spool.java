@@ -11,14 +11,18 @@ import dev.connpool.fastdfs.internal.protocol.Names;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.ByteBuffer;
+import java.lang.ref.WeakReference;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -30,10 +34,14 @@ public final class Spool {
     /** What longer streams of known size may hold of the heap together, since a file costs as much time as the sending. */
     private static final int SHARED_MEMORY = (int) Math.min(Runtime.getRuntime().maxMemory() / 16, 64 << 20);
 
+    private static final int CHUNK = 64 * 1024;
+
     private final Path directory;
     private final long limit;
     private final AtomicLong onDisk = new AtomicLong();
     private final Semaphore freeMemory = new Semaphore(SHARED_MEMORY);
+    /** New memory costs more than the sending, so chunks are used again until they are garbage collected. */
+    private final Deque<WeakReference<byte[]>> spareChunks = new ConcurrentLinkedDeque<>();
 
     public Spool(Path directory, long limit) {
         this.directory = directory;
@@ -65,11 +73,21 @@ public final class Spool {
         return FileChannel.open(file, Set.of(CREATE_NEW, READ, WRITE, DELETE_ON_CLOSE), ownerOnly);
     }
 
-    /** One call's content: in an array, which becomes the write buffer of a file when it is outgrown. */
+    private byte[] takeChunk() {
+        for (WeakReference<byte[]> spare; (spare = spareChunks.pollFirst()) != null; ) {
+            byte[] chunk = spare.get();
+            if (chunk != null) {
+                return chunk;
+            }
+        }
+        return new byte[CHUNK];
+    }
+
+    /** One call's content: in chunks of memory, which become the write buffer of a file when they are outgrown. */
     private final class Entry extends OutputStream {
         private final OperationContext call;
         private final long declared;
-        private byte[] bytes;
+        private final List<byte[]> chunks = new ArrayList<>();
         private int buffered;
         private long size;
         private long reserved;
@@ -82,10 +100,9 @@ public final class Spool {
             if (declared > Math.max(limit, IN_MEMORY)) {
                 throw overLimit();
             }
-            this.bytes = new byte[(int) Math.min(Math.max(declared, 0), IN_MEMORY)];
         }
 
-        /** Called once the first array is full, so that a size which is only claimed costs little. */
+        /** Called once the call's own memory is full, so that a size which is only claimed costs little. */
         private boolean growIntoSharedMemory() {
             if (file != null
                     || declared == ContentSource.UNKNOWN
@@ -94,7 +111,6 @@ public final class Spool {
                 return false;
             }
             sharedMemory = (int) declared;
-            bytes = Arrays.copyOf(bytes, sharedMemory);
             return true;
         }
 
@@ -109,15 +125,15 @@ public final class Spool {
             if (declared != ContentSource.UNKNOWN && size > declared) {
                 throw Payload.wrongSize(call, declared, "more");
             }
-            if (size > bytes.length && bytes.length < IN_MEMORY) {
-                bytes = Arrays.copyOf(bytes, (int) Math.min(Math.max(size, 2L * bytes.length), IN_MEMORY));
-            }
             for (int done = 0; done < length; ) {
-                if (buffered == bytes.length && !growIntoSharedMemory()) {
+                if (buffered == IN_MEMORY && !growIntoSharedMemory()) {
                     spill();
                 }
-                int count = Math.min(length - done, bytes.length - buffered);
-                System.arraycopy(from, offset + done, bytes, buffered, count);
+                if (buffered == chunks.size() * CHUNK) {
+                    chunks.add(takeChunk());
+                }
+                int count = Math.min(length - done, CHUNK - buffered % CHUNK);
+                System.arraycopy(from, offset + done, chunks.get(buffered / CHUNK), buffered % CHUNK, count);
                 buffered += count;
                 done += count;
             }
@@ -128,10 +144,16 @@ public final class Spool {
                 throw Payload.wrongSize(call, declared, "only " + size);
             }
             if (file == null) {
-                return new Payload(size, true, body -> body.write(bytes, 0, buffered), progress, this::release);
+                return new Payload(size, true, this::writeChunks, progress, this::release);
             }
             FileChannel whole = spill();
             return new Payload(size, true, body -> body.copy(whole.position(0)), progress, this::release);
+        }
+
+        private void writeChunks(OutputStream out) throws IOException {
+            for (int at = 0; at < buffered; at += CHUNK) {
+                out.write(chunks.get(at / CHUNK), 0, Math.min(CHUNK, buffered - at));
+            }
         }
 
         private FileChannel spill() {
@@ -145,9 +167,7 @@ public final class Spool {
                 if (file == null) {
                     file = createFile();
                 }
-                for (ByteBuffer rest = ByteBuffer.wrap(bytes, 0, buffered); rest.hasRemaining(); ) {
-                    file.write(rest);
-                }
+                writeChunks(Channels.newOutputStream(file));
                 buffered = 0;
                 return file;
             } catch (IOException e) {
@@ -166,6 +186,8 @@ public final class Spool {
             reserved = 0;
             freeMemory.release(sharedMemory);
             sharedMemory = 0;
+            chunks.forEach(chunk -> spareChunks.addFirst(new WeakReference<>(chunk)));
+            chunks.clear();
             try {
                 if (file != null) {
                     file.close();

@@ -52,9 +52,9 @@ public final class Updates {
         Upload file = new Upload(cluster, call, content, options, charset);
         FileId slave = master.slave(prefix, content.extension(options));
         return cluster.locks.holding(call, slave, () -> {
-            Ownership ownership = cluster.ownership(call, master);
+            Ownership ownership = cluster.owners.of(call, master);
             StorageInfo owner = ownership.ownerForChange(call, false);
-            if (ownership.members().size() > 1 || !ownership.isComplete() || !ownership.isOriginal()) {
+            if (ownership.hasReplicas() || !ownership.isOriginal()) {
                 awaitNameIsFree(call, ownership, owner, slave);
             }
             file.uploadSlave(master, prefix);
@@ -155,7 +155,7 @@ public final class Updates {
     private void awaitNameIsFree(OperationContext call, Ownership ownership, StorageInfo owner, FileId slave) {
         OwnChanges.Change last = ownChanges.find(slave, Part.CONTENT);
         boolean needsAll = !ownership.isOriginal() || (last != null && last.isDelete() && ownChanges.isRecent(last));
-        if (last != null && last.isDelete()) {
+        if (needsAll) {
             ownership.requireComplete(call);
         }
         Copies copies = new Copies(cluster, call, ownership, slave);

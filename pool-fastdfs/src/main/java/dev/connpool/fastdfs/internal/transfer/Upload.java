@@ -5,6 +5,7 @@ import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.ProgressListener;
+import dev.connpool.fastdfs.StorageInfo;
 import dev.connpool.fastdfs.UploadOptions;
 import dev.connpool.fastdfs.internal.library.StorageCommands;
 import dev.connpool.fastdfs.internal.protocol.Checksum;
@@ -15,6 +16,8 @@ import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.fastdfs.internal.protocol.Metadata;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.routing.Cluster;
+import dev.connpool.fastdfs.internal.routing.Copies;
+import dev.connpool.fastdfs.internal.routing.Ownership;
 import dev.connpool.fastdfs.internal.routing.UpdatePlan;
 import dev.connpool.fastdfs.internal.routing.UploadPlan;
 import java.io.IOException;
@@ -25,7 +28,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -33,8 +36,9 @@ import org.jspecify.annotations.Nullable;
  * One upload: the content, its check and its metadata, on one connection. Whatever a failure leaves is deleted.
  *
  * <p>Content that the {@link ContentGuard} stops goes in pieces into an appender file, which is then renamed as an
- * ordinary one. A stream cannot start again, so it is first stored masked, and the pieces come from there. No file can
- * be renamed as a slave, so there the request's head is made longer, which moves the content past the buffer's end.
+ * ordinary one. A stream cannot start again, so it is first stored masked, and the pieces come from there. No command
+ * turns a file into a slave on all storages, so there each copy is renamed in turn. A link would be simpler, but on 6.16.1 a
+ * replica that receives one stops passing on its own changes for good.
  */
 public final class Upload {
     private static final System.Logger LOG = System.getLogger(FastDfsClient.class.getName());
@@ -87,8 +91,10 @@ public final class Upload {
         try (Payload bytes = content.openRepeatable(call, cluster.spool)) {
             payload = bytes;
             UpdatePlan plan = new UpdatePlan(cluster, call, master, UpdatePlan.Change.SLAVE, unfinished::isEmpty);
-            return undoing(
-                    () -> plan.apply(connection -> finish(connection, storeSlave(connection, master, prefix, bytes))));
+            return undoing(() -> {
+                FileId id = plan.apply(connection -> storeSlave(connection, master, prefix, bytes));
+                return id.equals(slave) ? id : makeSlave(id, slave);
+            });
         }
     }
 
@@ -148,57 +154,51 @@ public final class Upload {
             return id;
         }
         Payload original = unmasked(connection, id, bytes.size(), masked);
-        return replacingDraft(connection, storeInPieces(connection, storePath, original, Checksum.NONE));
+        FileId whole = storeInPieces(connection, storePath, original, Checksum.NONE);
+        connection.storage().delete(id);
+        unfinished.remove(0);
+        return whole;
     }
 
     private FileId storeSlave(FastDfsConnection connection, FileId master, String prefix, Payload bytes)
             throws IOException {
-        try {
-            return sendSlave(connection, master, master.path().length(), prefix, bytes);
-        } catch (ContentGuard.LooksLikeRequest stopped) {
-            connection.startOver();
-        }
-        if (!FileNames.isInTrunk(master)) {
-            return storeShifted(connection, master, prefix, bytes);
-        }
-        // A storage finds a file in a trunk only by its exact name, so an empty slave with the same stem stands in.
-        String suffix = "." + Long.toHexString(ThreadLocalRandom.current().nextLong() | Long.MIN_VALUE);
-        suffix = suffix.substring(0, master.extension().length() == 6 ? 6 : 7);
-        FileId standIn = begun(
-                connection,
-                connection.storage().uploadSlave(master, master.path().length(), suffix, "", 0, () -> {}));
-        return replacingDraft(connection, storeShifted(connection, standIn, prefix, bytes));
-    }
-
-    private FileId storeShifted(FastDfsConnection connection, FileId master, String prefix, Payload bytes)
-            throws IOException {
-        for (int length = FileNames.MAX_PATH;
-                length > Math.max(FileNames.TRUNK_PATH, master.path().length());
-                length--) {
-            try {
-                return sendSlave(connection, master, length, prefix, bytes);
-            } catch (ContentGuard.LooksLikeRequest stopped) {
-                connection.startOver();
-            }
-        }
-        throw call.badRequest("however it is sent as a slave, the content has a FastDFS request where the storage's "
-                + "buffer ends, which the storage could run: store it with upload");
-    }
-
-    private FileId sendSlave(FastDfsConnection connection, FileId master, int nameLength, String prefix, Payload bytes)
-            throws IOException {
         checksum = Checksum.create(false);
         StorageCommands.Sender body = new Transfer(cluster, call, connection, bytes).whole(checksum, null);
-        return begun(
-                connection,
-                connection.storage().uploadSlave(master, nameLength, prefix, extension, bytes.size(), body));
+        try {
+            FileId slave = connection.storage().uploadSlave(master, prefix, extension, bytes.size(), body);
+            return finish(connection, begun(connection, slave));
+        } catch (ContentGuard.LooksLikeRequest stopped) {
+            // The storage has judged the stopped request, and so has the master and not yet the slave.
+            checksum = Checksum.create(false);
+            return storeInPieces(connection, FileNames.storePath(master), bytes, checksum);
+        }
     }
 
-    /** Deletes the file that served only to make this one. */
-    private FileId replacingDraft(FastDfsConnection connection, FileId id) throws IOException {
-        connection.storage().delete(unfinished.get(0).id());
-        unfinished.remove(0);
-        return id;
+    private FileId makeSlave(FileId appender, FileId slave) {
+        if (!cluster.canRegenerate(call, slave.group())) {
+            throw call.badRequest(
+                    "the content has a FastDFS request where the storage's buffer ends, and storing such a "
+                            + "slave needs FastDFS 6.02 or newer: store it with upload");
+        }
+        Ownership ownership = cluster.owners.current(call, appender);
+        Copies copies = new Copies(cluster, call, ownership, appender).patiently();
+        copies.awaitSameContent("the content can be stored as a slave only by renaming every copy");
+        // The source comes first, or it could send the file again to a replica that has renamed it.
+        for (StorageInfo storage : ownership.membersOwnerFirst()) {
+            Optional<FileId> renamed = copies.ask(storage, connection -> {
+                // If this fails, only a storage that still has the old name can delete it.
+                begun(connection, appender);
+                connection.storage().renameCopy(appender, slave);
+                return begun(connection, slave);
+            });
+            if (renamed.isEmpty()) {
+                throw call.unavailable("the copy to rename has gone", null);
+            }
+        }
+        if (metadata.length > 0) {
+            new Updates(cluster).setMetadata(call, slave, metadata, false);
+        }
+        return slave;
     }
 
     private FileId storeInPieces(FastDfsConnection connection, int storePath, Payload bytes, Checksum sum)
