@@ -25,7 +25,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Bursts of asynchronous borrows of sockets to Redis. Most are cancelled or time out, about when their turn comes. */
+/** Bursts of asynchronous borrows of sockets to Redis. Many are cancelled or time out, about when their turn comes. */
 final class AsyncScenario extends RedisServerScenario {
     private static final int BURST = 2 * Environment.MAX_ACTIVE;
 

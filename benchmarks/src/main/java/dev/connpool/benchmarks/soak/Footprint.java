@@ -38,7 +38,10 @@ record Footprint(long heapKilobytes, long threads, long descriptors) {
         return new Footprint(heapKilobytes - heapBytes / 1024, threads, descriptors);
     }
 
-    /** Compares the medians of the middle and the last third of the readings. The first third is warm-up. */
+    /**
+     * Compares the lowest readings of the middle and the last third. The first third is warm-up. A leak raises the lowest,
+     * while idle threads and HTTP connections that are left from a fault raise only some readings.
+     */
     static void checkFlat(List<Footprint> readings, Tally tally) {
         if (readings.size() < 3) {
             tally.violation("the run is too short to show a trend", readings.size() + " readings");
@@ -52,8 +55,8 @@ record Footprint(long heapKilobytes, long threads, long descriptors) {
     private static void check(
             String name, List<Footprint> readings, ToLongFunction<Footprint> measure, long slack, Tally tally) {
         int count = readings.size();
-        long middle = median(readings.subList(count / 3, 2 * count / 3), measure);
-        long last = median(readings.subList(2 * count / 3, count), measure);
+        long middle = lowest(readings.subList(count / 3, 2 * count / 3), measure);
+        long last = lowest(readings.subList(2 * count / 3, count), measure);
         tally.count(name + ", middle third", middle);
         tally.count(name + ", last third", last);
         if (last > middle + slack) {
@@ -61,8 +64,8 @@ record Footprint(long heapKilobytes, long threads, long descriptors) {
         }
     }
 
-    private static long median(List<Footprint> readings, ToLongFunction<Footprint> measure) {
-        return readings.stream().mapToLong(measure).sorted().toArray()[readings.size() / 2];
+    private static long lowest(List<Footprint> readings, ToLongFunction<Footprint> measure) {
+        return readings.stream().mapToLong(measure).min().orElseThrow();
     }
 
     private static long entries(long pid, String folder) throws IOException {
