@@ -30,14 +30,15 @@
     <module>pool-client</module>
     <module>pool-fastdfs</module>
     <module>pool-ssdb</module>
+    <module>pool-spring-boot-autoconfigure</module>
     <module>pool-jdbc</module>
     <module>pool-redis</module>
-    <module>pool-spring-boot-autoconfigure</module>
     <module>pool-spring-boot-starter</module>
     <module>pool-bom</module>
     <module>sample-app</module>
     <module>recipes</module>
     <module>benchmarks</module>
+    <module>application-tests</module>
     <module>project-tests</module>
   </modules>
 

@@ -19,7 +19,7 @@
     <forwarders.directory>${project.build.directory}/generated-sources/forwarders</forwarders.directory>
   </properties>
 
-  <!-- Only for the versions of what the tests use. -->
+  <!-- Only for the versions of Spring and of what the tests use. -->
   <dependencyManagement>
     <dependencies>
       <dependency>
@@ -37,6 +37,58 @@
       <groupId>dev.connpool</groupId>
       <artifactId>pool-core</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <!-- For the autoconfigure package. The first brings no Spring, and the rest are the application's to bring. -->
+    <dependency>
+      <groupId>dev.connpool</groupId>
+      <artifactId>pool-spring-boot-autoconfigure</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot</artifactId>
+      <version>${boot3.version}</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-autoconfigure</artifactId>
+      <version>${boot3.version}</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-jdbc</artifactId>
+      <version>${boot4.version}</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-context</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jdbc</artifactId>
+      <scope>provided</scope>
     </dependency>
     <!-- For src/build alone. -->
     <dependency>
@@ -69,11 +121,6 @@
     </dependency>
     <dependency>
       <groupId>org.springframework</groupId>
-      <artifactId>spring-context</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework</groupId>
       <artifactId>spring-orm</artifactId>
       <scope>test</scope>
     </dependency>
@@ -96,6 +143,20 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <!-- The autoconfigure package is compiled against two versions of Boot, which cannot both be modules. -->
+              <compilerArgs combine.children="append">
+                <arg>--add-reads=${module.name}=ALL-UNNAMED</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>

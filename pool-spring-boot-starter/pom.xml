@@ -72,12 +72,13 @@
 
   <profiles>
     <profile>
-      <!-- Runs the auto-configuration's tests on Boot 4, against its classes as compiled for Boot 3. -->
+      <!-- Runs the auto-configuration's tests and the application tests on Boot 4, against the classes as compiled for Boot 3. -->
       <id>boot4</id>
       <properties>
         <boot.version>${boot4.version}</boot.version>
         <junit.version>6.1.3</junit.version>
         <tests.directory>${project.basedir}/../pool-spring-boot-autoconfigure/src/test</tests.directory>
+        <application-tests.directory>${project.basedir}/../application-tests/src/test</application-tests.directory>
       </properties>
       <dependencies>
         <dependency>
@@ -182,7 +183,7 @@
               <execution>
                 <id>default-testCompile</id>
                 <configuration>
-                  <compileSourceRoots>${tests.directory}/java</compileSourceRoots>
+                  <compileSourceRoots>${tests.directory}/java,${application-tests.directory}/java</compileSourceRoots>
                 </configuration>
               </execution>
             </executions>
@@ -190,7 +191,7 @@
           <plugin>
             <artifactId>maven-surefire-plugin</artifactId>
             <configuration>
-              <additionalClasspathElements>${tests.directory}/resources</additionalClasspathElements>
+              <additionalClasspathElements>${application-tests.directory}/resources</additionalClasspathElements>
               <failIfNoTests>true</failIfNoTests>
               <systemPropertyVariables>
                 <expected.boot.version>${boot4.version}</expected.boot.version>

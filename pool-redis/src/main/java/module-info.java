@@ -1,5 +1,5 @@
 /**
- * Jedis on the pool. Only the {@code spring} package needs Spring Data Redis, so its users require that module themselves.
+ * Jedis on the pool. Only the {@code spring} and {@code autoconfigure} packages need Spring, so their users bring it.
  * Jedis and Spring are automatic modules, whose manifests fix their names.
  */
 @SuppressWarnings({"requires-automatic", "requires-transitive-automatic"})
@@ -16,4 +16,6 @@ module dev.connpool.redis {
 
     exports dev.connpool.redis;
     exports dev.connpool.redis.spring;
+
+    opens dev.connpool.redis.autoconfigure;
 }

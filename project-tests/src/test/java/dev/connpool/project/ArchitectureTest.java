@@ -76,7 +76,15 @@ class ArchitectureTest {
                     LIBRARY_USERS,
                     onTheCore(CLIENT, FASTDFS, FASTDFS_INTERNALS, "org.csource..")),
             new Part("the SSDB client", "dev.connpool.ssdb..", onTheCore(CLIENT, "dev.connpool.ssdb..")),
-            new Part("JDBC", "dev.connpool.jdbc..", onTheCore("dev.connpool.jdbc..", "javax.sql")),
+            new Part(
+                    "JDBC",
+                    resideInAnyPackage("dev.connpool.jdbc", "dev.connpool.jdbc.internal.."),
+                    onTheCore("dev.connpool.jdbc", "dev.connpool.jdbc.internal..", "javax.sql")),
+            new Part("JDBC in Boot", "dev.connpool.jdbc.autoconfigure", inBoot("jdbc", "javax.sql")),
+            new Part(
+                    "Redis in Boot",
+                    "dev.connpool.redis.autoconfigure",
+                    inBoot("redis", "dev.connpool.redis.spring", "redis.clients..", "javax.net.ssl")),
             new Part(
                     "Redis",
                     resideInAnyPackage("dev.connpool.redis", "dev.connpool.redis.internal.."),
@@ -90,7 +98,8 @@ class ArchitectureTest {
                     "Spring Data Redis",
                     "dev.connpool.redis.spring",
                     onTheCore(
-                            "dev.connpool.redis..",
+                            "dev.connpool.redis",
+                            "dev.connpool.redis.spring",
                             "redis.clients..",
                             "org.apache.commons.pool2..",
                             "javax.net.ssl",
@@ -109,6 +118,8 @@ class ArchitectureTest {
                     FASTDFS_SPRING,
                     SPRING,
                     "javax.imageio..",
+                    "org.reactivestreams",
+                    "reactor..",
                     "net.coobird.thumbnailator.."),
             new Part(
                     "auto-configuration",
@@ -118,20 +129,14 @@ class ArchitectureTest {
                             FASTDFS,
                             FASTDFS_SPRING,
                             "dev.connpool.ssdb",
-                            "dev.connpool.jdbc",
-                            "dev.connpool.redis",
-                            "dev.connpool.redis.spring",
                             SPRING,
                             "io.micrometer..",
                             "org.apache.commons.logging",
                             "org.reactivestreams",
                             "reactor..",
-                            "redis.clients..",
                             "com.fasterxml.jackson..",
                             "tools.jackson..",
-                            "jakarta.servlet..",
-                            "javax.net.ssl",
-                            "javax.sql")),
+                            "jakarta.servlet..")),
             new Part(
                     "the sample",
                     "dev.connpool.sample",
@@ -201,6 +206,19 @@ class ArchitectureTest {
     private static String[] onTheCore(String... others) {
         return Stream.concat(Stream.of(CORE_API, UTIL, BALANCE), Stream.of(others))
                 .toArray(String[]::new);
+    }
+
+    /** Adds what the auto-configuration in a client's own jar may use: that client's API, the shared settings, and Spring. */
+    private static String[] inBoot(String client, String... others) {
+        Stream<String> shared = Stream.of(
+                CORE_API,
+                "dev.connpool." + client,
+                "dev.connpool." + client + ".autoconfigure",
+                "dev.connpool.autoconfigure",
+                "dev.connpool.autoconfigure." + client,
+                SPRING,
+                "org.apache.commons.logging");
+        return Stream.concat(shared, Stream.of(others)).toArray(String[]::new);
     }
 
     /** The classes with one of these simple names, and those nested in them. */

@@ -38,6 +38,12 @@ class PackagingTest {
                 .contains("fastdfs-client-java");
     }
 
+    @Test
+    void jdbcAndRedisBringTheAutoConfigurationButNoSpring() {
+        assertThat(broughtBy("pool-jdbc")).containsOnly("pool-core", "pool-spring-boot-autoconfigure");
+        assertThat(broughtBy("pool-redis")).containsOnly("pool-core", "pool-spring-boot-autoconfigure", "jedis");
+    }
+
     /** Follows the project's own modules, and stops at the first artifact from elsewhere. */
     private static Stream<String> broughtBy(String artifact) {
         if (!Pom.modules().contains(artifact)) {
@@ -69,7 +75,7 @@ class PackagingTest {
                 .filteredOn(export -> !export.isQualified())
                 .extracting(Exports::source)
                 .containsExactlyInAnyOrderElementsOf(descriptor.packages().stream()
-                        .filter(name -> !name.contains(".internal") && !name.equals("dev.connpool.client"))
+                        .filter(name -> !name.matches(".*\\.(internal.*|autoconfigure)|dev.connpool.client"))
                         .toList());
     }
 }

@@ -11,7 +11,7 @@ import redis.clients.jedis.Jedis;
 import redis.clients.jedis.RedisClient;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 
-/** Puts Spring Data Redis 3.5 or later on a {@link RedisPool}. With the starter, the auto-configuration does this. */
+/** Puts Spring Data Redis 3.5 or later on a {@link RedisPool}. In Boot, the auto-configuration does this. */
 public final class RedisConnectionFactories {
     private static final boolean USES_REDIS_CLIENT =
             ClassUtils.hasMethod(JedisConnectionFactory.class, "isUseUnifiedJedis")

@@ -13,7 +13,8 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 @ConfigurationProperties(JdbcPoolProperties.PREFIX)
 public class JdbcPoolProperties extends ClientProperties {
 
-    static final String PREFIX = "pool.jdbc";
+    /** The section of these keys. */
+    public static final String PREFIX = "pool.jdbc";
 
     /** Mirrors the module's own type, which may be missing from the class path. */
     public enum Isolation {

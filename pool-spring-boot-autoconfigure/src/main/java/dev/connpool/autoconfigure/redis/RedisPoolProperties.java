@@ -7,6 +7,9 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 @ConfigurationProperties(RedisPoolProperties.PREFIX)
 public class RedisPoolProperties extends ClientProperties {
 
-    static final String PREFIX = "pool.redis";
-    static final String ENABLED = PREFIX + ".enabled";
+    /** The section of these keys. */
+    public static final String PREFIX = "pool.redis";
+
+    /** The key that turns the pool off. */
+    public static final String ENABLED = PREFIX + ".enabled";
 }

@@ -1,4 +1,7 @@
-/** Jedis and Spring Data Redis on ConnPool, from {@code spring.data.redis} and {@code pool.redis}. */
+/**
+ * The keys of pool-redis, whose own jar has the beans. They are declared here so that the metadata for IDEs has the
+ * descriptions of the inherited keys too.
+ */
 @NullMarked
 package dev.connpool.autoconfigure.redis;
 

@@ -7,8 +7,6 @@ import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.FileId;
-import dev.connpool.jdbc.PoolDataSource;
-import dev.connpool.redis.RedisPool;
 import dev.connpool.ssdb.SsdbClient;
 import dev.connpool.test.EmbeddedFastDfs;
 import dev.connpool.test.EmbeddedSsdb;
@@ -19,7 +17,10 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.sql.DriverManager;
 import java.util.concurrent.Callable;
+import redis.clients.jedis.HostAndPort;
+import redis.clients.jedis.Jedis;
 
 /** What each client really throws when its server hangs up. */
 enum LostConnections {
@@ -55,11 +56,8 @@ enum LostConnections {
     private static Exception ofJdbc() throws IOException {
         try (ServerSocket server = new ServerSocket(0, 8, InetAddress.getLoopbackAddress())) {
             new Thread(() -> hangUpOnEveryone(server)).start();
-            try (var source = PoolDataSource.builder()
-                    .url("jdbc:postgresql://127.0.0.1:" + server.getLocalPort() + "/shop")
-                    .build()) {
-                return catchException(source::getConnection);
-            }
+            return catchException(() ->
+                    DriverManager.getConnection("jdbc:postgresql://127.0.0.1:" + server.getLocalPort() + "/shop"));
         }
     }
 
@@ -78,8 +76,8 @@ enum LostConnections {
         assumeTrue(RedisDaemon.isInstalled() || "true".equals(System.getenv("CI")), "redis-server is not on the PATH");
         try (var server = RedisDaemon.start();
                 var proxy = cutting(FaultProxy.to(server.host(), server.port()));
-                var redis = RedisPool.builder().address(proxy.address()).build()) {
-            return catchException(() -> redis.client().set(new byte[1], new byte[LARGE]));
+                var redis = new Jedis(HostAndPort.from(proxy.address()))) {
+            return catchException(() -> redis.set(new byte[1], new byte[LARGE]));
         }
     }
 

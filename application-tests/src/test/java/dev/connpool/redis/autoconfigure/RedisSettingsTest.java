@@ -1,0 +1,218 @@
+package dev.connpool.redis.autoconfigure;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.connpool.application.StartupFailures;
+import dev.connpool.redis.RedisPool;
+import dev.connpool.test.RedisDaemon;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.diagnostics.FailureAnalysis;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.ApplicationContext;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.mock.env.MockEnvironment;
+import redis.clients.jedis.Jedis;
+
+/** What {@code spring.data.redis} and its beans say reaches a real Redis, or stops start-up with its cause. */
+class RedisSettingsTest extends WithRedis {
+    private static final String PASSWORD = "hun/ter@2";
+
+    @Test
+    void theLoginDatabaseNameTimeoutAndPoolSizeAreApplied() {
+        startWithUser();
+        application("pool.max-active=4", "pool.redis.max-active=3")
+                .withPropertyValues(
+                        "spring.data.redis.username=shop",
+                        "spring.data.redis.password=hun/ter@2",
+                        "spring.data.redis.database=5",
+                        "spring.data.redis.clientName=checkout",
+                        "spring.data.redis.timeout=7s")
+                .run(context -> {
+                    assertThat(session(context)).contains(" user=shop ", " db=5 ", " name=checkout ");
+                    assertThat(stats(context).maxActive()).isEqualTo(3);
+                    try (Jedis jedis = context.getBean(RedisPool.class).getResource()) {
+                        assertThat(jedis.getConnection().getSoTimeout()).isEqualTo(7000);
+                    }
+                });
+    }
+
+    @Test
+    void theDefaultsAreBoots() {
+        assertThat(new DataRedisSettings(new MockEnvironment(), null).server()).hasToString("localhost:6379/0");
+        var settings = new DataRedisSettings(
+                new MockEnvironment()
+                        .withProperty("spring.data.redis.host", "::1 ")
+                        .withProperty("spring.data.redis.connect-timeout", "3s"),
+                null);
+        assertThat(settings.server()).hasToString("[::1]:6379/0");
+        assertThat(settings.clientConfig(settings.server()).build().getConnectionTimeoutMillis())
+                .isEqualTo(3000);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "shop:hun%2Fter%402@, /5, shop, 5",
+        "shop:hun/ter@2@, '', shop, 0",
+        ":other@, /, default, 0",
+        "other@, /2?protocol=2, default, 2"
+    })
+    void aUrlOverridesTheOtherKeys(String login, String path, String user, int database) {
+        startWithUser();
+        withoutBoots("spring.data.redis.url=redis://" + login + server.address() + path, "spring.data.redis.database=9")
+                .run(context -> assertThat(session(context)).contains(" user=" + user + " ", " db=" + database + " "));
+    }
+
+    @Test
+    void aUserWithoutAPasswordIsNotTheDefaultUser() {
+        server = RedisDaemon.start("--user", "open", "on", "nopass", "~*", "+@all");
+        application("spring.data.redis.username=open", "spring.data.redis.password=")
+                .run(context -> assertThat(session(context)).contains(" user=open "));
+    }
+
+    @Test
+    void tlsUsesTheBundleAndChecksTheHostName(@TempDir Path folder) {
+        Path certificate = folder.resolve("redis.pem");
+        server = RedisDaemon.startWithTls(certificate);
+        ApplicationContextRunner trusting = application(
+                "spring.ssl.bundle.pem.cache.truststore.certificate=" + certificate.toUri(),
+                "spring.data.redis.ssl.bundle=cache");
+        trusting.run(
+                context -> assertThat(context.getBean(StringRedisTemplate.class).hasKey("a"))
+                        .isFalse());
+
+        ApplicationContextRunner otherName = trusting.withPropertyValues("spring.data.redis.host=localhost");
+        otherName.run(
+                context -> assertThatThrownBy(() -> session(context)).hasStackTraceContaining("No name matching"));
+        otherName
+                .withPropertyValues("spring.data.redis.ssl.verify-hostname=false")
+                .run(context -> assertThat(session(context)).contains(" db=0 "));
+
+        application("spring.data.redis.url=rediss://" + server.address())
+                .run(context ->
+                        assertThatThrownBy(() -> session(context)).hasStackTraceContaining("certification path"));
+    }
+
+    @Test
+    void connectionDetailsAConfigurationBeanAndACustomizerWin() {
+        startWithUser();
+        Class<?> details = bootClass("RedisConnectionDetails", "DataRedisConnectionDetails");
+        Object standalone = answering(
+                bootClass("RedisConnectionDetails$Standalone", "DataRedisConnectionDetails$Standalone"),
+                Map.of("getHost", server.host(), "getPort", server.port(), "getDatabase", 4));
+        ApplicationContextRunner withDetails =
+                withBean(details, Map.of("getStandalone", standalone, "getUsername", "shop", "getPassword", PASSWORD));
+        withDetails.run(context -> assertThat(session(context)).contains(" user=shop ", " db=4 "));
+
+        RedisStandaloneConfiguration own = new RedisStandaloneConfiguration(server.host(), server.port());
+        own.setPassword("other");
+        withDetails
+                .withBean(RedisStandaloneConfiguration.class, () -> own)
+                .withBean(JedisClientConfigCustomizer.class, () -> config -> config.clientName("customized"))
+                .run(context -> assertThat(session(context)).contains(" user=default ", " db=0 ", " name=customized "));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "sentinel.master=main",
+                "sentinel.nodes=a:26379,b:26379",
+                "cluster.nodes[0]=a:7000",
+                "masterreplica.nodes=a:7000",
+                "url=redis-sentinel://a:26379#main"
+            })
+    void settingsForSeveralServersAreRefused(String setting) {
+        server = RedisDaemon.start();
+        assertRefused(
+                application("spring.data.redis." + setting),
+                "spring.data.redis." + setting.replaceAll("[\\[=].*", "") + " describes Redis Sentinel, a cluster",
+                "Set pool.redis.enabled to false");
+    }
+
+    @Test
+    void beansThatThePoolCannotHonourAreRefused() {
+        server = RedisDaemon.start();
+        assertRefused(
+                application()
+                        .withBean(
+                                "sentinels", RedisSentinelConfiguration.class, () -> new RedisSentinelConfiguration()),
+                "The bean 'sentinels' describes Redis Sentinel",
+                "pool.redis.enabled");
+        Object cluster =
+                answering(bootClass("RedisConnectionDetails$Cluster", "DataRedisConnectionDetails$Cluster"), Map.of());
+        assertRefused(
+                withBean(
+                        bootClass("RedisConnectionDetails", "DataRedisConnectionDetails"),
+                        Map.of("getCluster", cluster)),
+                "RedisConnectionDetails bean describes",
+                "pool.redis.enabled");
+        String customizer = "JedisClientConfigurationBuilderCustomizer";
+        assertRefused(
+                withBean(bootClass(customizer, customizer), Map.of()),
+                "customizes Boot's Redis connection factory",
+                "JedisClientConfigCustomizer");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "url=http://app:hunter2@cache, url is not the URL of one Redis server",
+        "url=redis://app:hunter2%@cache, url is not the URL of one Redis server",
+        "url=redis://app:hunter2@cache/first, url is not the URL of one Redis server",
+        "url=redis://app:hunter2@cache:99999, the port must be from 1 to 65535",
+        "host=redis://app:hunter2@cache, leave out the scheme",
+        "host=, malformed address",
+        "database=-1, spring.data.redis.database: it must be 0 or more",
+        "timeout=-1, spring.data.redis.timeout: it must be from 1ms"
+    })
+    void malformedSettingsAreRefusedByNameAndShowNoPassword(String setting, String problem) {
+        server = RedisDaemon.start();
+        assertRefused(withoutBoots("spring.data.redis." + setting), problem, "");
+    }
+
+    @Test
+    void aWrongPasswordStopsStartUpIfRedisIsRequired() {
+        startWithUser();
+        assertRefused(
+                application("spring.data.redis.password=hunter2", "pool.redis.required=true"), "WRONGPASS", "required");
+    }
+
+    private void startWithUser() {
+        server = RedisDaemon.start("--requirepass", "other", "--user", "shop", "on", ">" + PASSWORD, "~*", "+@all");
+    }
+
+    private static String session(ApplicationContext context) {
+        try (Jedis jedis = context.getBean(RedisPool.class).getResource()) {
+            return jedis.clientInfo();
+        }
+    }
+
+    private static void assertRefused(ApplicationContextRunner application, String problem, String action) {
+        application.run(context -> {
+            FailureAnalysis report = StartupFailures.report(context.getStartupFailure());
+            assertThat(report.getDescription()).contains(problem).doesNotContain("hunter2");
+            assertThat(report.getAction()).contains(action);
+        });
+    }
+
+    private <T> ApplicationContextRunner withBean(Class<T> type, Map<String, Object> answers) {
+        return application().withBean(type, () -> answering(type, answers));
+    }
+
+    /** Implements an interface whose name depends on the version of Boot. */
+    private static <T> T answering(Class<T> type, Map<String, Object> answers) {
+        InvocationHandler handler = (proxy, method, arguments) -> method.getDeclaringClass() == Object.class
+                ? method.invoke(answers, arguments)
+                : answers.get(method.getName());
+        return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
+    }
+}

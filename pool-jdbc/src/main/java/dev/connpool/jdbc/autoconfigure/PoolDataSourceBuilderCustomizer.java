@@ -1,0 +1,11 @@
+package dev.connpool.jdbc.autoconfigure;
+
+import dev.connpool.jdbc.PoolDataSourceBuilder;
+
+/** A bean that changes the auto-configured data source beyond what its keys can. */
+@FunctionalInterface
+public interface PoolDataSourceBuilderCustomizer {
+
+    /** Gets the builder after the keys are applied. */
+    void customize(PoolDataSourceBuilder builder);
+}

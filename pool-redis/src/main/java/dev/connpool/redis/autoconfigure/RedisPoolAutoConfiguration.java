@@ -1,0 +1,33 @@
+package dev.connpool.redis.autoconfigure;
+
+import dev.connpool.autoconfigure.ConditionalOnPoolProperty;
+import dev.connpool.autoconfigure.PoolAutoConfiguration;
+import dev.connpool.autoconfigure.redis.RedisPoolProperties;
+import dev.connpool.redis.RedisPool;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+
+/** Provides a {@link RedisPool}, its Jedis client and Spring Data's connection factory. */
+@AutoConfiguration(
+        after = PoolAutoConfiguration.class,
+        beforeName = {
+            "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration",
+            "org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration"
+        })
+@EnableConfigurationProperties(RedisPoolProperties.class)
+public final class RedisPoolAutoConfiguration {
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnPoolProperty(value = RedisPoolProperties.ENABLED, matchIfMissing = true)
+    @Import({
+        RedisServerSources.SpringData.class,
+        RedisServerSources.Boot3.class,
+        RedisServerSources.Boot4.class,
+        RedisBeans.Pool.class,
+        RedisBeans.JedisClient.class,
+        RedisBeans.SpringDataRedis.class
+    })
+    static final class Enabled {}
+}
