@@ -9,9 +9,16 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 
-/** Time that moves only when a test says so. Timers run on the test's thread, and workers on threads of their own. */
+/**
+ * Time that moves when a test says so. Timers run on the test's thread, and workers on threads of their own.
+ *
+ * <p>A pool also sets timers of microseconds, to pass a connection on, at moments that a test cannot see. Those move the time
+ * by themselves.
+ */
 public final class TestClock implements Scheduler {
     private record Task(long due, long number, Runnable action) {}
+
+    private static final long SHORT_TIMER = Duration.ofMillis(1).toNanos();
 
     private final Queue<Task> tasks =
             new PriorityQueue<>(Comparator.comparingLong(Task::due).thenComparingLong(Task::number));
@@ -21,7 +28,10 @@ public final class TestClock implements Scheduler {
 
     /** Runs the timers that fall due, each at its time. */
     public void advance(Duration time) {
-        long end = now + time.toNanos();
+        advanceTo(now + time.toNanos());
+    }
+
+    private void advanceTo(long end) {
         for (Task task = stepTowards(end); task != null; task = stepTowards(end)) {
             task.action().run();
         }
@@ -46,6 +56,9 @@ public final class TestClock implements Scheduler {
     public synchronized Timer schedule(Runnable action, long delayNanos) {
         Task task = new Task(now + Math.max(0, delayNanos), scheduled++, action);
         tasks.add(task);
+        if (delayNanos < SHORT_TIMER) {
+            execute(() -> advanceTo(task.due()));
+        }
         return () -> cancel(task);
     }
 
@@ -67,7 +80,7 @@ public final class TestClock implements Scheduler {
 
     private synchronized Task stepTowards(long end) {
         Task next = !tasks.isEmpty() && tasks.peek().due() <= end ? tasks.remove() : null;
-        now = next == null ? end : next.due();
+        now = Math.max(now, next == null ? end : next.due());
         return next;
     }
 

@@ -192,10 +192,7 @@ class AutoPipeliningTest {
         waiting(3, () -> ssdb.request("compact"));
         assertThat(stats().waiters()).isEqualTo(2);
         a.request.reply("1");
-        Received scan = server.expect("keys   1000");
-        // Ends the time in which the pool keeps a connection for its last borrower.
-        clock.advance(ofSeconds(1));
-        scan.send("2\nok\n\n");
+        server.expect("keys   1000").send("2\nok\n\n");
         server.expect("compact");
     }
 

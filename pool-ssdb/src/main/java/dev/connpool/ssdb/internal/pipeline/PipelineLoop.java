@@ -103,7 +103,7 @@ final class PipelineLoop {
         }
         long now = now();
         int allowed = pipeliner.connectionsToShare();
-        drainSurplus(allowed, now);
+        drainSurplus(allowed);
         sendBacklog(allowed, now);
         releaseFinished(now);
         trimBacklog();
@@ -120,15 +120,16 @@ final class PipelineLoop {
         }
         woken = false;
         long now = now();
+        connections.forEach(connection -> connection.drainIfOld(now));
         boolean othersCanServe = pipeliner.connectionsToShare() > 1;
         selector.selectedKeys().forEach(key -> ((SharedConnection) key.attachment()).onReady(now, othersCanServe));
         selector.selectedKeys().clear();
     }
 
     /** Leaves connections to the large calls, and follows a pool that has shrunk. */
-    private void drainSurplus(int allowed, long now) {
-        for (int surplus = open(now) - allowed; surplus > 0; surplus--) {
-            connections.stream().filter(it -> !it.isDraining(now)).findFirst().ifPresent(SharedConnection::drain);
+    private void drainSurplus(int allowed) {
+        for (int surplus = open() - allowed; surplus > 0; surplus--) {
+            connections.stream().filter(it -> !it.isDraining()).findFirst().ifPresent(SharedConnection::drain);
         }
     }
 
@@ -170,7 +171,7 @@ final class PipelineLoop {
         if (leastBusy != null && leastBusy.depth() < evenShare) {
             return leastBusy;
         }
-        SharedConnection free = borrowing != null || open(now) < Math.max(1, allowed) ? borrow(now) : null;
+        SharedConnection free = borrowing != null || open() < Math.max(1, allowed) ? borrow(now) : null;
         return free != null ? free : leastBusy;
     }
 
@@ -266,10 +267,10 @@ final class PipelineLoop {
     }
 
     /** How many connections still take commands. */
-    private int open(long now) {
+    private int open() {
         int count = 0;
         for (SharedConnection connection : connections) {
-            count += connection.isDraining(now) ? 0 : 1;
+            count += connection.isDraining() ? 0 : 1;
         }
         return count;
     }

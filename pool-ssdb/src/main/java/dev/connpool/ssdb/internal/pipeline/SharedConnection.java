@@ -59,8 +59,12 @@ final class SharedConnection {
         draining = true;
     }
 
-    boolean isDraining(long now) {
+    /** Call it before reading replies, since one slow reply would otherwise prolong the lease. */
+    void drainIfOld(long now) {
         draining |= now - borrowedAt > Math.max(SHORTEST_LEASE, LEASE_ROUND_TRIPS * connection.latency());
+    }
+
+    boolean isDraining() {
         return draining;
     }
 
@@ -80,7 +84,7 @@ final class SharedConnection {
         boolean inTime = inFlight.isEmpty() || 2 * connection.latency() * (depth() + 1) <= networkTimeout;
         return depth() < maxDepth
                 && inTime
-                && !isDraining(now)
+                && !draining
                 && !readingLargeReply
                 && !isLate(now)
                 && connection.hasRoomFor(LargeValues.MAX_SHARED_REQUEST);
