@@ -5,15 +5,22 @@ import static org.awaitility.Awaitility.await;
 
 import dev.connpool.core.PoolStats;
 import dev.connpool.fastdfs.FileId;
+import java.io.EOFException;
 import java.net.http.HttpResponse;
+import java.sql.SQLException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.util.ClassUtils;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
+import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.netty.resources.LoopResources;
 
@@ -29,7 +36,10 @@ class WebFluxContractTest extends WebContract {
         String netty = ClassUtils.isPresent(NETTY_OF_BOOT_3, null) ? NETTY_OF_BOOT_3 : NETTY_OF_BOOT_4;
         return application
                 .web(WebApplicationType.REACTIVE)
-                .sources(ClassUtils.resolveClassName(netty, null), ReactiveFileController.class);
+                .sources(
+                        ClassUtils.resolveClassName(netty, null),
+                        ReactiveFileController.class,
+                        ReturningController.class);
     }
 
     @Override
@@ -65,6 +75,12 @@ class WebFluxContractTest extends WebContract {
     }
 
     @Test
+    void aDriversLostConnectionThatAHandlerReturnsIsAnError() {
+        assertThat(failWith(new SQLException(new EOFException()), "/returned").statusCode())
+                .isEqualTo(500);
+    }
+
+    @Test
     void aFrozenStorageBlocksNoEventLoop() {
         FileId id = files.upload(new byte[] {7}, "bin");
         int count = Math.min(2 * LoopResources.DEFAULT_IO_WORKER_COUNT, Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE);
@@ -90,5 +106,21 @@ class WebFluxContractTest extends WebContract {
         assertThat(beginMany(3 * Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE, id))
                 .allSatisfy(response -> assertThat(response.join().body()).isEqualTo(content));
         assertThat(sum(PoolStats::timeouts)).isZero();
+    }
+
+    @RestController
+    static class ReturningController {
+        @Autowired
+        FailingController failing;
+
+        @GetMapping("/returned")
+        String fail() throws Exception {
+            return failing.fail();
+        }
+
+        @ExceptionHandler
+        Mono<String> passOn(Exception failure) {
+            return Mono.error(failure);
+        }
     }
 }
