@@ -27,6 +27,45 @@ class CallerHoldsLockTest {
         static final String FIRST = POOL.execute(connection -> connection);
     }
 
+    private static final class BalancedInAStaticField {
+        static final ConnectionPool<String> POOL = BalancedPool.create(
+                "static",
+                List.of("a", "b"),
+                server -> () -> "opened",
+                endless(1, 2).required(true).build());
+        /** One more than the start has opened. */
+        static final List<Lease<String>> LEASES = List.of(POOL.acquire(), POOL.acquire(), POOL.acquire());
+    }
+
+    @Test
+    void aStaticInitialiserCanCreateABalancedPoolAndBorrow() {
+        try (ConnectionPool<String> pool = BalancedInAStaticField.POOL) {
+            assertThat(pool.stats().busy()).isEqualTo(3);
+            assertThat(pool.stats().lastFailure()).isEmpty();
+            BalancedInAStaticField.LEASES.forEach(Lease::close);
+        }
+    }
+
+    @Test
+    void theHolderOfAMonitorThatTheFactoryNeedsIsServedByABalancedPool() {
+        Object monitor = new Object();
+        ConnectionFactory<String> factory = () -> {
+            synchronized (monitor) {
+                return "opened";
+            }
+        };
+        ConnectionPool<String> pool;
+        synchronized (monitor) {
+            pool = BalancedPool.create(
+                    "lazy", List.of("a", "b"), server -> factory, endless(0, 1).build());
+            try (Lease<String> first = pool.acquire();
+                    Lease<String> second = pool.tryAcquire().orElseThrow()) {
+                assertThat(List.of(first.get(), second.get())).containsOnly("opened");
+            }
+        }
+        pool.close();
+    }
+
     @Test
     void aPoolInAStaticFieldStartsAndThenFills() {
         try (ConnectionPool<String> pool = CreatedInAStaticField.POOL) {

@@ -14,6 +14,11 @@ final class FutureWaiter<C> extends Waiter<C> implements Runnable {
                 pool.state.withdraw(FutureWaiter.this, AcquireFailure.CANCELLED);
             }
         }
+
+        @Override
+        public boolean takeOverBlockedOpen() {
+            return pool.state.takeOverBlockedOpen();
+        }
     };
 
     private final DefaultPool<C> pool;

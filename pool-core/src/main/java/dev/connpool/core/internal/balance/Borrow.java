@@ -1,9 +1,11 @@
 package dev.connpool.core.internal.balance;
 
 import dev.connpool.core.Lease;
+import dev.connpool.core.PoolException;
 import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.core.PoolUnavailableException;
 import dev.connpool.core.internal.util.Durations;
+import dev.connpool.core.internal.util.Futures;
 import dev.connpool.core.internal.util.LeaseFuture;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -13,8 +15,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -80,8 +84,51 @@ final class Borrow<K, C> {
         this.timeout = Durations.nanos(maxWait.isZero() ? router.settings().openTimeout() : maxWait);
     }
 
-    CompletableFuture<Lease<C>> start(Member<K, C> chosen) {
+    Borrow<K, C> start(Member<K, C> chosen) {
         advance(() -> begin(chosen), Runnable::run);
+        return this;
+    }
+
+    /**
+     * Blocks until there is an answer. Now and then it looks whether this very thread holds up the opens that it waits for,
+     * as a plain pool's borrower does.
+     */
+    Lease<C> await() {
+        for (long pause = Router.REVIEW_NANOS; ; pause *= 2) {
+            try {
+                return waitsForReturn ? result.get() : result.get(pause, TimeUnit.NANOSECONDS);
+            } catch (TimeoutException e) {
+                takeOverBlockedOpen();
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                // If the answer came first, it stands.
+                result.completeExceptionally(
+                        new PoolException(router.subject + " was interrupted while waiting for a connection", e));
+                Futures.join(result);
+                return result.join();
+            } catch (ExecutionException e) {
+                if (e.getCause() instanceof PoolException refusal) {
+                    refusal.fillInStackTrace(); // The borrower's stack says more than a worker's.
+                    throw refusal;
+                }
+                throw new PoolException(router.subject + " could not lend a connection", e.getCause());
+            }
+        }
+    }
+
+    private void takeOverBlockedOpen() {
+        List<Request> pending;
+        synchronized (this) {
+            pending = List.copyOf(requests);
+        }
+        for (Request request : pending) {
+            if (request.future instanceof LeaseFuture<C> waiting && waiting.takeOverBlockedOpen()) {
+                return;
+            }
+        }
+    }
+
+    CompletableFuture<Lease<C>> future() {
         return result;
     }
 

@@ -2,13 +2,11 @@ package dev.connpool.core.internal.balance;
 
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.Lease;
-import dev.connpool.core.PoolException;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolStats;
 import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.internal.util.Durations;
-import dev.connpool.core.internal.util.Futures;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -18,7 +16,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -101,7 +98,9 @@ public final class Router<K, C> {
     public Lease<C> acquire(Duration maxWait) {
         Member<K, C> chosen = choose();
         Lease<C> idle = idleOf(chosen);
-        return idle != null ? new MemberLease<>(this, chosen, idle) : await(new Borrow<>(this, maxWait).start(chosen));
+        return idle != null
+                ? new MemberLease<>(this, chosen, idle)
+                : new Borrow<>(this, maxWait).start(chosen).await();
     }
 
     public CompletableFuture<Lease<C>> acquireAsync(Duration maxWait) {
@@ -109,7 +108,7 @@ public final class Router<K, C> {
         Lease<C> idle = idleOf(chosen);
         return idle != null
                 ? CompletableFuture.completedFuture(new MemberLease<>(this, chosen, idle))
-                : new Borrow<>(this, maxWait).start(chosen);
+                : new Borrow<>(this, maxWait).start(chosen).future();
     }
 
     public Optional<Lease<C>> tryAcquireIdle() {
@@ -129,7 +128,7 @@ public final class Router<K, C> {
         }
         long start = now();
         try {
-            return Optional.of(await(new Borrow<>(this, Duration.ZERO).start(chosen)));
+            return Optional.of(new Borrow<>(this, Duration.ZERO).start(chosen).await());
         } catch (PoolTimeoutException e) {
             if (now() - start >= Durations.nanos(settings.openTimeout())) {
                 throw e;
@@ -158,25 +157,6 @@ public final class Router<K, C> {
             return null;
         }
         return chosen.pool.tryAcquireIdle().orElse(null);
-    }
-
-    private Lease<C> await(CompletableFuture<Lease<C>> borrow) {
-        try {
-            return borrow.get();
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            // If the answer came first, it stands.
-            borrow.completeExceptionally(
-                    new PoolException(subject + " was interrupted while waiting for a connection", e));
-            Futures.join(borrow);
-            return borrow.join();
-        } catch (ExecutionException e) {
-            if (e.getCause() instanceof PoolException failure) {
-                failure.fillInStackTrace(); // The borrower's stack says more than a worker's.
-                throw failure;
-            }
-            throw new PoolException(subject + " could not lend a connection", e.getCause());
-        }
     }
 
     void expectRetry(Member<K, C> member) {

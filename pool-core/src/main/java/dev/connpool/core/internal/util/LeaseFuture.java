@@ -14,6 +14,14 @@ public abstract class LeaseFuture<C> extends CompletableFuture<Lease<C>> {
     /** Gives up the wait, if it is still going on. Called whenever this future is completed, by anyone. */
     protected abstract void stopWaiting();
 
+    /**
+     * For a thread that waits on this future. If a worker's open needs a lock that this thread holds, it opens a connection
+     * on this thread instead, and says so.
+     */
+    public boolean takeOverBlockedOpen() {
+        return false;
+    }
+
     /** Completes this future, or ends the lease if nobody wants it any more. It is safe to repeat. */
     public final void deliver(Lease<C> lease) {
         if (isUnwanted()) {
