@@ -23,6 +23,11 @@ public final class Borrowed<C extends ClientConnection> implements AutoCloseable
         return connection;
     }
 
+    /** As {@link Lease#reportLeak}. */
+    public void reportLeak() {
+        lease.reportLeak();
+    }
+
     @Override
     public void close() {
         if (connection.isReusable()) {

@@ -124,6 +124,18 @@ public final class TimedSocket implements AutoCloseable {
         }
     }
 
+    /**
+     * Whether a read or write is waiting for the server. It is not if bytes have arrived and the reader has only not run yet,
+     * as on a busy machine. Any thread may ask.
+     */
+    public boolean isWaitingForServer() {
+        try {
+            return waitingSince != NOT_WAITING && !hasInput();
+        } catch (IOException closed) {
+            return false;
+        }
+    }
+
     /** Fails if the server has hung up, or sent anything, since its last reply. This takes no round trip. */
     public void checkNotStale() throws IOException {
         boolean blocking = channel.isBlocking();
@@ -139,6 +151,10 @@ public final class TimedSocket implements AutoCloseable {
     public void shutdownOutput() throws IOException {
         broken = true;
         try {
+            // Closing then resets the connection. FastDFS 6.16 can miss an end of stream that arrives before its reply,
+            // and
+            // would keep the connection for good.
+            channel.setOption(StandardSocketOptions.SO_LINGER, 0);
             channel.shutdownOutput();
         } catch (IOException e) {
             throw failed(e);

@@ -52,6 +52,15 @@ class TimedSocketTest {
     }
 
     @Test
+    void itWaitsForTheServerOnlyWhileBlockedWithNothingToRead() throws IOException {
+        assertThat(socket.isWaitingForServer()).isFalse();
+        CompletableFuture<Throwable> unused = blocked(() -> socket.write(ByteBuffer.allocate(32 << 20)));
+        assertThat(socket.isWaitingForServer()).isTrue();
+        server.getOutputStream().write(1);
+        await().until(() -> !socket.isWaitingForServer());
+    }
+
+    @Test
     void aWriteTimesOutAndCanHaveTheShortTimeout() {
         socket.useShortTimeout(true);
         CompletableFuture<Throwable> write = blocked(() -> socket.write(ByteBuffer.allocate(32 << 20)));

@@ -3,7 +3,7 @@ package dev.connpool.fastdfs;
 import static dev.connpool.core.internal.util.Arguments.notNull;
 
 import dev.connpool.client.Exchange;
-import dev.connpool.client.Observations;
+import dev.connpool.core.CallObserver;
 import dev.connpool.core.ForwardingPoolOwner;
 import dev.connpool.fastdfs.internal.library.LibraryClient;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
@@ -49,7 +49,7 @@ final class DefaultFastDfsClient extends ForwardingPoolOwner implements FastDfsC
             OpenStreams streams,
             TopologyRefresher topology,
             Lifecycle lifecycle,
-            Observations observations,
+            CallObserver observer,
             WebUrls urls,
             Charset charset) {}
 
@@ -286,12 +286,15 @@ final class DefaultFastDfsClient extends ForwardingPoolOwner implements FastDfsC
 
     private <T> T call(String operation, @Nullable FileId file, Function<OperationContext, T> work) {
         lifecycle.enter(isNested);
-        try {
-            return parts.observations().observe(operation, observation -> {
+        try (CallObserver.Call observation = parts.observer().start(name(), operation)) {
+            try {
                 OperationContext call = new OperationContext(operation, file, observation);
                 call.checkInterrupt(null);
                 return work.apply(call);
-            });
+            } catch (Throwable e) {
+                observation.failed(e);
+                throw e;
+            }
         } finally {
             lifecycle.leave();
         }

@@ -212,7 +212,7 @@ public final class FastDfsClientBuilder {
                 new OpenStreams(options.name(), connections.scheduler),
                 topology,
                 lifecycle,
-                options.observations(),
+                options.observations().observer(),
                 new WebUrls(options.name(), webUrl, urlHasGroup, secretKey, charset),
                 charset);
         return new DefaultFastDfsClient(parts, false);

@@ -243,6 +243,10 @@ class LifecycleTest extends WithEmbedded {
             return !warnings.isEmpty();
         });
         assertThat(Support.busy(files)).isEqualTo(1);
+        assertThat(files.pools().stream()
+                        .mapToLong(pool -> pool.stats().leaks())
+                        .sum())
+                .isEqualTo(1);
         assertThat(kept).hasBinaryContent(random(LARGE));
         assertThat(warnings).singleElement().asString().contains("'leaky'", "leak", id.toString());
         files.closeAsync(Duration.ofDays(1)).get();

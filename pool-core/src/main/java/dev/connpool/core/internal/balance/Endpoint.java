@@ -26,10 +26,7 @@ public final class Endpoint<S> {
     private volatile int inFlight;
     private volatile boolean ejected;
 
-    /**
-     * The least of the recent samples, or 0 until there are enough. The least, because callers' work varies: a server is
-     * slow only if all its recent calls were, and one quick trial clears it.
-     */
+    /** The least sample, because callers' work varies: a server is slow only if all its recent calls were. */
     private volatile long latency;
 
     /** Zero while no trial is planned. */
@@ -90,24 +87,27 @@ public final class Endpoint<S> {
         }
     }
 
-    /** The server failed, and is ejected until it is known to work. */
-    public synchronized void failed(long now) {
+    /** Passes the server over until it is known to work, because it failed or kept a call waiting far too long. */
+    public synchronized void eject(long now) {
         planTrial(now, ejected ? trialInterval : 0);
         ejected = true;
     }
 
-    /** Whether the last thing reported was a failure. */
+    /** Whether it is being passed over. */
     public boolean isEjected() {
         return ejected;
     }
 
     /** The median of the recent samples in nanoseconds, or 0 if there is none. */
     public synchronized long usualLatency() {
-        long[] known = Arrays.stream(samples).filter(it -> it > 0).sorted().toArray();
+        // The samples fill from the start, so until the last is set the next index is their count.
+        long[] known = Arrays.copyOf(samples, samples[SAMPLES - 1] == 0 ? nextSample : SAMPLES);
+        Arrays.sort(known);
         return known.length == 0 ? 0 : known[known.length / 2];
     }
 
-    long latency() {
+    /** The least of the recent samples in nanoseconds, or 0 until there are enough. */
+    public long latency() {
         return latency;
     }
 

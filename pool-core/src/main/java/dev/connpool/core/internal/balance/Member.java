@@ -66,7 +66,7 @@ final class Member<K, C> implements PoolListener {
     /** Passes the server over until it opens or lends a connection. */
     void eject(long now) {
         if (!endpoint.isEjected()) {
-            endpoint.failed(now);
+            endpoint.eject(now);
             startTrial();
         }
     }

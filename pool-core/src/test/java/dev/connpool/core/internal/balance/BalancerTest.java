@@ -32,7 +32,7 @@ class BalancerTest {
             long millis = latencies[all.indexOf(chosen)];
             now += Math.abs(millis) * MILLI;
             if (millis == DEAD) {
-                chosen.failed(now);
+                chosen.eject(now);
             } else {
                 chosen.succeeded(millis * MILLI);
             }

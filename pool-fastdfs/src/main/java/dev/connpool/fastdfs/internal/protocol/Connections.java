@@ -6,6 +6,7 @@ import dev.connpool.client.Deadline;
 import dev.connpool.client.Exchange;
 import dev.connpool.client.Watchdog;
 import dev.connpool.core.ConnectionFactory;
+import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.KeyedPool;
 import dev.connpool.core.Lease;
 import dev.connpool.core.PoolException;
@@ -59,6 +60,12 @@ public final class Connections {
         }
     }
 
+    /** A connection that is ready at once, if there is one. */
+    @Nullable
+    public Lease<FastDfsConnection> idle(ServerAddress server) {
+        return pools.find(server).flatMap(ConnectionPool::tryAcquireIdle).orElse(null);
+    }
+
     /** A failed borrow as a reason to try another server. It throws one that is not the server's fault as it is. */
     public Unreachable unreachable(ServerAddress server, PoolException failure) {
         if (failure instanceof PoolUnavailableException
@@ -71,16 +78,23 @@ public final class Connections {
     /** Runs an exchange that is safe to repeat, again if its connection turns out to be stale. */
     public <T extends @Nullable Object> T repeating(ServerAddress server, Exchange<FastDfsConnection, T> exchange)
             throws IOException {
-        return new OneServer(server).run(exchange);
+        return new OneServer(server, true).run(exchange);
+    }
+
+    /** Attempts on one server for work that is optional, and so fails if every connection is in use. */
+    public Attempts<FastDfsConnection, IOException> attemptsWithoutWaiting(ServerAddress server) {
+        return new OneServer(server, false);
     }
 
     private final class OneServer extends Attempts<FastDfsConnection, IOException> {
         private final ServerAddress server;
+        private final boolean waits;
         private int offered;
 
-        OneServer(ServerAddress server) {
+        OneServer(ServerAddress server, boolean waits) {
             super(newDeadline());
             this.server = server;
+            this.waits = waits;
         }
 
         @Override
@@ -89,8 +103,15 @@ public final class Connections {
         }
 
         @Override
-        protected Lease<FastDfsConnection> acquire(Duration maxWait) throws Unreachable {
-            return Connections.this.acquire(server, maxWait);
+        protected Lease<FastDfsConnection> acquire(Duration maxWait) throws IOException {
+            if (waits) {
+                return Connections.this.acquire(server, maxWait);
+            }
+            try {
+                return pools.tryAcquire(server).orElseThrow(() -> new IOException("every connection is in use"));
+            } catch (PoolException e) {
+                throw new Unreachable(e);
+            }
         }
 
         @Override

@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FastDfsConnection implements ClientConnection {
     public static final int HEADER = 10;
+    public static final int LARGE_BUFFER = 256 * 1024 + ContentGuard.LOOKAHEAD;
 
     private static final int SMALL_BUFFER = 16 * 1024;
-    private static final int LARGE_BUFFER = 256 * 1024 + ContentGuard.LOOKAHEAD;
     /** A server's smallest buffer. After an error it leaves the rest of a longer request unread. */
     private static final int ALWAYS_READ = 8 * 1024;
 

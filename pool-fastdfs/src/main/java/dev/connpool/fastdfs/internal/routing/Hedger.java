@@ -4,11 +4,10 @@ import dev.connpool.core.Scheduler;
 import java.io.IOException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.LongSupplier;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,12 +17,11 @@ import org.jspecify.annotations.Nullable;
  * <p>The first request runs on the caller's thread and the hedge on a worker. A timer for each request would cost more
  * than a quick request does, so one timer looks at all that are pending.
  */
-final class Hedger {
+public final class Hedger {
     /** Shorter delays come from garbage collection and scheduling as often as from a server. */
-    private static final long LEAST_DELAY = TimeUnit.MILLISECONDS.toNanos(10);
+    static final long LEAST_DELAY = TimeUnit.MILLISECONDS.toNanos(10);
 
     private static final int TIMES_USUAL = 2;
-
     /** Each request earns a credit, and a hedge costs this many. So hedges never add more than 5%. */
     private static final int HEDGE_COST = 20;
 
@@ -38,13 +36,26 @@ final class Hedger {
         this.scheduler = scheduler;
     }
 
-    /** A connection for a request of type R. */
-    interface Attempt<R> extends AutoCloseable {
+    /** A connection for a request of type R. All but {@link #send} may be called from any thread. */
+    interface Attempt<R, A> extends AutoCloseable {
         /** Sends the request and waits until the answer begins. */
         void send(R request) throws IOException;
 
-        /** Makes {@link #send} fail at once, from another thread, because another server has answered. */
-        void abandon();
+        /** Whether another server could answer. */
+        boolean canHedge();
+
+        /** False if the delay is on this machine: the request is yet to be sent, or its answer yet to be read. */
+        boolean isUnanswered();
+
+        /** How long an answer usually takes, or 0 while that is unknown. */
+        long usualLatency();
+
+        /** A connection to another server, or null if none has one to spare. */
+        @Nullable
+        A openHedge();
+
+        /** Makes {@link #send} fail at once, because another server has answered. */
+        void cancel();
 
         @Override
         void close();
@@ -56,18 +67,20 @@ final class Hedger {
     }
 
     /**
-     * Sends the request on the first attempt, and returns the one that was answered. If that is the hedge, the first has been closed.
+     * Sends the request on the first attempt, and returns the one that was answered. If that is the hedge, the first has
+     * been closed.
      *
-     * @param hedge gives null if no other server has a connection to spare
-     * @param usualNanos 0 while the usual latency is unknown
      * @throws IOException the failure of the first attempt; that of a hedge is dropped
      */
-    <R, A extends Attempt<R>> A send(R request, A first, Supplier<@Nullable A> hedge, LongSupplier usualNanos)
-            throws IOException {
+    public <R, A extends Attempt<R, A>> A send(A first, R request) throws IOException {
+        if (!first.canHedge()) {
+            first.send(request);
+            return first;
+        }
         if (credits.get() < MOST_CREDITS) {
             credits.incrementAndGet();
         }
-        Race<R, A> race = new Race<>(request, first, hedge, usualNanos);
+        Race<R, A> race = new Race<>(first, request);
         pending.add(race);
         setTimer(LEAST_DELAY);
         try {
@@ -118,29 +131,23 @@ final class Hedger {
         }
     }
 
-    private final class Race<R, A extends Attempt<R>> {
-        private final long startedAt = scheduler.nanoTime();
-        private final R request;
-        private final A first;
-        private final Supplier<@Nullable A> hedge;
-        private final LongSupplier usualNanos;
+    private final class Race<R, A extends Attempt<R, A>> {
+        /** The identity hash of a new object takes a call into the JVM. */
+        private final int hash = ThreadLocalRandom.current().nextInt();
 
-        /** Only the timer uses it. */
-        private long usual;
+        private final long startedAt = scheduler.nanoTime();
+        private final A first;
+        private final R request;
 
         private @Nullable A winner;
 
-        Race(R request, A first, Supplier<@Nullable A> hedge, LongSupplier usualNanos) {
-            this.request = request;
+        Race(A first, R request) {
             this.first = first;
-            this.hedge = hedge;
-            this.usualNanos = usualNanos;
+            this.request = request;
         }
 
         long timeLeft(long now) {
-            if (usual == 0) {
-                usual = usualNanos.getAsLong();
-            }
+            long usual = first.isUnanswered() ? first.usualLatency() : 0;
             return usual == 0 ? LEAST_DELAY : delay(usual) - (now - startedAt);
         }
 
@@ -155,7 +162,7 @@ final class Hedger {
 
         /** A hedge that loses runs to its end, which keeps its connection and gives a true sample of its latency. */
         void sendHedge() {
-            A second = hedge.get();
+            A second = first.openHedge();
             if (second == null) {
                 return;
             }
@@ -172,14 +179,24 @@ final class Hedger {
             }
         }
 
-        /** Under the lock, or the first attempt's connection could be back in its pool by the time it is abandoned. */
+        /** Under the lock, or the first attempt's connection could be back in its pool by the time it is cancelled. */
         private synchronized boolean win(A second) {
             if (winner != null) {
                 return false;
             }
             winner = second;
-            first.abandon();
+            first.cancel();
             return true;
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return this == other;
+        }
+
+        @Override
+        public int hashCode() {
+            return hash;
         }
     }
 }

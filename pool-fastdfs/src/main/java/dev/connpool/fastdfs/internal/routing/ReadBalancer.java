@@ -2,8 +2,6 @@ package dev.connpool.fastdfs.internal.routing;
 
 import dev.connpool.client.Borrowed;
 import dev.connpool.core.Lease;
-import dev.connpool.core.PoolException;
-import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
 import dev.connpool.core.internal.balance.Balancer;
 import dev.connpool.core.internal.balance.Endpoint;
@@ -15,6 +13,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Spreads downloads over the storages that have a file, by their load and latency. */
@@ -22,142 +22,123 @@ public final class ReadBalancer {
     /** Only storages that keep changing their addresses can reach it. */
     private static final int MAX_STORAGES = 32_768;
 
+    public final Hedger hedger;
+
     private final Connections connections;
-    private final Scheduler scheduler;
-    private final Hedger hedger;
+    private final LongSupplier clock;
     private final Map<ServerAddress, Endpoint<Storage>> endpoints = new ConcurrentHashMap<>();
 
     ReadBalancer(Connections connections) {
         this.connections = connections;
-        this.scheduler = connections.scheduler;
-        this.hedger = new Hedger(scheduler);
-    }
-
-    /** Borrows from this storage, unless it is down or its pool is exhausted. */
-    public @Nullable StorageRead tryOpen(Route route) {
-        try {
-            return connections
-                    .pools
-                    .tryAcquire(route.address())
-                    .map(lease -> open(route, new Borrowed<>(lease)))
-                    .orElse(null);
-        } catch (PoolException unavailable) {
-            return null;
-        }
-    }
-
-    StorageRead open(Route route, Borrowed<FastDfsConnection> borrowed) {
-        return new StorageRead(route, borrowed, endpoint(route), scheduler);
+        this.clock = connections.scheduler::nanoTime;
+        this.hedger = new Hedger(connections.scheduler);
     }
 
     /** The storage for the next read, or null if none is healthy. Now and then it is a slow one, to see if it still is. */
     @Nullable
     Route choose(List<Route> routes) {
-        List<Endpoint<Storage>> healthy = healthy(routes);
-        if (healthy.isEmpty()) {
+        if (routes.isEmpty()) {
             return null;
         }
-        ServerAddress chosen =
-                Balancer.LEAST_LOADED.choose(healthy, scheduler::nanoTime).server().address;
-        int index = 0;
-        while (!routes.get(index).address().equals(chosen)) {
-            index++;
-        }
-        return routes.get(index);
+        List<Endpoint<Storage>> candidates = endpoints(routes);
+        Route chosen = routes.get(candidates.indexOf(Balancer.LEAST_LOADED.choose(candidates, clock)));
+        return connections.isHealthy(chosen.address()) ? chosen : choose(without(chosen, routes));
     }
 
     /** Those that are neither down, ejected nor slow. */
     List<Route> responsive(List<Route> routes) {
-        List<Endpoint<Storage>> healthy = healthy(routes);
-        return routes.stream()
-                .filter(route -> {
-                    Endpoint<Storage> endpoint = endpoint(route);
-                    return healthy.contains(endpoint) && !endpoint.isEjected() && !Balancer.isSlow(endpoint, healthy);
-                })
-                .toList();
+        List<Route> responsive = new ArrayList<>(routes);
+        responsive.removeIf(route -> !isUsable(route));
+        List<Endpoint<Storage>> working = endpoints(responsive);
+        responsive.removeIf(route -> Balancer.isSlow(endpoint(route), working));
+        return responsive;
     }
 
     /**
-     * Whether reads have all the storage's connections, but keep giving them back. Waiting for it alone is then as quick as
-     * a {@link BorrowRace}, and saves the switch to a worker thread.
+     * Borrows from the chosen storage. If reads have all its connections, another replica's idle one will do. If the wait
+     * takes far longer than a read should, so will the first that any replica frees.
+     *
+     * @param switchTo is told the storage, if that may be another than the chosen one
      */
-    boolean isTurningOver(Route route) {
-        Endpoint<Storage> endpoint = endpoint(route);
-        return endpoint.inFlight() >= connections.pools.settings().maxActive()
-                && endpoint.server().turningOverUntil - scheduler.nanoTime() > 0;
-    }
-
-    /** Waits for a connection to this storage, and counts towards its load meanwhile. */
-    Lease<FastDfsConnection> acquire(Route route, Duration maxWait) throws IOException {
-        Endpoint<Storage> endpoint = endpoint(route);
+    Lease<FastDfsConnection> acquire(Route chosen, List<Route> replicas, Duration maxWait, Consumer<Route> switchTo)
+            throws IOException {
+        Lease<FastDfsConnection> idle = connections.idle(chosen.address());
+        if (idle != null) {
+            return idle;
+        }
+        Endpoint<Storage> endpoint = endpoint(chosen);
+        boolean isFull = endpoint.inFlight() >= connections.pools.settings().maxActive();
+        if (isFull) {
+            long tooSlow = Hedger.delay(endpoint.latency());
+            for (Route other : replicas) {
+                idle = isUsable(other) && endpoint(other).latency() < tooSlow
+                        ? connections.idle(other.address())
+                        : null;
+                if (idle != null) {
+                    switchTo.accept(other);
+                    return idle;
+                }
+            }
+        }
+        // A read that waits is load too.
         endpoint.begin();
         try {
-            return connections.acquire(route.address(), maxWait);
+            // While connections keep coming back, waiting for this storage alone is as quick, and needs no worker
+            // thread.
+            return isFull && endpoint.server().hasJustReturned(clock.getAsLong())
+                    ? connections.acquire(chosen.address(), maxWait)
+                    : acquireFromAny(chosen, replicas, maxWait, switchTo);
         } finally {
             endpoint.end();
         }
     }
 
-    /** Waits for a connection to the chosen storage, or if that takes far longer than a read should, to any replica. */
-    Route awaitConnection(BorrowRace race, Route chosen, List<Route> replicas) throws IOException {
-        if (race.isWon()) {
-            return race.awaitWinner();
-        }
-        Endpoint<Storage> endpoint = endpoint(chosen);
-        endpoint.begin();
-        try {
+    private Lease<FastDfsConnection> acquireFromAny(
+            Route chosen, List<Route> replicas, Duration maxWait, Consumer<Route> switchTo) throws IOException {
+        try (BorrowRace race = new BorrowRace(connections, chosen, maxWait)) {
             race.awaitPreferred(Hedger.delay(usualLatency(replicas)));
             if (!race.isWon()) {
                 race.add(responsive(without(chosen, replicas)));
             }
             Route winner = race.awaitWinner();
             if (!winner.isSameStorage(chosen)) {
-                endpoint.failed(scheduler.nanoTime());
+                endpoint(chosen).eject(clock.getAsLong());
+                switchTo.accept(winner);
             }
-            return winner;
-        } finally {
-            endpoint.end();
+            return race.take();
         }
     }
 
-    /** Sends the request, and if the answer is far slower than usual, to another of the replicas too. */
-    StorageRead send(StorageRead first, StorageRead.Request request, List<Route> replicas) throws IOException {
-        return hedger.send(request, first, () -> openHedge(first.route(), replicas), () -> usualLatency(replicas));
-    }
-
-    private @Nullable StorageRead openHedge(Route slow, List<Route> replicas) {
+    /** Borrows from the best of the other replicas, unless that would mean waiting for a return. */
+    @Nullable
+    StorageRead openHedge(Route slow, List<Route> replicas) {
         Route route = choose(responsive(without(slow, replicas)));
-        StorageRead hedge = route == null ? null : tryOpen(route);
-        if (hedge != null) {
-            hedge.connection().useShortTimeout();
+        if (route == null) {
+            return null;
         }
-        return hedge;
+        try {
+            Borrowed<FastDfsConnection> borrowed =
+                    connections.attemptsWithoutWaiting(route.address()).borrow();
+            borrowed.connection().useShortTimeout();
+            return new StorageRead(this, route, List.of(), borrowed);
+        } catch (IOException noneToSpare) {
+            return null;
+        }
     }
 
     /** That of the quickest, or 0 if none is known. */
-    private long usualLatency(List<Route> routes) {
-        return routes.stream()
-                .mapToLong(route -> endpoint(route).usualLatency())
-                .filter(latency -> latency > 0)
-                .min()
-                .orElse(0);
-    }
-
-    private List<Endpoint<Storage>> healthy(List<Route> routes) {
-        List<Endpoint<Storage>> healthy = new ArrayList<>(routes.size());
+    long usualLatency(List<Route> routes) {
+        long least = 0;
         for (Route route : routes) {
-            if (connections.isHealthy(route.address())) {
-                healthy.add(endpoint(route));
+            long latency = endpoint(route).usualLatency();
+            if (latency > 0 && (least == 0 || latency < least)) {
+                least = latency;
             }
         }
-        return healthy;
+        return least;
     }
 
-    private static List<Route> without(Route left, List<Route> routes) {
-        return routes.stream().filter(route -> !route.isSameStorage(left)).toList();
-    }
-
-    private Endpoint<Storage> endpoint(Route route) {
+    Endpoint<Storage> endpoint(Route route) {
         Endpoint<Storage> known = endpoints.get(route.address());
         if (known != null) {
             return known;
@@ -165,23 +146,39 @@ public final class ReadBalancer {
         if (endpoints.size() >= MAX_STORAGES) {
             endpoints.clear();
         }
-        return endpoints.computeIfAbsent(
-                route.address(), address -> new Endpoint<>(new Storage(address, scheduler.nanoTime())));
+        return endpoints.computeIfAbsent(route.address(), address -> new Endpoint<>(new Storage(clock.getAsLong())));
     }
 
+    private boolean isUsable(Route route) {
+        return !endpoint(route).isEjected() && connections.isHealthy(route.address());
+    }
+
+    private List<Endpoint<Storage>> endpoints(List<Route> routes) {
+        List<Endpoint<Storage>> found = new ArrayList<>(routes.size());
+        for (Route route : routes) {
+            found.add(endpoint(route));
+        }
+        return found;
+    }
+
+    private static List<Route> without(Route left, List<Route> routes) {
+        return routes.stream().filter(route -> !route.isSameStorage(left)).toList();
+    }
+
+    /** When a read last gave one of a storage's connections back. */
     static final class Storage {
-        final ServerAddress address;
+        private volatile long returnedAt;
 
-        /** Until then, it counts as having just given a connection back. */
-        private volatile long turningOverUntil;
-
-        private Storage(ServerAddress address, long now) {
-            this.address = address;
-            this.turningOverUntil = now;
+        private Storage(long now) {
+            returnedAt = now - Hedger.LEAST_DELAY;
         }
 
-        void readEnded(long now) {
-            turningOverUntil = now + Hedger.delay(0);
+        void returned(long now) {
+            returnedAt = now;
+        }
+
+        private boolean hasJustReturned(long now) {
+            return now - returnedAt < Hedger.LEAST_DELAY;
         }
     }
 }

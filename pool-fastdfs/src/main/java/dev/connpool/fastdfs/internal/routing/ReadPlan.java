@@ -136,36 +136,24 @@ public final class ReadPlan extends Plan {
 
     @Override
     Lease<FastDfsConnection> acquire(Route route, Duration maxWait) throws IOException {
-        if (replicas.size() < 2) {
-            return super.acquire(route, maxWait);
-        }
-        if (cluster.reads.isTurningOver(route)) {
-            return cluster.reads.acquire(route, maxWait);
-        }
-        try (BorrowRace race = new BorrowRace(cluster.connections, route, maxWait)) {
-            switchTo(cluster.reads.awaitConnection(race, route, notFailed(replicas)));
-            return race.take();
-        }
+        return replicas.size() < 2
+                ? super.acquire(route, maxWait)
+                : cluster.reads.acquire(route, notFailed(replicas), maxWait, this::switchTo);
     }
 
     /** Borrows a connection to the next storage for a download, or throws the final exception. */
     public StorageRead open() throws IOException {
         Borrowed<FastDfsConnection> borrowed = borrow();
-        return cluster.reads.open(current(), borrowed);
+        return new StorageRead(cluster.reads, current(), notFailed(replicas), borrowed);
     }
 
-    /** Sends the request, and returns the read that answered it. If that is another replica's, this one is closed. */
-    public StorageRead send(StorageRead read, StorageRead.Request request) throws IOException {
-        if (replicas.size() < 2) {
-            read.send(request);
-            return read;
-        }
-        return cluster.reads.send(read, request, notFailed(replicas));
-    }
-
-    /** Goes on with the storage of this read. */
+    /** This read's storage has the file. It is another than the current one if a hedge won. */
     public void answeredBy(StorageRead read) {
         switchTo(read.route());
+        ReadRoutes.Answer answer = trackersAnswer;
+        if (answer != null && answer.routes().contains(current())) {
+            cluster.readRoutes.remember(id, answer, route -> cluster.isSource(route.advertised(), id));
+        }
     }
 
     /** Up to this many responsive storages that may each serve a part of the file, the least loaded first. */
@@ -173,22 +161,13 @@ public final class ReadPlan extends Plan {
         List<Route> best = new ArrayList<>();
         if (cluster.hasReplicas(id.group())) {
             List<Route> recent = recentReplicas();
-            List<Route> left =
-                    new ArrayList<>(cluster.reads.responsive(recent.isEmpty() ? trackersReplicas() : recent));
+            List<Route> left = cluster.reads.responsive(recent.isEmpty() ? trackersReplicas() : recent);
             for (Route route; best.size() < most && (route = cluster.reads.choose(left)) != null; ) {
                 left.remove(route);
                 best.add(route);
             }
         }
         return best;
-    }
-
-    /** The current storage has the file. */
-    public void served() {
-        ReadRoutes.Answer answer = trackersAnswer;
-        if (answer != null && answer.routes().contains(current())) {
-            cluster.readRoutes.remember(id, answer, route -> cluster.isSource(route.advertised(), id));
-        }
     }
 
     @Override

@@ -71,7 +71,7 @@ final class TrackerQuery extends Failover<ErrorStatusException> implements AutoC
         if (failure instanceof ErrorStatusException status) {
             refusal = status;
         } else if (usual != Next.SAME_SERVER) {
-            current().failed(connections.scheduler.nanoTime());
+            current().eject(connections.scheduler.nanoTime());
             failures.add(current().server() + ": " + OperationContext.describe(failure));
             if (hasShortTimeout() && failure instanceof SocketTimeoutException) {
                 order.add(current());

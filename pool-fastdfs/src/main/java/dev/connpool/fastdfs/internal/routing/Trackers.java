@@ -36,11 +36,20 @@ public final class Trackers {
         this.addressMap = addressMap;
     }
 
-    /** The storages of a group, and the tracker that listed them. */
-    public record Listing(ServerAddress tracker, String group, List<StorageInfo> storages, long askedAt) {
-        /** The storages that belong to the group now, up or down. */
-        public List<StorageInfo> members() {
-            return storages.stream().filter(storage -> !storage.hasLeft()).toList();
+    /**
+     * The storages of a group, and the tracker that listed them.
+     *
+     * @param members those of the storages that belong to the group now, up or down
+     */
+    public record Listing(
+            ServerAddress tracker, String group, List<StorageInfo> storages, List<StorageInfo> members, long askedAt) {
+        Listing(ServerAddress tracker, String group, List<StorageInfo> storages, long askedAt) {
+            this(
+                    tracker,
+                    group,
+                    storages,
+                    storages.stream().filter(it -> !it.hasLeft()).toList(),
+                    askedAt);
         }
     }
 

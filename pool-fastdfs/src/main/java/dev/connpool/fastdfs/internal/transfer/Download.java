@@ -10,9 +10,11 @@ import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.protocol.Verifier;
 import dev.connpool.fastdfs.internal.routing.Cluster;
 import dev.connpool.fastdfs.internal.routing.ReadPlan;
+import dev.connpool.fastdfs.internal.routing.Route;
 import dev.connpool.fastdfs.internal.routing.StorageRead;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -32,12 +34,14 @@ final class Download implements AutoCloseable {
     private final ReadPlan plan;
     private final boolean canRewind;
 
-    /** The size by the file's name, if that can be relied on. */
-    private long namedSize;
+    /** Whether the size and CRC in the file's name are to be checked. Such a file never changes. */
+    private boolean trustsName;
 
     private @Nullable StorageRead read;
     private Checksum checksum = Checksum.NONE;
+    /** Set once a storage has called a request invalid, which only the file's true size can explain. */
     private boolean asksForSize;
+
     private long length;
     private long position;
 
@@ -50,17 +54,24 @@ final class Download implements AutoCloseable {
         this.options = options;
         this.canRewind = canRewind;
         this.plan = ReadPlan.forContent(cluster, call, id);
-        this.namedSize = id.kind() == FileId.Kind.ORDINARY && verifier.isEnabled() ? FileNames.size(id) : UNKNOWN;
+        this.trustsName = id.kind() == FileId.Kind.ORDINARY && verifier.isEnabled();
     }
 
     /** Finds a storage that has the file, and learns the length. */
-    public void start() {
+    void start() {
         while (true) {
             try {
-                StorageRead next = plan.open();
-                read = next;
-                request(next);
-                plan.served();
+                StorageRead first = plan.open();
+                read = first;
+                Range range = rangeToFetch(first.connection());
+                if (range.length() == 0) {
+                    length = 0;
+                    return;
+                }
+                StorageRead answered = cluster.reads.hedger.send(first, requestFor(range));
+                read = answered;
+                plan.answeredBy(answered);
+                length = position + announced(answered, range);
                 return;
             } catch (IOException e) {
                 close();
@@ -74,25 +85,26 @@ final class Download implements AutoCloseable {
         }
     }
 
-    ReadPlan plan() {
-        return plan;
+    /** Up to this many storages that may each serve a part of the file, the least loaded first. */
+    List<Route> bestReplicas(int most) {
+        return plan.bestReplicas(most);
     }
 
-    public long length() {
+    long length() {
         return length;
     }
 
     /** How many bytes have been handed out. */
-    public long position() {
+    long position() {
         return position;
     }
 
     /** The bytes up to the new {@link #position}, valid until the next call or {@link #close}; null at the end. */
     @Nullable
-    public ByteBuffer next() {
+    ByteBuffer next() {
         while (position < length) {
             FastDfsConnection connection = Objects.requireNonNull(read).connection();
-            boolean canResume = namedSize != UNKNOWN;
+            boolean canResume = trustsName;
             try {
                 ByteBuffer chunk = connection.chunk();
                 checksum.update(chunk);
@@ -112,6 +124,12 @@ final class Download implements AutoCloseable {
             }
         }
         return null;
+    }
+
+    void reportLeak() {
+        if (read != null) {
+            read.reportLeak();
+        }
     }
 
     @Override
@@ -145,7 +163,7 @@ final class Download implements AutoCloseable {
                     && cluster.connections.repeating(
                             plan.current().address(), connection -> verifier.isMisnamed(connection, id));
             if (misnamed) {
-                namedSize = UNKNOWN;
+                trustsName = false;
             }
             return misnamed;
         } catch (IOException unproven) {
@@ -153,51 +171,63 @@ final class Download implements AutoCloseable {
         }
     }
 
-    private void request(StorageRead first) throws IOException {
-        long size = size(first.connection());
+    /**
+     * What the caller asked for, cut to the file's size if that is known.
+     *
+     * @param length at most this many bytes, counted from the caller's offset
+     */
+    private record Range(long length, boolean isWholeFile) {}
+
+    private Range rangeToFetch(FastDfsConnection connection) throws IOException {
+        long size = size(connection);
         if (size != UNKNOWN && options.offset() > size) {
             throw call.badRequest("the offset " + options.offset() + " is past the end of its " + size + " bytes");
         }
         long wanted = size == UNKNOWN ? options.length() : Math.min(options.length(), size - options.offset());
-        boolean whole = options.offset() == 0 && (wanted == size || wanted == Long.MAX_VALUE);
+        boolean isWholeFile = options.offset() == 0 && wanted == size;
         if (position == 0) {
-            checksum = whole && namedSize != UNKNOWN ? verifier.start() : Checksum.NONE;
+            checksum = isWholeFile && trustsName ? verifier.start() : Checksum.NONE;
         }
-        if (wanted == 0) {
-            length = 0;
-            return;
-        }
+        return new Range(wanted, isWholeFile);
+    }
+
+    private StorageRead.Request requestFor(Range range) {
         // Asking for "the rest" shows a copy that is longer than it should be.
-        boolean toEnd = whole && position == 0 && namedSize == size;
-        StorageRead answered = plan.send(
-                first, new StorageRead.Request(id, options.offset() + position, toEnd ? 0 : wanted - position));
-        read = answered;
-        plan.answeredBy(answered);
+        boolean toEnd = range.isWholeFile() && trustsName && position == 0;
+        return new StorageRead.Request(id, options.offset() + position, toEnd ? 0 : range.length() - position);
+    }
+
+    private long announced(StorageRead answered, Range range) throws IOException {
         long announced = answered.announced();
-        if (namedSize != UNKNOWN && announced != wanted - position) {
-            throw Verifier.Mismatch.ofSize(options.offset() + position + announced, namedSize);
+        if (trustsName && announced != range.length() - position) {
+            throw Verifier.Mismatch.ofSize(options.offset() + position + announced, FileNames.size(id));
         }
-        if (announced > wanted) {
+        if (announced > range.length()) {
             throw answered.connection()
-                    .protocolError("the reply claims " + announced + " bytes, where " + wanted + " were asked for");
+                    .protocolError(
+                            "the reply claims " + announced + " bytes, where " + range.length() + " were asked for");
         }
-        length = position + announced;
+        return announced;
     }
 
     /** Asks the storage only where a download would not do: it may have to read the whole file to answer. */
     private long size(FastDfsConnection connection) throws IOException {
-        boolean wantsNothing = options.length() == 0 || options.offset() == namedSize;
-        // Older servers never answer a request for the rest of a file from past its end.
-        boolean openEnded = namedSize == UNKNOWN && options.offset() > 0 && options.length() == Long.MAX_VALUE;
-        // A range must not be cut or refused for a size that only the name claims.
-        boolean passesEnd =
-                namedSize != UNKNOWN && options.offset() > 0 && options.length() > namedSize - options.offset();
-        if (!asksForSize && !wantsNothing && !openEnded && !passesEnd) {
-            return namedSize;
+        long named = FileNames.size(id);
+        boolean hasOffset = options.offset() > 0;
+        boolean mustAsk;
+        if (trustsName) {
+            // A range must not be empty, cut or refused for a size that only the name claims.
+            mustAsk = options.offset() == named || (hasOffset && options.length() > named - options.offset());
+        } else {
+            // Older servers never answer a request for the rest of a file from past its end.
+            mustAsk = hasOffset && options.length() == Long.MAX_VALUE;
+        }
+        if (!mustAsk && !asksForSize && options.length() > 0) {
+            return trustsName ? named : UNKNOWN;
         }
         long size = connection.storage().info(id).size();
-        if (namedSize != UNKNOWN && size != namedSize) {
-            throw Verifier.Mismatch.ofSize(size, namedSize);
+        if (trustsName && size != named) {
+            throw Verifier.Mismatch.ofSize(size, named);
         }
         return size;
     }

@@ -75,6 +75,17 @@ final class DownloadStream extends InputStream {
         }
     }
 
+    /** Counts the connection as leaked, and gives it back. */
+    void closeAsLeaked() {
+        lock.lock();
+        try {
+            download.reportLeak();
+            close();
+        } finally {
+            lock.unlock();
+        }
+    }
+
     private void advance() {
         try {
             chunk = Objects.requireNonNullElse(download.next(), chunk);

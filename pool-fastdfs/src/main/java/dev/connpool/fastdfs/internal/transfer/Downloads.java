@@ -21,6 +21,7 @@ public final class Downloads {
 
     private final Cluster cluster;
     private final long maxInMemory;
+    private final Bottlenecks bottlenecks = new Bottlenecks();
 
     public Downloads(Cluster cluster, long maxInMemory) {
         this.cluster = cluster;
@@ -64,17 +65,20 @@ public final class Downloads {
             if (file.isOfAnotherKind()) {
                 throw call.badRequest("the target " + Names.quote(target.toString()) + " is not a regular file");
             }
-            List<Route> replicas = ParallelDownload.replicasFor(cluster, download.plan(), id, options);
+            List<Route> replicas = replicasToShare(download, id, options);
             if (replicas.size() < 2) {
                 download.start();
-                return file.write(channel -> fill(channel, download, 0));
+                return file.write(channel -> fill(channel, id, download, 0));
             }
             return file.write(channel -> {
-                if (new ParallelDownload(cluster, call, id, replicas, options.progress(), channel).run()) {
+                ParallelDownload parallel =
+                        new ParallelDownload(cluster, call, id, replicas, options.progress(), channel);
+                if (parallel.run()) {
+                    bottlenecks.record(id.group(), FileNames.size(id), parallel.chunks());
                     return FileNames.size(id);
                 }
                 download.start();
-                return fill(channel, download, channel.size());
+                return fill(channel, id, download, channel.size());
             });
         } catch (IOException e) {
             throw call.local("cannot write " + Names.quote(target.toString()), e);
@@ -94,16 +98,30 @@ public final class Downloads {
         return new DownloadStream(download, onEnd);
     }
 
+    /** The replicas to share this download between. With fewer than two, it is not to be shared. */
+    private List<Route> replicasToShare(Download download, FileId id, DownloadOptions options) {
+        long size = FileNames.size(id);
+        boolean isShared = id.kind() == FileId.Kind.ORDINARY
+                && size >= ParallelDownload.LEAST_SIZE
+                && options.offset() == 0
+                && options.length() >= size
+                && cluster.verifier.expectsStandardCrc(id.group())
+                && !bottlenecks.isLocal(id.group());
+        return isShared ? download.bestReplicas(ParallelDownload.mostReplicas(size)) : List.of();
+    }
+
     /** Writes the download over the file's {@code oldSize} bytes, and returns its length. */
-    private static long fill(FileChannel channel, Download download, long oldSize) throws IOException {
+    private long fill(FileChannel channel, FileId id, Download download, long oldSize) throws IOException {
         long size = oldSize;
-        for (ByteBuffer chunk; (chunk = download.next()) != null; ) {
+        long chunks = 0;
+        for (ByteBuffer chunk; (chunk = download.next()) != null; chunks++) {
             while (chunk.hasRemaining()) {
                 channel.write(chunk, download.position() - chunk.remaining());
             }
             size = Math.max(size, download.position());
         }
         download.close();
+        bottlenecks.record(id.group(), download.length(), chunks);
         if (size > download.length()) {
             channel.truncate(download.length());
         }

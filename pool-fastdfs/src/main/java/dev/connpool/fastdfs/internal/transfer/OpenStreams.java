@@ -84,10 +84,8 @@ public final class OpenStreams {
         }
 
         void closeAndReport() {
-            try {
-                stream.close();
-            } catch (IOException ignored) {
-                // A download gives up its connection whatever close reports.
+            if (stream instanceof DownloadStream dropped) {
+                dropped.closeAsLeaked();
             }
             recordsStacks = openedAt == null;
             String hint = openedAt == null ? ". If it happens again, the report will show where it was opened" : "";

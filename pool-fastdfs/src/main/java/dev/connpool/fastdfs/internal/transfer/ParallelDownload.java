@@ -1,16 +1,15 @@
 package dev.connpool.fastdfs.internal.transfer;
 
-import dev.connpool.client.ConnectionLostException;
+import dev.connpool.client.Attempts;
 import dev.connpool.core.Scheduler;
-import dev.connpool.fastdfs.DownloadOptions;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.ProgressListener;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
+import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.protocol.Verifier;
 import dev.connpool.fastdfs.internal.routing.Cluster;
-import dev.connpool.fastdfs.internal.routing.ReadPlan;
 import dev.connpool.fastdfs.internal.routing.Route;
 import dev.connpool.fastdfs.internal.routing.StorageRead;
 import dev.connpool.fastdfs.internal.transfer.RangeScheduler.Range;
@@ -36,9 +35,10 @@ import org.jspecify.annotations.Nullable;
  * {@link Download} then starts over, which can tell a missing file from a corrupt copy or a name that misleads.
  */
 final class ParallelDownload {
-    private static final int TRIES_ON_ONE_STORAGE = 3;
     /** A smaller share does not repay its thread and its request. */
     private static final long LEAST_SHARE = 4 << 20;
+
+    static final long LEAST_SIZE = 2 * LEAST_SHARE;
 
     private static final int MOST_REPLICAS = 8;
     private static final long REVIEW_INTERVAL = TimeUnit.MILLISECONDS.toNanos(25);
@@ -61,6 +61,7 @@ final class ParallelDownload {
     /** A worker writes to the file only while it is in here. */
     private final Map<Range<Route>, StorageRead> reads = new HashMap<>();
 
+    private long chunks;
     private boolean stopped;
     private @Nullable IOException writeFailure;
 
@@ -81,14 +82,14 @@ final class ParallelDownload {
         this.ranges = new RangeScheduler<>(size, replicas);
     }
 
-    /** The replicas to share this download between. With fewer than two, it is not to be shared. */
-    static List<Route> replicasFor(Cluster cluster, ReadPlan plan, FileId id, DownloadOptions options) {
-        if (id.kind() != FileId.Kind.ORDINARY || !cluster.verifier.expectsStandardCrc(id.group())) {
-            return List.of();
-        }
-        long size = FileNames.size(id);
-        int shares = (int) Math.min(MOST_REPLICAS, size / LEAST_SHARE);
-        return shares < 2 || options.offset() > 0 || options.length() < size ? List.of() : plan.bestReplicas(shares);
+    /** How many replicas a file of this size can keep busy. */
+    static int mostReplicas(long size) {
+        return (int) Math.min(MOST_REPLICAS, size / LEAST_SHARE);
+    }
+
+    /** How many reads from sockets it took, once {@link #run} has returned. */
+    long chunks() {
+        return chunks;
     }
 
     /**
@@ -146,7 +147,7 @@ final class ParallelDownload {
         }
         reads.forEach((range, read) -> {
             if (range.isStalled()) {
-                read.abandon();
+                read.cancel();
             }
         });
     }
@@ -179,40 +180,39 @@ final class ParallelDownload {
     }
 
     private void work(Range<Route> range, CRC32 crc) {
+        Attempts<FastDfsConnection, IOException> attempts =
+                cluster.connections.attemptsWithoutWaiting(range.server().address());
         try {
-            int tries = 1;
-            while (fetch(range, crc) && tries < TRIES_ON_ONE_STORAGE) {
-                tries++;
+            while (true) {
+                try {
+                    fetch(range, new StorageRead(cluster.reads, range.server(), List.of(), attempts.borrow()), crc);
+                    return;
+                } catch (IOException e) {
+                    attempts.failed(e);
+                }
+            }
+        } catch (UncheckedIOException e) {
+            locked(() -> {
+                writeFailure = e.getCause();
+                stopped = true;
+            });
+        } catch (IOException e) {
+            if (e instanceof Verifier.Mismatch || ErrorStatusException.is(e, ErrorStatusException.INVALID)) {
+                // The size in the name is in doubt. After any other failure, another replica takes the range.
+                locked(() -> stopped = true);
             }
         } finally {
             locked(() -> ranges.ended(range, scheduler.nanoTime()));
         }
     }
 
-    /** Fetches the rest of the range on one connection. True if that was lost, so that another may work. */
-    private boolean fetch(Range<Route> range, CRC32 crc) {
-        StorageRead read = cluster.reads.tryOpen(range.server());
-        if (read == null) {
-            return false;
-        }
+    /** Fetches the rest of the range on one connection. */
+    private void fetch(Range<Route> range, StorageRead read, CRC32 crc) throws IOException {
         try {
             long length = register(range, read);
             if (length > 0) {
                 transfer(range, read, length, crc);
             }
-            return false;
-        } catch (UncheckedIOException e) {
-            locked(() -> {
-                writeFailure = e.getCause();
-                stopped = true;
-            });
-            return false;
-        } catch (IOException e) {
-            if (e instanceof Verifier.Mismatch || ErrorStatusException.is(e, ErrorStatusException.INVALID)) {
-                // The size in the name is in doubt.
-                locked(() -> stopped = true);
-            }
-            return e instanceof ConnectionLostException;
         } finally {
             // Under the lock, so that the connection is never closed once it is back in its pool.
             locked(() -> {
@@ -249,6 +249,7 @@ final class ParallelDownload {
             lock.lock();
             try {
                 chunk.limit(chunk.position() + ranges.received(range, chunk.remaining(), scheduler.nanoTime()));
+                chunks++;
                 wantsMore = range.remaining() > 0;
                 if (progress != ProgressListener.NONE) {
                     changed.signal();

@@ -21,6 +21,9 @@ class HedgerTest implements Scheduler {
     private final Hedger hedger = new Hedger(this);
     private final List<Server> hedges = new ArrayList<>();
     private boolean workersAreBusy;
+    private boolean hedgesRefuse;
+    private boolean callerIsLate;
+    private long usualLatency;
     private long now;
 
     @Test
@@ -56,6 +59,16 @@ class HedgerTest implements Scheduler {
     }
 
     @Test
+    void anAnswerThatOnlyWaitsToBeReadIsNotHedged() throws IOException {
+        earn(100);
+        callerIsLate = true;
+
+        send(new Server(10 * USUAL, false), USUAL);
+
+        assertThat(hedges).isEmpty();
+    }
+
+    @Test
     void aHedgeThatComesTooLateIsClosedAndLeavesTheFirstAlone() throws IOException {
         earn(20);
         workersAreBusy = true;
@@ -65,7 +78,7 @@ class HedgerTest implements Scheduler {
         workers.remove().run();
 
         assertThat(hedges.get(0).closes).isEqualTo(1);
-        assertThat(slow.abandoned).isFalse();
+        assertThat(slow.cancelled).isFalse();
         assertThat(slow.closes).isZero();
     }
 
@@ -73,10 +86,10 @@ class HedgerTest implements Scheduler {
     void theFailureOfTheFirstCountsAndThatOfAHedgeDoesNot() throws IOException {
         earn(20);
         Server slow = new Server(10 * USUAL, false);
-        Server failing = new Server(0, true);
+        hedgesRefuse = true;
 
-        assertThat(hedger.send("", slow, () -> failing, () -> USUAL)).isSameAs(slow);
-        assertThat(failing.closes).isEqualTo(1);
+        assertThat(send(slow, USUAL)).isSameAs(slow);
+        assertThat(hedges.get(0).closes).isEqualTo(1);
         assertThatThrownBy(() -> send(new Server(0, true), USUAL)).hasMessage("refused");
     }
 
@@ -95,13 +108,8 @@ class HedgerTest implements Scheduler {
     }
 
     private Server send(Server first, long usual) throws IOException {
-        return hedger.send("", first, this::newHedge, () -> usual);
-    }
-
-    private Server newHedge() {
-        Server hedge = new Server(0, false);
-        hedges.add(hedge);
-        return hedge;
+        usualLatency = usual;
+        return hedger.send(first, "");
     }
 
     @Override
@@ -125,10 +133,10 @@ class HedgerTest implements Scheduler {
         throw new UnsupportedOperationException();
     }
 
-    private final class Server implements Hedger.Attempt<String> {
+    private final class Server implements Hedger.Attempt<String, Server> {
         private final long takes;
         private final boolean refuses;
-        boolean abandoned;
+        boolean cancelled;
         int closes;
 
         Server(long takes, boolean refuses) {
@@ -145,14 +153,36 @@ class HedgerTest implements Scheduler {
                     workers.remove().run();
                 }
             }
-            if (abandoned || refuses) {
-                throw new IOException(abandoned ? "closed" : "refused");
+            if (cancelled || refuses) {
+                throw new IOException(cancelled ? "closed" : "refused");
             }
         }
 
         @Override
-        public void abandon() {
-            abandoned = true;
+        public boolean canHedge() {
+            return true;
+        }
+
+        @Override
+        public boolean isUnanswered() {
+            return !callerIsLate;
+        }
+
+        @Override
+        public long usualLatency() {
+            return usualLatency;
+        }
+
+        @Override
+        public Server openHedge() {
+            Server hedge = new Server(0, hedgesRefuse);
+            hedges.add(hedge);
+            return hedge;
+        }
+
+        @Override
+        public void cancel() {
+            cancelled = true;
         }
 
         @Override
