@@ -27,12 +27,11 @@ public enum JdbcPool {
     BEECP("BeeCP"),
     DRUID("Druid"),
     AGROAL("Agroal"),
-    /** Each thread keeps a connection of its OWN_CONNECTION. */
+    /** Each thread keeps a connection of its own. */
     NO_POOL("no pool");
 
     static final int SIZE = 10;
     private static final Duration MAX_WAIT = Duration.ofMinutes(1);
-    private static final ThreadLocal<Connection> OWN_CONNECTION = new ThreadLocal<>();
 
     final String label;
 
@@ -45,9 +44,9 @@ public enum JdbcPool {
         long apply(Connection connection) throws SQLException;
     }
 
-    /** Borrows, works and returns. */
+    /** Borrows, works and returns. With no pool, the thread's number chooses the connection. */
     interface Lender {
-        long lend(Use use) throws SQLException;
+        long lend(int thread, Use use) throws SQLException;
     }
 
     /** The URL holds the login. */
@@ -55,22 +54,21 @@ public enum JdbcPool {
         if (this == LEASE) {
             ConnectionPool<Connection> pool =
                     ConnectionPool.create("bare", () -> DriverManager.getConnection(url), settings());
-            return use -> {
+            return (thread, use) -> {
                 try (Lease<Connection> lease = pool.acquire()) {
                     return use.apply(lease.get());
                 }
             };
         }
         if (this == NO_POOL) {
-            return use -> {
-                if (OWN_CONNECTION.get() == null) {
-                    OWN_CONNECTION.set(DriverManager.getConnection(url));
-                }
-                return use.apply(OWN_CONNECTION.get());
-            };
+            Connection[] own = new Connection[SIZE];
+            for (int i = 0; i < SIZE; i++) {
+                own[i] = DriverManager.getConnection(url);
+            }
+            return (thread, use) -> use.apply(own[thread]);
         }
         DataSource pool = dataSource(url);
-        return use -> {
+        return (thread, use) -> {
             try (Connection connection = pool.getConnection()) {
                 return use.apply(connection);
             }

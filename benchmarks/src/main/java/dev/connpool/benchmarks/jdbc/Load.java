@@ -1,5 +1,6 @@
 package dev.connpool.benchmarks.jdbc;
 
+import java.util.concurrent.atomic.LongAccumulator;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,11 +15,13 @@ import org.HdrHistogram.AtomicHistogram;
  * schedule, {@code burst} at a time, and a latency counts from when its request was due, however late it was sent.
  */
 record Load(int threads, ThreadFactory threadFactory, double rate, int burst) {
-    static final List<String> COLUMNS = List.of("k/s", "median, ms", "p99, ms", "p99.9, ms", "worst, ms");
-    static final Duration MEASURED = seconds("seconds", 3);
+    static final List<String> COLUMNS = 
+            List.of("k/s", "median, ms", "p99, ms", "p99.9, ms", "worst, ms", "worst wait, ms");
+    static final Duration MEASURED = seconds("seconds", 1);
 
     interface Request {
-        void make(int thread) throws Exception;
+        /** Returns the time at which it got a connection. */
+        long make(int thread) throws Exception;
     }
 
     static Duration seconds(String property, double otherwise) {
@@ -29,6 +32,7 @@ record Load(int threads, ThreadFactory threadFactory, double rate, int burst) {
     /** A request that began in the warm-up counts from its end, and one that outlasts the measurement counts in full. */
     double[] run(Duration warmUp, Duration measured, Request request) throws InterruptedException {
         AtomicHistogram latencies = new AtomicHistogram(Duration.ofMinutes(2).toNanos(), 2);
+        LongAccumulator worstWait = new LongAccumulator(Math::max, 0);
         LongAdder completed = new LongAdder();
         AtomicLong issued = new AtomicLong();
         long start = System.nanoTime();
@@ -39,10 +43,11 @@ record Load(int threads, ThreadFactory threadFactory, double rate, int burst) {
             int thread = i;
             running.add(threadFactory.newThread(() -> {
                 for (long due = nextDue(start, issued); due < until; due = nextDue(start, issued)) {
-                    makeOrExit(request, thread);
+                    long servedAt = makeOrExit(request, thread);
                     long done = System.nanoTime();
                     if (done > from) {
                         latencies.recordValue(done - Math.max(due, from));
+                        worstWait.accumulate(servedAt - Math.max(due, from));
                         completed.add(done < until ? 1 : 0);
                     }
                 }
@@ -57,7 +62,8 @@ record Load(int threads, ThreadFactory threadFactory, double rate, int burst) {
             latencies.getValueAtPercentile(50) / 1e6,
             latencies.getValueAtPercentile(99) / 1e6,
             latencies.getValueAtPercentile(99.9) / 1e6,
-            latencies.getMaxValue() / 1e6
+            latencies.getMaxValue() / 1e6,
+            worstWait.get() / 1e6
         };
     }
 
@@ -75,12 +81,13 @@ record Load(int threads, ThreadFactory threadFactory, double rate, int burst) {
     }
 
     /** A failed request makes the figures meaningless. */
-    private static void makeOrExit(Request request, int thread) {
+    private static long makeOrExit(Request request, int thread) {
         try {
-            request.make(thread);
+            return request.make(thread);
         } catch (Exception e) {
             System.out.println("failed: " + e);
             System.exit(1);
+            throw new AssertionError(e);
         }
     }
 }

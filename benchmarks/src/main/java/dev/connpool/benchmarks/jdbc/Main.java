@@ -6,6 +6,7 @@ import dev.connpool.test.FaultProxy;
 import dev.connpool.test.jdbc.DatabaseProduct;
 import dev.connpool.test.jdbc.LocalDatabase;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,18 +20,17 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /**
  * Runs the JDBC benchmarks and prints their tables. Arguments narrow the run to some {@link Part}s and some {@link
- * JdbcPool}s. The properties are {@code seconds} and {@code warmup}, for each figure; {@code rtt}, a round trip to
- * PostgreSQL in microseconds; and {@code rate}, in requests a second.
+ * JdbcPool}s. The properties are {@code rounds}; {@code seconds}, for each turn; {@code warmup}; {@code rtt}, a round
+ * trip to PostgreSQL in microseconds; {@code rate}, in requests a second; and {@code holds}, in microseconds.
  */
 public final class Main {
-    private static final List<String> JVM = List.of(
-            "-Xms1g",
-            "-Xmx1g",
-            "-XX:+UseG1GC",
-            "-Dseconds=" + Load.MEASURED.toMillis() / 1e3,
-            "-Dwarmup=" + Selects.WARM_UP.toMillis() / 1e3);
+    static final Duration WARM_UP = Load.seconds("warmup", 6);
+
+    private static final List<String> JVM = Stream.concat(
+                    Stream.of("-Xms1g", "-Xmx1g", "-XX:+UseG1GC"),
+                    ManagementFactory.getRuntimeMXBean().getInputArguments().stream())
+            .toList();
     private static final long ROUND_TRIP_MICROS = Long.getLong("rtt", 0);
-    private static final double NEAR_THE_LIMIT = 0.8;
 
     private enum Part {
         OVERHEAD,
@@ -70,7 +70,7 @@ public final class Main {
                             database.username(),
                             database.password());
             for (Part part : parts.isEmpty() ? List.of(Part.values()) : parts) {
-                main.run(part, url).forEach(table -> System.out.println(table.toMarkdown()));
+                main.run(part, url);
             }
         }
     }
@@ -80,23 +80,23 @@ public final class Main {
         return Long.getLong("rate", Math.max(1, Math.round(otherwise / 100)) * 100);
     }
 
-    private List<Table> run(Part part, String url) throws Exception {
-        if (List.of(Part.VIRTUAL, Part.VIRTUAL_RATE, Part.WEB).contains(part)
-                && Runtime.version().feature() < 21) {
+    private void run(Part part, String url) throws Exception {
+        boolean virtual = List.of(Part.VIRTUAL, Part.VIRTUAL_RATE, Part.WEB).contains(part);
+        if (virtual && Runtime.version().feature() < 21) {
             System.out.println(part + " needs JDK 21 or newer\n");
-            return List.of();
+            return;
         }
-        return switch (part) {
-            case OVERHEAD -> List.of(overhead());
-            case HOLDS -> Holds.tables(JVM, poolsOr(JdbcPool.LEASE, JdbcPool.HIKARI, JdbcPool.NO_POOL));
-            case SELECT, VIRTUAL -> List.of(selects(url, part == Part.VIRTUAL, 0));
-            case SELECT_RATE, VIRTUAL_RATE -> {
-                boolean virtual = part == Part.VIRTUAL_RATE;
-                double limit = Long.getLong("rate") != null ? 0 : select(JdbcPool.HIKARI, url, virtual, 0)[0] * 1000;
-                yield List.of(selects(url, virtual, rate(limit * NEAR_THE_LIMIT)));
-            }
-            case WEB -> WebRequests.run(JVM, url, poolsOr(JdbcPool.CONNPOOL, JdbcPool.HIKARI));
-        };
+        switch (part) {
+            case OVERHEAD -> System.out.println(overhead().toMarkdown());
+            case HOLDS -> fork(Holds.class, poolsOr(JdbcPool.CONNPOOL, JdbcPool.HIKARI, JdbcPool.NO_POOL));
+            case SELECT, VIRTUAL ->
+                fork(Selects.class, poolsOr(JdbcPool.values()), url, String.valueOf(virtual), "false");
+            case SELECT_RATE, VIRTUAL_RATE ->
+                fork(Selects.class, poolsOr(JdbcPool.values()), url, String.valueOf(virtual), "true");
+            case WEB ->
+                WebRequests.run(JVM, url, poolsOr(JdbcPool.CONNPOOL, JdbcPool.HIKARI))
+                        .forEach(table -> System.out.println(table.toMarkdown()));
+        }
     }
 
     private List<JdbcPool> poolsOr(JdbcPool... defaults) {
@@ -120,7 +120,7 @@ public final class Main {
                 .threads(2)
                 .forks(1)
                 .warmupIterations(3)
-                .warmupTime(TimeValue.milliseconds(Selects.WARM_UP.toMillis() / 3))
+                .warmupTime(TimeValue.milliseconds(WARM_UP.toMillis() / 3))
                 .measurementIterations(3)
                 .measurementTime(TimeValue.milliseconds(Load.MEASURED.toMillis() / 3))
                 .jvmArgsAppend(JVM.toArray(String[]::new))
@@ -130,28 +130,16 @@ public final class Main {
         return new Runner(options).runSingle().getPrimaryResult().getScore() / 1e6;
     }
 
-    private Table selects(String url, boolean virtual, double rate) throws IOException {
-        Table table = new Table(
-                "select ? on PostgreSQL, %s threads on %d connections, %s"
-                        .formatted(
-                                virtual ? Selects.VIRTUAL_THREADS + " virtual" : Selects.PLATFORM_THREADS,
-                                JdbcPool.SIZE,
-                                rate == 0 ? "closed loop" : "%.0f a second".formatted(rate)),
-                Load.COLUMNS);
-        for (JdbcPool pool : poolsOr(JdbcPool.values())) {
-            table.rows().put(pool.label, select(pool, url, virtual, rate));
+    /** Runs a main class in a JVM of its own, away from the relay, and has it print its tables. */
+    private static void fork(Class<?> main, List<JdbcPool> pools, String... arguments) throws Exception {
+        String[] all = Stream.concat(Stream.of(arguments), pools.stream().map(JdbcPool::name))
+                .toArray(String[]::new);
+        Process process = Fork.java(JVM, System.getProperty("java.class.path"), main.getName(), all)
+                .redirectOutput(ProcessBuilder.Redirect.INHERIT)
+                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        if (process.waitFor() != 0) {
+            throw new IOException(main.getSimpleName() + " failed");
         }
-        return table;
-    }
-
-    private static double[] select(JdbcPool pool, String url, boolean virtual, double rate) throws IOException {
-        return Fork.figures(
-                JVM,
-                Selects.class,
-                Load.COLUMNS.size(),
-                pool.name(),
-                url,
-                String.valueOf(virtual),
-                String.valueOf(rate));
     }
 }

@@ -28,7 +28,7 @@ public class OverheadBenchmark {
 
     @Benchmark
     public void borrow(Blackhole sink) throws SQLException {
-        lender.lend(connection -> {
+        lender.lend(0, connection -> {
             sink.consume(connection);
             return 0;
         });
@@ -36,7 +36,7 @@ public class OverheadBenchmark {
 
     @Benchmark
     public long rows(Blackhole sink) throws SQLException {
-        return lender.lend(connection -> readRows(connection, sink));
+        return lender.lend(0, connection -> readRows(connection, sink));
     }
 
     private static long readRows(Connection connection, Blackhole sink) throws SQLException {

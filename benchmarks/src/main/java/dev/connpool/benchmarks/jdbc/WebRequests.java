@@ -20,7 +20,7 @@ final class WebRequests {
     private static final int BURST = 200;
     private static final double NEAR_THE_LIMIT = 0.9;
     private static final Duration WARM_UP = Load.seconds("warmup", 24);
-    private static final Duration LEAD_IN = Duration.ofMillis(500);
+    private static final Duration LEAD_IN = Duration.ofMillis(300);
 
     private final List<Socket> sockets = new ArrayList<>();
     private final byte[][] buffers = new byte[CLIENTS][1024];
@@ -56,7 +56,7 @@ final class WebRequests {
         }
     }
 
-    private List<Table> measure(List<JdbcPool> pools) throws InterruptedException {
+    private List<Table> measure(List<JdbcPool> pools) throws Exception {
         // Few clients, so that the compiler gets its share of the processors.
         new Load(pools.size() * 4, Selects.virtualThreads(), 0, 1)
                 .run(Duration.ZERO, WARM_UP.dividedBy(2), client -> get(client, pools.get(client % pools.size())));
@@ -75,16 +75,18 @@ final class WebRequests {
                 table("%.0f requests a second, in bursts of %d".formatted(rate, BURST), pools, rate, BURST));
     }
 
-    private Table table(String title, List<JdbcPool> pools, double rate, int burst) throws InterruptedException {
-        Table table = new Table("Web application, " + title, Load.COLUMNS);
-        for (JdbcPool pool : pools) {
-            Load load = new Load(CLIENTS, Selects.virtualThreads(), rate, burst);
-            table.rows().put(pool.label, load.run(LEAD_IN, Load.MEASURED, client -> get(client, pool)));
-        }
-        return table;
+    private Table table(String title, List<JdbcPool> pools, double rate, int burst) throws Exception {
+        Load load = new Load(CLIENTS, Selects.virtualThreads(), rate, burst);
+        // A client cannot see how long its request waited for a connection, which is the last column.
+        List<String> columns = Load.COLUMNS.subList(0, Load.COLUMNS.size() - 1);
+        return Rounds.table(
+                "Web application, " + title,
+                columns,
+                pools,
+                pool -> load.run(LEAD_IN, Load.MEASURED, client -> get(client, pool)));
     }
 
-    private void get(int client, JdbcPool pool) throws IOException {
+    private long get(int client, JdbcPool pool) throws IOException {
         Socket socket = sockets.get(client);
         socket.getOutputStream().write(("GET /" + pool + " HTTP/1.1\r\nHost: localhost\r\n\r\n").getBytes(US_ASCII));
         byte[] response = buffers[client];
@@ -96,5 +98,6 @@ final class WebRequests {
                 throw new IOException("The request failed: " + new String(response, US_ASCII).trim());
             }
         } while (response[length - 1] != '#');
+        return System.nanoTime();
     }
 }
