@@ -94,8 +94,7 @@ public final class Main {
             case SELECT_RATE, VIRTUAL_RATE ->
                 fork(Selects.class, poolsOr(JdbcPool.values()), url, String.valueOf(virtual), "true");
             case WEB ->
-                WebRequests.run(JVM, url, poolsOr(JdbcPool.CONNPOOL, JdbcPool.HIKARI))
-                        .forEach(table -> System.out.println(table.toMarkdown()));
+                WebRequests.run(JVM, url, poolsOr(JdbcPool.CONNPOOL, JdbcPool.HIKARI));
         }
     }
 

@@ -27,7 +27,7 @@ final class WebRequests {
 
     private WebRequests() {}
 
-    static List<Table> run(List<String> jvm, String url, List<JdbcPool> pools) throws Exception {
+    static void run(List<String> jvm, String url, List<JdbcPool> pools) throws Exception {
         String classPath = "benchmarks/target/classes:" + Files.readString(Path.of("benchmarks/target/classpath-web"));
         String[] arguments = Stream.concat(Stream.of(url), pools.stream().map(JdbcPool::name))
                 .toArray(String[]::new);
@@ -47,7 +47,7 @@ final class WebRequests {
             while (clients.sockets.size() < CLIENTS) {
                 clients.sockets.add(new Socket(InetAddress.getLoopbackAddress(), Integer.parseInt(port)));
             }
-            return clients.measure(pools);
+            clients.measure(pools);
         } finally {
             for (Socket socket : clients.sockets) {
                 socket.close();
@@ -56,7 +56,7 @@ final class WebRequests {
         }
     }
 
-    private List<Table> measure(List<JdbcPool> pools) throws Exception {
+    private void measure(List<JdbcPool> pools) throws Exception {
         // Few clients, so that the compiler gets its share of the processors.
         new Load(pools.size() * 4, Selects.virtualThreads(), 0, 1)
                 .run(Duration.ZERO, WARM_UP.dividedBy(2), client -> get(client, pools.get(client % pools.size())));
@@ -69,21 +69,22 @@ final class WebRequests {
                 .min()
                 .orElseThrow();
         double rate = Main.rate(slowest * NEAR_THE_LIMIT);
-        return List.of(
-                limit,
-                table("%.0f requests a second".formatted(rate), pools, rate, 1),
-                table("%.0f requests a second, in bursts of %d".formatted(rate, BURST), pools, rate, BURST));
+        table("%.0f requests a second".formatted(rate), pools, rate, 1);
+        table("%.0f requests a second, in bursts of %d".formatted(rate, BURST), pools, rate, BURST);
     }
 
+    /** Measures and prints. */
     private Table table(String title, List<JdbcPool> pools, double rate, int burst) throws Exception {
         Load load = new Load(CLIENTS, Selects.virtualThreads(), rate, burst);
         // A client cannot see how long its request waited for a connection, which is the last column.
         List<String> columns = Load.COLUMNS.subList(0, Load.COLUMNS.size() - 1);
-        return Rounds.table(
+        Table table = Rounds.table(
                 "Web application, " + title,
                 columns,
                 pools,
                 pool -> load.run(LEAD_IN, Load.MEASURED, client -> get(client, pool)));
+        System.out.println(table.toMarkdown());
+        return table;
     }
 
     private long get(int client, JdbcPool pool) throws IOException {

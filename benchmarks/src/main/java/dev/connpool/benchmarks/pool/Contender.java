@@ -1,5 +1,6 @@
 package dev.connpool.benchmarks.pool;
 
+import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.Lease;
 import dev.connpool.core.PoolSettings;
@@ -16,6 +17,7 @@ public enum Contender {
     AGROAL("Agroal"),
     COMMONS("commons-pool2"),
     STORMPOT_TUNED("Stormpot, no expiry"),
+    HIKARI_SAME_KEEPALIVE("HikariCP, with ConnPool's keepalive"),
     HIKARI_BAG("HikariCP's bare ConcurrentBag"),
     COMMONS_FAIR("commons-pool2, fair"),
     /** The cost of the workload itself. */
@@ -33,7 +35,8 @@ public enum Contender {
             case CONNPOOL -> connPool(size, server);
             case STORMPOT -> Peers.stormpot(size, server, false);
             case STORMPOT_TUNED -> Peers.stormpot(size, server, true);
-            case HIKARI -> Peers.hikari(size, server);
+            case HIKARI -> Peers.hikari(size, server, false);
+            case HIKARI_SAME_KEEPALIVE -> Peers.hikari(size, server, true);
             case HIKARI_BAG -> Peers.concurrentBag(size, server);
             case AGROAL -> Peers.agroal(size, server);
             case COMMONS -> Peers.commons(size, server, false);
@@ -62,9 +65,20 @@ public enum Contender {
     }
 
     private static Subject<Lease<Connection>> connPool(int size, StubServer server) {
+        ConnectionFactory<Connection> factory = new ConnectionFactory<>() {
+            @Override
+            public Connection open() throws SQLException {
+                return server.open();
+            }
+
+            @Override
+            public boolean isAlive(Connection connection) throws SQLException {
+                return connection.isValid(1);
+            }
+        };
         ConnectionPool<Connection> pool = ConnectionPool.create(
                 "bench",
-                server::open,
+                factory,
                 PoolSettings.builder().initSize(size).maxActive(size).build());
         return new Subject<>() {
             @Override

@@ -104,7 +104,7 @@ public final class Main {
         Table table = new Table(
                 "Borrow and return, 8 connections",
                 List.of("M/s, 1 thread", "M/s a thread, 2 threads", "bytes a borrow"));
-        for (Contender contender : contenders(it -> it != Contender.NO_POOL)) {
+        for (Contender contender : contenders(Workload.UNHELD::suits)) {
             ChainedOptionsBuilder options =
                     jmh("BorrowBenchmark.borrowAndReturn").param("contender", contender.name());
             RunResult alone = new Runner(options.build()).runSingle();
@@ -118,7 +118,7 @@ public final class Main {
     private Table newThread() throws RunnerException {
         Table table =
                 new Table("A new virtual thread for each borrow, 8 connections", List.of("M/s", "bytes a borrow"));
-        for (Contender contender : contenders(it -> true)) {
+        for (Contender contender : contenders(Workload.HELD::suits)) {
             RunResult result = new Runner(jmh("BorrowBenchmark.newVirtualThread")
                             .param("contender", contender.name())
                             .build())

@@ -1,5 +1,6 @@
 package dev.connpool.benchmarks.pool;
 
+import dev.connpool.core.PoolSettings;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.util.ConcurrentBag;
@@ -61,10 +62,13 @@ final class Peers {
         };
     }
 
-    static Subject<Connection> hikari(int size, StubServer server) {
+    static Subject<Connection> hikari(int size, StubServer server, boolean sameKeepalive) {
         HikariConfig config = new HikariConfig();
         config.setDataSource(server.asDataSource());
         config.setMaximumPoolSize(size);
+        if (sameKeepalive) {
+            config.setKeepaliveTime(PoolSettings.builder().build().keepalive().toMillis());
+        }
         if (server.down) {
             config.setInitializationFailTimeout(-1);
         }

@@ -69,6 +69,7 @@ public enum Workload {
         }
         return switch (contender) {
             case NO_POOL -> this == CROSS_THREAD || this == HELD || this == VIRTUAL;
+            case HIKARI_SAME_KEEPALIVE -> this == IDLE;
             case HIKARI_BAG, STORMPOT_TUNED, COMMONS_FAIR ->
                 !EnumSet.of(COLD_START, OUTAGE, REJECTION, IDLE).contains(this);
             default -> true;
