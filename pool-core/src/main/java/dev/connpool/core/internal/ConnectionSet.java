@@ -318,7 +318,7 @@ final class ConnectionSet<C> {
                 if (!validations.remove(this)) {
                     return;
                 }
-                if (Boolean.TRUE.equals(alive) && (hasIsAlive || !isDoubted())) {
+                if (Boolean.TRUE.equals(alive) && (hasIsAlive || !serverSeemsDown())) {
                     passed();
                 } else {
                     failed(nanos(scope.settings().openTimeout()));
@@ -327,7 +327,7 @@ final class ConnectionSet<C> {
         }
 
         /** Without {@code isAlive}, all that is known of a connection is what opens say of its server. */
-        private boolean isDoubted() {
+        private boolean serverSeemsDown() {
             return backoff.isPortClosed() || (backoff.isFailing() && !housekeeper.wasUsedLately(slot, scope.now()));
         }
 
@@ -335,7 +335,7 @@ final class ConnectionSet<C> {
             scope.afterUnlock(runner.abandon(this));
             validations.remove(this);
             // Closing a connection that does not answer may hang too, and must not keep its room for long.
-            failed(SupplyPolicy.PATIENCE_NANOS);
+            failed(SupplyPolicy.SLOW_CALL_NANOS);
         }
 
         private void failed(long closeTimeoutNanos) {

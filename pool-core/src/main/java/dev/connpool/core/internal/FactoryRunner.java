@@ -12,21 +12,21 @@ final class FactoryRunner {
 
     private final Scheduler scheduler;
     private final TaskQueue opens;
-    private final TaskQueue opensInDoubt;
+    private final TaskQueue opensToUnconfirmedServer;
     private final TaskQueue validations;
     private final TaskQueue closes;
 
     FactoryRunner(Scheduler scheduler) {
         this.scheduler = scheduler;
         opens = new TaskQueue(scheduler::execute, MOST_THREADS);
-        opensInDoubt = new TaskQueue(scheduler::executeBounded, MOST_THREADS);
+        opensToUnconfirmedServer = new TaskQueue(scheduler::executeBounded, MOST_THREADS);
         validations = new TaskQueue(scheduler::execute, MOST_THREADS);
         closes = new TaskQueue(scheduler::execute, MOST_THREADS);
     }
 
     /** Opens to a server that is not known to answer share a further bound with all other pools. */
     void open(FactoryCall<?> call, boolean serverAnswers) {
-        (serverAnswers ? opens : opensInDoubt).execute(call);
+        (serverAnswers ? opens : opensToUnconfirmedServer).execute(call);
     }
 
     void validate(FactoryCall<?> call) {

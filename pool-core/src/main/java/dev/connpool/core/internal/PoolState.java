@@ -199,7 +199,7 @@ final class PoolState<C> implements EventScope {
             available = reachable;
         }
         if (backoff.isFailing()) {
-            refuseTheHopeless();
+            refuseWaitersThatCannotBeServed();
         }
         if (share != null) {
             reportToLimit(share);
@@ -317,7 +317,7 @@ final class PoolState<C> implements EventScope {
     }
 
     /** While opens fail, refuses those whom neither a call in progress nor a returned connection could serve. */
-    private void refuseTheHopeless() {
+    private void refuseWaitersThatCannotBeServed() {
         if (hasWaiters() && !available && !supply.mayStillOpen()) {
             queue.all().forEach(waiter -> refuse(waiter, AcquireFailure.UNAVAILABLE));
         } else if (queue.hasNoWait()) {

@@ -72,20 +72,20 @@ public final class SharedLimit implements ConnectionLimit {
 
     /** The pool whose turn it is, if there is room. */
     private synchronized @Nullable Member nextToGetRoom() {
-        Share next = isFull() ? null : poorestStarved();
+        Share next = isFull() ? null : firstInLine();
         return next == null ? null : next.member;
     }
 
     /** The pool that gets room first: the one with the fewest connections, or of those the one that has waited longest. */
-    private @Nullable Share poorestStarved() {
-        Share poorest = null;
+    private @Nullable Share firstInLine() {
+        Share first = null;
         for (Share share : starved) {
             if (share.kept() == 0) {
                 return share;
             }
-            poorest = poorest == null || share.kept() < poorest.kept() ? share : poorest;
+            first = first == null || share.kept() < first.kept() ? share : first;
         }
-        return poorest;
+        return first;
     }
 
     /** Connections that have been idle for long go first. */
@@ -147,7 +147,7 @@ public final class SharedLimit implements ConnectionLimit {
                 // The counts may change here, so the next report must pass the turn on even if it brings no news.
                 reportDue = true;
                 set(nowHeld, nowClosing, lacking);
-                boolean myTurn = starved.isEmpty() || poorestStarved() == this;
+                boolean myTurn = starved.isEmpty() || firstInLine() == this;
                 int room = myTurn ? Math.max(0, maxTotal - totalHeld) : 0;
                 int granted = Math.min(Math.min(wanted, room), starved.size() > 1 ? 1 : wanted);
                 if (granted > 0) {
@@ -164,11 +164,11 @@ public final class SharedLimit implements ConnectionLimit {
          */
         boolean mustGiveWay(boolean hasWaiters) {
             synchronized (SharedLimit.this) {
-                Share poorest = poorestStarved();
+                Share first = firstInLine();
                 boolean yields = shortfall() > 0
                         && (!hasWaiters
                                 || totalHeld - totalClosing > maxTotal
-                                || (poorest != null && poorest != this && poorest.isPoorerThan(kept())));
+                                || (first != null && first != this && first.hasClearlyFewerThan(kept())));
                 if (yields) {
                     set(held, closing + 1, lacking);
                 }
@@ -177,7 +177,7 @@ public final class SharedLimit implements ConnectionLimit {
         }
 
         /** Room that is about to come free counts as this pool's already. */
-        private boolean isPoorerThan(int connections) {
+        private boolean hasClearlyFewerThan(int connections) {
             int expected = kept() + totalClosing + Math.max(0, maxTotal - totalHeld);
             return expected == 0 || expected + 2 <= connections;
         }

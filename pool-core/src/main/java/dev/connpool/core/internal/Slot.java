@@ -147,9 +147,8 @@ final class Slot<C> {
             try {
                 onFlaggedReturn.accept(this);
             } catch (Throwable e) {
-                // The return itself has succeeded, so the caller must not think that it still owns the slot. The next
-                // tick
-                // acts on the flags.
+                // The return itself has succeeded, so the caller must not think that it still owns the slot.
+                // The next tick acts on the flags.
             }
         }
     }

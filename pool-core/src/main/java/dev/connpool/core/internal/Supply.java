@@ -1,6 +1,6 @@
 package dev.connpool.core.internal;
 
-import static dev.connpool.core.internal.SupplyPolicy.PATIENCE_NANOS;
+import static dev.connpool.core.internal.SupplyPolicy.SLOW_CALL_NANOS;
 import static dev.connpool.core.internal.util.Durations.earlier;
 import static dev.connpool.core.internal.util.Durations.nanos;
 
@@ -132,7 +132,7 @@ final class Supply<C> {
         if (!queue.isEmpty()
                 && (held() > table.size() || !connections.validations().isEmpty())) {
             // Waiters stop counting on a call that is slow.
-            next = patienceEnds(opens, patienceEnds(connections.validations(), earlier(next, now + PATIENCE_NANOS)));
+            next = nextTurnsSlowAt(opens, nextTurnsSlowAt(connections.validations(), earlier(next, now + SLOW_CALL_NANOS)));
         }
         return next;
     }
@@ -175,27 +175,27 @@ final class Supply<C> {
     private int callsCountedOn(Waiter<C> head) {
         int count = 0;
         for (Open open : opens) {
-            count += !open.isEvicted() && (open.ticket >= head.ticket || isPromising(open)) ? 1 : 0;
+            count += !open.isEvicted() && (open.ticket >= head.ticket || isExpectedSoon(open)) ? 1 : 0;
         }
         for (FactoryCall<?> validation : connections.validations()) {
-            count += isPromising(validation) ? 1 : 0;
+            count += isExpectedSoon(validation) ? 1 : 0;
         }
         return count;
     }
 
-    private boolean isPromising(FactoryCall<?> call) {
+    private boolean isExpectedSoon(FactoryCall<?> call) {
         return !isSlow(call) && call.ticket > lastTicketGivenUp;
     }
 
     private boolean isSlow(FactoryCall<?> call) {
-        return scope.now() - call.startedAt >= PATIENCE_NANOS;
+        return scope.now() - call.startedAt >= SLOW_CALL_NANOS;
     }
 
-    /** When the next of these calls, which are oldest first, turns slow. */
-    private long patienceEnds(Collection<? extends FactoryCall<?>> calls, long latest) {
+    /** The calls are oldest first. The answer is {@code latest} at the latest. */
+    private long nextTurnsSlowAt(Collection<? extends FactoryCall<?>> calls, long latest) {
         for (FactoryCall<?> call : calls) {
             if (!isSlow(call)) {
-                return earlier(latest, call.startedAt + PATIENCE_NANOS);
+                return earlier(latest, call.startedAt + SLOW_CALL_NANOS);
             }
         }
         return latest;

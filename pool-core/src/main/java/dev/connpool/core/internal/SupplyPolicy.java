@@ -5,7 +5,7 @@ import java.util.concurrent.TimeUnit;
 /** Decides how many connections to validate and open, and how long to count on a slow call. It has no state. */
 final class SupplyPolicy {
     /** Borrowers count for this long on a call that was not made for them; then the pool tries something else too. */
-    static final long PATIENCE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+    static final long SLOW_CALL_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** In an outage, a probe that hangs for this long no longer holds back the next. */
     static final long HUNG_PROBE_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -32,12 +32,12 @@ final class SupplyPolicy {
 
     /** How long a call to this server may take before it counts as hung: twice as long as the last open took. */
     static long usualCallNanos(long lastOpenNanos) {
-        return Math.max(PATIENCE_NANOS, 2 * lastOpenNanos);
+        return Math.max(SLOW_CALL_NANOS, 2 * lastOpenNanos);
     }
 
     /** When a full pool gives up a validation for a waiter's sake, leaving it half its time for a new connection. */
     static long validationLimitNanos(long lastOpenNanos, long waiterTimeoutNanos) {
-        return Math.max(PATIENCE_NANOS, Math.min(usualCallNanos(lastOpenNanos), waiterTimeoutNanos / 2));
+        return Math.max(SLOW_CALL_NANOS, Math.min(usualCallNanos(lastOpenNanos), waiterTimeoutNanos / 2));
     }
 
     private static int clamp(int wanted, int most) {
