@@ -27,6 +27,8 @@ public enum JdbcPool {
     BEECP("BeeCP"),
     DRUID("Druid"),
     AGROAL("Agroal"),
+    /** A floor for the web application: requests at a steady rate all but never wait for a connection. */
+    OVERSIZED("PoolDataSource, 5 times the size"),
     /** Each thread keeps a connection of its own. */
     NO_POOL("no pool");
 
@@ -79,7 +81,7 @@ public enum JdbcPool {
     DataSource dataSource(String url) throws SQLException {
         DataSource pool = create(url);
         List<Connection> all = new ArrayList<>();
-        while (all.size() < SIZE) {
+        while (all.size() < size()) {
             all.add(pool.getConnection());
         }
         for (Connection connection : all) {
@@ -91,7 +93,8 @@ public enum JdbcPool {
     private DataSource create(String url) throws SQLException {
         Class<?> driver = DriverManager.getDriver(url).getClass();
         return switch (this) {
-            case CONNPOOL -> PoolDataSource.builder().url(url).pool(settings()).build();
+            case CONNPOOL, OVERSIZED ->
+                PoolDataSource.builder().url(url).pool(settings()).build();
             case HIKARI -> {
                 HikariConfig config = new HikariConfig();
                 config.setJdbcUrl(url);
@@ -128,10 +131,14 @@ public enum JdbcPool {
         };
     }
 
-    private static PoolSettings settings() {
+    private int size() {
+        return this == OVERSIZED ? 5 * SIZE : SIZE;
+    }
+
+    private PoolSettings settings() {
         return PoolSettings.builder()
-                .initSize(SIZE)
-                .maxActive(SIZE)
+                .initSize(size())
+                .maxActive(size())
                 .maxWait(MAX_WAIT)
                 .build();
     }

@@ -1,11 +1,11 @@
 package dev.connpool.benchmarks.jdbc;
 
-import java.util.concurrent.atomic.LongAccumulator;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAccumulator;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import org.HdrHistogram.AtomicHistogram;
@@ -15,7 +15,7 @@ import org.HdrHistogram.AtomicHistogram;
  * schedule, {@code burst} at a time, and a latency counts from when its request was due, however late it was sent.
  */
 record Load(int threads, ThreadFactory threadFactory, double rate, int burst) {
-    static final List<String> COLUMNS = 
+    static final List<String> COLUMNS =
             List.of("k/s", "median, ms", "p99, ms", "p99.9, ms", "worst, ms", "worst wait, ms");
     static final Duration MEASURED = seconds("seconds", 1);
 

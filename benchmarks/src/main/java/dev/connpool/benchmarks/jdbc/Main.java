@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -31,6 +32,9 @@ public final class Main {
                     ManagementFactory.getRuntimeMXBean().getInputArguments().stream())
             .toList();
     private static final long ROUND_TRIP_MICROS = Long.getLong("rtt", 0);
+
+    private static final JdbcPool[] SAME_SIZE =
+            EnumSet.complementOf(EnumSet.of(JdbcPool.OVERSIZED)).toArray(JdbcPool[]::new);
 
     private enum Part {
         OVERHEAD,
@@ -89,12 +93,10 @@ public final class Main {
         switch (part) {
             case OVERHEAD -> System.out.println(overhead().toMarkdown());
             case HOLDS -> fork(Holds.class, poolsOr(JdbcPool.CONNPOOL, JdbcPool.HIKARI, JdbcPool.NO_POOL));
-            case SELECT, VIRTUAL ->
-                fork(Selects.class, poolsOr(JdbcPool.values()), url, String.valueOf(virtual), "false");
+            case SELECT, VIRTUAL -> fork(Selects.class, poolsOr(SAME_SIZE), url, String.valueOf(virtual), "false");
             case SELECT_RATE, VIRTUAL_RATE ->
-                fork(Selects.class, poolsOr(JdbcPool.values()), url, String.valueOf(virtual), "true");
-            case WEB ->
-                WebRequests.run(JVM, url, poolsOr(JdbcPool.CONNPOOL, JdbcPool.HIKARI));
+                fork(Selects.class, poolsOr(SAME_SIZE), url, String.valueOf(virtual), "true");
+            case WEB -> WebRequests.run(JVM, url, poolsOr(JdbcPool.CONNPOOL, JdbcPool.HIKARI, JdbcPool.OVERSIZED));
         }
     }
 
@@ -106,7 +108,7 @@ public final class Main {
         Table table = new Table(
                 "A driver that does nothing, 2 threads",
                 List.of("getConnection and close, M/s", "with a statement and 100 rows, M/s"));
-        for (JdbcPool pool : poolsOr(JdbcPool.values())) {
+        for (JdbcPool pool : poolsOr(SAME_SIZE)) {
             table.rows().put(pool.label, new double[] {millions("borrow", pool), millions("rows", pool)});
         }
         return table;

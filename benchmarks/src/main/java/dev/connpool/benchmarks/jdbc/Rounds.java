@@ -30,8 +30,10 @@ final class Rounds {
         turns.forEach((pool, figures) -> {
             for (int i = 0; i < columns.size(); i++) {
                 int column = i;
-                double[] sorted =
-                        figures.stream().mapToDouble(row -> row[column]).sorted().toArray();
+                double[] sorted = figures.stream()
+                        .mapToDouble(row -> row[column])
+                        .sorted()
+                        .toArray();
                 table.set(pool.label, column, sorted[sorted.length / 2]);
             }
         });

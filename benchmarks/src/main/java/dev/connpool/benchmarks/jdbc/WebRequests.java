@@ -19,6 +19,7 @@ final class WebRequests {
     private static final int CLIENTS = 500;
     private static final int BURST = 200;
     private static final double NEAR_THE_LIMIT = 0.9;
+    private static final double AT_THE_LIMIT = 0.99;
     private static final Duration WARM_UP = Load.seconds("warmup", 24);
     private static final Duration LEAD_IN = Duration.ofMillis(300);
 
@@ -69,7 +70,9 @@ final class WebRequests {
                 .min()
                 .orElseThrow();
         double rate = Main.rate(slowest * NEAR_THE_LIMIT);
-        table("%.0f requests a second".formatted(rate), pools, rate, 1);
+        for (double steady : new double[] {rate, Main.rate(slowest * AT_THE_LIMIT)}) {
+            table("%.0f requests a second".formatted(steady), pools, steady, 1);
+        }
         table("%.0f requests a second, in bursts of %d".formatted(rate, BURST), pools, rate, BURST);
     }
 

@@ -22,7 +22,11 @@ final class BargingPolicy<C> {
     /** Timers are not more exact than this. */
     static final long SHORTEST_WINDOW = TimeUnit.MICROSECONDS.toNanos(50);
 
-    private static final long LONGEST_WINDOW = TimeUnit.MILLISECONDS.toNanos(3);
+    /**
+     * On busy processors a hand-off takes long because the waiter queues for one. No processor is idle meanwhile, so a window
+     * that grew with that time would lengthen every wait and gain nothing.
+     */
+    private static final long LONGEST_WINDOW = TimeUnit.MILLISECONDS.toNanos(1);
 
     /** The windows ahead of the last waiter may add up to this fraction of its deadline. */
     private static final int DEADLINE_PER_DELAY = 20;

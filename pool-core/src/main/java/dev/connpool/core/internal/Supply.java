@@ -132,7 +132,8 @@ final class Supply<C> {
         if (!queue.isEmpty()
                 && (held() > table.size() || !connections.validations().isEmpty())) {
             // Waiters stop counting on a call that is slow.
-            next = nextTurnsSlowAt(opens, nextTurnsSlowAt(connections.validations(), earlier(next, now + SLOW_CALL_NANOS)));
+            next = nextTurnsSlowAt(
+                    opens, nextTurnsSlowAt(connections.validations(), earlier(next, now + SLOW_CALL_NANOS)));
         }
         return next;
     }

@@ -26,13 +26,13 @@ class BargingPolicyTest {
         policy.handOffTook(SECONDS.toNanos(1));
         assertThat(policy.windowNanos(40, 10, MAX_WAIT)).isLessThan(MICROSECONDS.toNanos(400));
         handOffsTake(1000);
-        assertThat(policy.windowNanos(40, 10, MAX_WAIT)).isEqualTo(MILLISECONDS.toNanos(3));
+        assertThat(policy.windowNanos(40, 10, MAX_WAIT)).isEqualTo(MILLISECONDS.toNanos(1));
     }
 
     @Test
     void theWindowsAheadOfAWaiterTakeATwentiethOfItsDeadlineAtMost() {
         handOffsTake(1000);
-        assertThat(200 * policy.windowNanos(2000, 10, MAX_WAIT)).isEqualTo(MAX_WAIT / 20);
+        assertThat(500 * policy.windowNanos(5000, 10, MAX_WAIT)).isEqualTo(MAX_WAIT / 20);
         assertThat(4 * policy.windowNanos(40, 10, MILLISECONDS.toNanos(40))).isEqualTo(MILLISECONDS.toNanos(2));
     }
 
