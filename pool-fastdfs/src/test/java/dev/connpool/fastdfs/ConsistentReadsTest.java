@@ -167,6 +167,19 @@ class ConsistentReadsTest extends WithReplicas {
         assertThat(reader.metadata(cleared)).isEmpty();
     }
 
+    /** A replica that was sent the whole file dates it by an earlier change than one that was sent each. */
+    @Test
+    void aNewOwnerWhoseEqualCopyLooksOlderDoesNotKeepAFileFromBeingRead() throws IOException {
+        FileId id = appender("abc");
+        files.modify(id, 1, Content.of(utf8("B")));
+        Files.setLastModifiedTime(
+                replicaOf(id).fileOf(id.toString()),
+                FileTime.from(clock.instant().minusSeconds(1)));
+        sourceOf(id).remove();
+
+        assertThat(files.download(id)).asString().isEqualTo("aBc");
+    }
+
     @Test
     void anAppendOfAnotherClientDoesNotHideOurOwnOnceTheSourceIsRemoved() {
         FileId id = appender("a");

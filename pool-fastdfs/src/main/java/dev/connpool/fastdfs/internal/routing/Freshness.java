@@ -85,8 +85,8 @@ final class Freshness {
 
     private boolean shows(Change change, StorageInfo storage, FastDfsConnection connection) throws IOException {
         Evidence evidence = change.evidence();
-        if (ownership.isOwner(storage)) {
-            // The storage that took the change is gone, and the change may have been lost with it.
+        if (ownership.isOwner(storage) || outdated.stream().anyMatch(ownership::isOwner)) {
+            // No better copy is left. The storage that took the change is gone, and may have taken the change along.
             return change.storage() == null
                     || !cluster.ownChanges.isRecent(change)
                     || evidence.isOn(connection, id)
