@@ -30,7 +30,10 @@ final class ConnectionSet<C> {
     private final Set<Slot<C>> awaitingValidation = new LinkedHashSet<>();
     private final Set<Validation> validations = new LinkedHashSet<>();
     private final Set<Close> closes = new LinkedHashSet<>();
-    private final Map<CloseReason, Long> closedCounts = new EnumMap<>(CloseReason.class);
+
+    /** Replaced at each close, so that the many snapshots of a scrape can share it. */
+    private Map<CloseReason, Long> closedCounts;
+
     private int replacementsWanted;
 
     /** When the server last passed an open or a real validation. A failed validation winds it back. */
@@ -49,9 +52,11 @@ final class ConnectionSet<C> {
         this.housekeeper = housekeeper;
         this.offer = offer;
         this.confirmedAt = scope.now();
+        Map<CloseReason, Long> zeros = new EnumMap<>(CloseReason.class);
         for (CloseReason reason : CloseReason.values()) {
-            closedCounts.put(reason, 0L);
+            zeros.put(reason, 0L);
         }
+        closedCounts = Collections.unmodifiableMap(zeros);
     }
 
     // Counts.
@@ -69,7 +74,7 @@ final class ConnectionSet<C> {
     }
 
     Map<CloseReason, Long> closedCounts() {
-        return Collections.unmodifiableMap(new EnumMap<>(closedCounts));
+        return closedCounts;
     }
 
     long confirmedAt() {
@@ -262,7 +267,9 @@ final class ConnectionSet<C> {
         Close close = new Close(slot, timeoutNanos);
         closes.add(close);
         close.start();
-        closedCounts.merge(reason, 1L, Long::sum);
+        Map<CloseReason, Long> counts = new EnumMap<>(closedCounts);
+        counts.merge(reason, 1L, Long::sum);
+        closedCounts = Collections.unmodifiableMap(counts);
         events.closed(reason);
     }
 

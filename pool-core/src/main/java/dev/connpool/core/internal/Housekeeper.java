@@ -213,12 +213,13 @@ final class Housekeeper<C> {
     }
 
     List<HeldLease> longestLeases(long now) {
-        return table.all().stream()
-                .filter(slot -> slot.history.wasInUse() && slot.activity() == slot.history.activity)
-                .sorted(Comparator.comparingLong(slot -> slot.history.unchangedSince - now))
-                .limit(StatsSnapshot.LONGEST_LEASES_SHOWN)
-                .map(slot -> heldLease(slot, now))
-                .toList();
+        // No stream, since every meter of a scrape takes a snapshot.
+        List<Slot<C>> held = table.all();
+        held.removeIf(slot -> !slot.history.wasInUse() || slot.activity() != slot.history.activity);
+        held.sort(Comparator.comparingLong(slot -> slot.history.unchangedSince - now));
+        HeldLease[] longest = new HeldLease[Math.min(held.size(), StatsSnapshot.LONGEST_LEASES_SHOWN)];
+        Arrays.setAll(longest, i -> heldLease(held.get(i), now));
+        return List.of(longest);
     }
 
     /** Describes a lease whose borrower is gone, or gives null if it has ended or is already known as a leak. */
