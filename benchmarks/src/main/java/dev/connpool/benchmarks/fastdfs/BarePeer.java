@@ -1,6 +1,9 @@
 package dev.connpool.benchmarks.fastdfs;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
+import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.connpool.core.ServerAddress;
 import java.io.EOFException;
@@ -13,7 +16,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -46,13 +49,9 @@ final class BarePeer implements Peer {
     @Override
     public String upload(byte[] bytes) throws IOException {
         Line own = line.get();
-        ByteBuffer buffer = own.beginUpload(bytes.length);
-        for (int done = 0; done < bytes.length; ) {
-            int count = Math.min(buffer.remaining(), bytes.length - done);
-            buffer.put(bytes, done, count);
-            done += count;
-            own.send(own.storage);
-        }
+        own.beginUpload(bytes.length);
+        own.put(bytes);
+        own.send(own.storage);
         return own.endUpload();
     }
 
@@ -73,9 +72,7 @@ final class BarePeer implements Peer {
     @Override
     public byte[] download(String id) throws IOException {
         Line own = line.get();
-        ByteBuffer bytes = ByteBuffer.allocate((int) own.beginDownload(id));
-        own.receive(own.storage, bytes.capacity(), bytes::put);
-        return bytes.array();
+        return own.body(own.beginDownload(id));
     }
 
     @Override
@@ -96,7 +93,7 @@ final class BarePeer implements Peer {
     @Override
     public void download(String id, Path target) throws IOException {
         Line own = line.get();
-        try (FileChannel out = FileChannel.open(target, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
+        try (FileChannel out = FileChannel.open(target, CREATE, TRUNCATE_EXISTING, WRITE)) {
             own.receive(own.storage, own.beginDownload(id), chunk -> {
                 while (chunk.hasRemaining()) {
                     out.write(chunk);
@@ -105,11 +102,40 @@ final class BarePeer implements Peer {
         }
     }
 
+    /** Sends any request to the storage, and returns the reply. A field is a number of eight bytes, a text or bytes. */
+    byte[] request(int command, Object... fields) throws IOException {
+        List<byte[]> encoded = new ArrayList<>();
+        long length = 0;
+        for (Object field : fields) {
+            byte[] bytes = field instanceof Number number
+                    ? ByteBuffer.allocate(Long.BYTES)
+                            .putLong(number.longValue())
+                            .array()
+                    : field instanceof String text ? text.getBytes(US_ASCII) : (byte[]) field;
+            encoded.add(bytes);
+            length += bytes.length;
+        }
+        Line own = line.get();
+        own.header(command, length);
+        for (byte[] bytes : encoded) {
+            own.put(bytes);
+        }
+        own.send(own.storage);
+        return own.body(own.reply(own.storage));
+    }
+
     @Override
     public void close() throws IOException {
         for (Line own : lines) {
             own.tracker.close();
             own.storage.close();
+        }
+    }
+
+    /** The server answered with an error. */
+    static final class Refused extends IOException {
+        private Refused(int status) {
+            super("status " + status);
         }
     }
 
@@ -126,15 +152,31 @@ final class BarePeer implements Peer {
             lines.add(this);
         }
 
-        ByteBuffer beginUpload(long size) throws IOException {
+        void beginUpload(long size) throws IOException {
             ask(101, new byte[0]);
-            return header(11, 15 + size).put((byte) 0).putLong(size).put(Arrays.copyOf("bin".getBytes(US_ASCII), 6));
+            header(11, 15 + size).put((byte) 0).putLong(size).put(Arrays.copyOf("bin".getBytes(US_ASCII), 6));
         }
 
         String endUpload() throws IOException {
-            ByteBuffer reply = ByteBuffer.allocate((int) reply(storage));
-            receive(storage, reply.capacity(), reply::put);
-            return "group1/" + new String(reply.array(), GROUP.length, reply.capacity() - GROUP.length, US_ASCII);
+            byte[] reply = body(reply(storage));
+            return "group1/" + new String(reply, GROUP.length, reply.length - GROUP.length, US_ASCII);
+        }
+
+        void put(byte[] bytes) throws IOException {
+            for (int done = 0; done < bytes.length; ) {
+                if (!buffer.hasRemaining()) {
+                    send(storage);
+                }
+                int count = Math.min(buffer.remaining(), bytes.length - done);
+                buffer.put(bytes, done, count);
+                done += count;
+            }
+        }
+
+        byte[] body(long length) throws IOException {
+            ByteBuffer bytes = ByteBuffer.allocate((int) length);
+            receive(storage, length, bytes::put);
+            return bytes.array();
         }
 
         long beginDownload(String id) throws IOException {
@@ -174,7 +216,7 @@ final class BarePeer implements Peer {
             }
             long length = buffer.flip().getLong();
             if (buffer.getShort() != 100 << 8) {
-                throw new IOException("status " + buffer.get(HEADER - 1));
+                throw new Refused(buffer.get(HEADER - 1));
             }
             return length;
         }

@@ -6,27 +6,30 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** This project's client on its defaults. */
-final class ConnPoolPeer implements Peer {
+/** This project's client on its defaults. It is public for {@link EarlierBuild}, and keeps to the API of 0.1.0. */
+public final class ConnPoolPeer implements Peer {
     final FastDfsClient files;
 
-    ConnPoolPeer(Servers servers) {
+    private final String name;
+
+    /** Connects at once. */
+    public ConnPoolPeer(String name, String trackers, Map<String, String> addressMap) {
+        this.name = name;
         files = FastDfsClient.builder()
-                .trackers(servers.tracker().toString())
-                .addressMap(
-                        servers.isProxied()
-                                ? Map.of(
-                                        servers.advertised().toString(),
-                                        servers.storage().toString())
-                                : Map.of())
+                .trackers(trackers)
+                .addressMap(addressMap)
                 .webUrl("http://files.example.com")
                 .secretKey("secret")
                 .build();
     }
 
+    static ConnPoolPeer of(Servers servers) {
+        return new ConnPoolPeer("ConnPool", servers.tracker().toString(), servers.addressMap());
+    }
+
     @Override
     public String name() {
-        return "ConnPool";
+        return name;
     }
 
     @Override

@@ -96,6 +96,11 @@ final class LibraryPeer implements Peer {
             return super.newReadableStorageConnection(group, path) && redirect();
         }
 
+        @Override
+        protected boolean newUpdatableStorageConnection(String group, String path) throws IOException, MyException {
+            return super.newUpdatableStorageConnection(group, path) && redirect();
+        }
+
         private boolean redirect() throws IOException {
             storageServer =
                     new StorageServer(

@@ -15,13 +15,23 @@ import org.springframework.util.FileSystemUtils;
 
 /**
  * The FastDFS client beside fastdfs-client-java, tobato and a bare socket, on real daemons from PATH: {@code
- * benchmarks/run fastdfs small|distant|stall|medium|large|operations|group|replicas|servers}. The files go under {@code java.io.tmpdir}.
+ * benchmarks/run fastdfs SCENARIO...}. The files go under {@code java.io.tmpdir}, and {@code -Dearlier=CHECKOUT} adds
+ * another build of this client to the transfers.
  */
 public final class Main {
     private static final int KB = 1024;
     private static final int MB = 1024 * KB;
-    private static final List<String> SCENARIOS =
-            List.of("small", "distant", "stall", "medium", "large", "operations", "group", "replicas", "servers");
+    private static final List<String> SCENARIOS = List.of(
+            "small",
+            "distant",
+            "stall",
+            "medium",
+            "large",
+            "operations",
+            "distant-operations",
+            "group",
+            "replicas",
+            "servers");
 
     /** The first two numbers of the daemons' loopback addresses. */
     private static final String NET = System.getProperty("net", "127.0");
@@ -41,7 +51,7 @@ public final class Main {
         try (FastDfsDaemons cluster = FastDfsDaemons.start(folder, NET + ".29", 1, 1, Map.of("log_level", "error"))) {
             String storage = cluster.storages().get(0).address();
             Servers direct = Servers.of(cluster.trackerAddresses(), storage, storage);
-            try (ConnPoolPeer peer = new ConnPoolPeer(direct)) {
+            try (ConnPoolPeer peer = ConnPoolPeer.of(direct)) {
                 System.out.printf(
                         "FastDFS %s, JDK %s, %d cores, heap of %d MB, files on %s. In brackets: ConnPool's ratio.%n",
                         peer.files.storages("group1").get(0).version(),
@@ -60,16 +70,17 @@ public final class Main {
 
     private static void run(String scenario, Servers direct, Path folder, Path data) throws Exception {
         switch (scenario) {
-            case "distant" -> distant(direct, folder, data);
+            case "distant" -> {
+                try (Transfers near = new Transfers(direct, folder, data)) {
+                    near.warmUp();
+                }
+                atOneMillisecond(direct, servers -> distant(servers, folder, data));
+            }
             case "group", "replicas" ->
                 Replicas.run(Files.createDirectory(folder.resolve(scenario)), NET + ".30", scenario.equals("replicas"));
             case "servers" -> Growth.run();
-            case "operations" -> {
-                try (ConnPoolPeer ours = new ConnPoolPeer(direct);
-                        Race race = new Race(1, 3, 5, Duration.ofMillis(80))) {
-                    new Operations(ours, new LibraryPeer(direct), race).run(folder);
-                }
-            }
+            case "operations" -> Operations.run(direct, folder);
+            case "distant-operations" -> atOneMillisecond(direct, servers -> Operations.run(servers, folder));
             default -> {
                 try (Transfers transfers = new Transfers(direct, folder, data)) {
                     near(scenario, transfers);
@@ -79,10 +90,10 @@ public final class Main {
     }
 
     private static void near(String scenario, Transfers transfers) throws Exception {
-        try (Race many = new Race(16, 10, 11, Duration.ofMillis(250));
+        try (Race many = new Race(16, 10, 11, Duration.ofMillis(200));
                 Race one = new Race(1, 2, 11, Duration.ofMillis(120));
                 Race thrice = new Race(1, 0, 3, Duration.ZERO);
-                Race nine = new Race(1, 0, 9, Duration.ZERO)) {
+                Race five = new Race(1, 0, 5, Duration.ZERO)) {
             switch (scenario) {
                 case "small" -> {
                     transfers.heading("4 KB files a second");
@@ -101,20 +112,14 @@ public final class Main {
                 }
                 default -> {
                     transfers.heading("MB a second");
-                    transfers.large(thrice, nine, "1 GB", 1024);
+                    transfers.large(thrice, five, "1 GB", 1024);
                 }
             }
         }
     }
 
-    private static void distant(Servers direct, Path folder, Path data) throws Exception {
-        try (Transfers near = new Transfers(direct, folder, data)) {
-            near.warmUp();
-        }
-        try (FaultProxy tracker = delayed(direct.tracker());
-                FaultProxy storage = delayed(direct.storage());
-                Transfers transfers = new Transfers(
-                        Servers.of(tracker.address(), direct.storage().toString(), storage.address()), folder, data)) {
+    private static void distant(Servers servers, Path folder, Path data) throws Exception {
+        try (Transfers transfers = new Transfers(servers, folder, data)) {
             transfers.heading("4 KB files a second, 1 ms round trip");
             for (int threads : new int[] {16, 1}) {
                 try (Race race = new Race(threads, threads == 1 ? 0 : 2, 5, Duration.ofMillis(400))) {
@@ -123,6 +128,17 @@ public final class Main {
                     transfers.uploads(race, label, 4 * KB, 1);
                 }
             }
+        }
+    }
+
+    private interface Scenario {
+        void run(Servers servers) throws Exception;
+    }
+
+    private static void atOneMillisecond(Servers direct, Scenario scenario) throws Exception {
+        try (FaultProxy tracker = delayed(direct.tracker());
+                FaultProxy storage = delayed(direct.storage())) {
+            scenario.run(Servers.of(tracker.address(), direct.storage().toString(), storage.address()));
         }
     }
 

@@ -5,7 +5,7 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 
 /** A FastDFS client under test, safe for many threads. Ids are text, as applications store them. */
-interface Peer extends AutoCloseable {
+public interface Peer extends AutoCloseable {
     String name();
 
     String upload(byte[] bytes) throws Exception;

@@ -60,12 +60,12 @@ final class Replicas implements AutoCloseable {
             }
             large = direct.upload(content, "bin");
             awaitKnownToTracker(direct, large);
-            // One thread, which leaves a core to the compiler.
-            load(direct, small, 1, 4);
             if (!proxied) {
-                onLoopback(direct, small, large, content);
+                onLoopback(small, large);
                 return;
             }
+            // One thread, which leaves a core to the compiler.
+            load(direct, small, 1, 4);
         }
         try (FastDfsClient files = proxiedClient();
                 Race race = new Race(1, 0, 3, Duration.ZERO)) {
@@ -78,14 +78,36 @@ final class Replicas implements AutoCloseable {
         slowReplica(small);
     }
 
-    private void onLoopback(FastDfsClient files, List<FileId> small, FileId large, byte[] content) throws Exception {
-        try (Race race = new Race(1, 4, 21, Duration.ZERO)) {
-            largeFile("48 MB on loopback", race, files, large, content);
+    private void onLoopback(List<FileId> small, FileId large) throws Exception {
+        String trackers = cluster.trackerAddresses();
+        String storage = cluster.storages().get(0).address();
+        Servers direct = Servers.of(trackers, storage, storage);
+        List<Peer> peers = new ArrayList<>(List.of(ConnPoolPeer.of(direct)));
+        peers.addAll(EarlierBuild.peers(trackers, Map.of()));
+        peers.add(new LibraryPeer(direct));
+        List<String> ids = small.stream().map(FileId::toString).toList();
+        List<Race.Job> smallJobs = peers.stream()
+                .<Race.Job>map(peer ->
+                        () -> peer.download(ids.get(ThreadLocalRandom.current().nextInt(ids.size()))))
+                .toList();
+        Race.heading(
+                "Three storages on loopback", peers.stream().map(Peer::name).toList());
+        for (int threads : new int[] {1, 16, 96}) {
+            try (Race race = new Race(threads, 12, 11, Duration.ofMillis(200))) {
+                Race.row("4 KB downloads a second, threads: " + threads, race.run(smallJobs, () -> {}), 1);
+            }
         }
-        Result.heading();
-        for (int threads : new int[] {16, 96}) {
-            load(files, small, threads, 2);
-            load(files, small, threads, 2).print(threads + " threads on loopback", "");
+        List<Race.Job> largeJobs = peers.stream()
+                .<Race.Job>map(peer -> () -> peer.download(large.toString(), target))
+                .toList();
+        try (Race race = new Race(1, 4, 41, Duration.ZERO)) {
+            Race.row(
+                    "48 MB to a path, MB a second",
+                    race.run(largeJobs, () -> Files.deleteIfExists(target)),
+                    LARGE_MEGABYTES);
+        }
+        for (Peer peer : peers) {
+            peer.close();
         }
     }
 

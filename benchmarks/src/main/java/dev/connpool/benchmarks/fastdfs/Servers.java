@@ -1,6 +1,7 @@
 package dev.connpool.benchmarks.fastdfs;
 
 import dev.connpool.core.ServerAddress;
+import java.util.Map;
 
 /**
  * Where the clients connect.
@@ -16,6 +17,10 @@ record Servers(ServerAddress tracker, ServerAddress advertised, ServerAddress st
 
     boolean isProxied() {
         return !advertised.equals(storage);
+    }
+
+    Map<String, String> addressMap() {
+        return isProxied() ? Map.of(advertised.toString(), storage.toString()) : Map.of();
     }
 
     private static ServerAddress address(String text) {

@@ -17,19 +17,19 @@ import java.util.concurrent.ThreadLocalRandom;
 final class Transfers implements AutoCloseable {
     private static final int MB = 1 << 20;
 
-    private final List<Peer> peers;
+    private final List<Peer> peers = new ArrayList<>();
     private final Path folder;
     private final Path data;
 
     Transfers(Servers servers, Path folder, Path data) throws Exception {
         this.folder = folder;
         this.data = data;
-        this.peers = List.of(
-                new ConnPoolPeer(servers),
-                new LibraryPeer(servers),
-                new TobatoPeer(servers),
-                new BarePeer(servers, true),
-                new BarePeer(servers, false));
+        peers.add(ConnPoolPeer.of(servers));
+        peers.addAll(EarlierBuild.peers(servers.tracker().toString(), servers.addressMap()));
+        peers.add(new LibraryPeer(servers));
+        peers.add(new TobatoPeer(servers));
+        peers.add(new BarePeer(servers, true));
+        peers.add(new BarePeer(servers, false));
     }
 
     /** Large or distant transfers make too few calls to get any client's code compiled. */

@@ -1,5 +1,6 @@
 package dev.connpool.benchmarks.spring;
 
+import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.test.EmbeddedFastDfs;
 import java.io.File;
 import java.io.IOException;
@@ -25,10 +26,12 @@ final class StartUp {
     static void run() throws IOException, InterruptedException {
         Path folder = Files.createTempDirectory("connpool-startup");
         try (EmbeddedFastDfs server = EmbeddedFastDfs.start(folder)) {
+            String excluded = "spring.autoconfigure.exclude=" + ourAutoConfigurations();
             List<Variant> variants = List.of(
-                    new Variant("without the starter", 0, "spring.autoconfigure.exclude=" + ourAutoConfigurations()),
-                    new Variant("one pool", 1, "pool.required=true"),
-                    new Variant("FastDFS client", 0, "pool.fastdfs.trackers=" + server.trackerAddresses()));
+                    new Variant("without the starter", 0, excluded, ""),
+                    new Variant("FastDFS by hand", 0, excluded, server.trackerAddresses()),
+                    new Variant("one pool", 1, "pool.required=true", ""),
+                    new Variant("FastDFS client", 0, "pool.fastdfs.trackers=" + server.trackerAddresses(), ""));
             double[][] starts = new double[variants.size()][ROUNDS];
             double[][] stops = new double[variants.size()][ROUNDS];
             for (int round = 0; round < ROUNDS; round++) {
@@ -52,8 +55,14 @@ final class StartUp {
     public static void main(String[] args) {
         long starting = System.nanoTime();
         ConfigurableApplicationContext context = Application.start(Integer.parseInt(args[0]), args[1]);
+        FastDfsClient byHand = args[2].isEmpty()
+                ? null
+                : FastDfsClient.builder().trackers(args[2]).build();
         System.out.println(Application.millisSince(starting));
         long closing = System.nanoTime();
+        if (byHand != null) {
+            byHand.close();
+        }
         context.close();
         System.out.println(Application.millisSince(closing));
     }
@@ -65,7 +74,8 @@ final class StartUp {
                         classPathOfTheStarter(),
                         StartUp.class.getName(),
                         Integer.toString(variant.pools()),
-                        variant.property())
+                        variant.property(),
+                        variant.trackersByHand())
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
         List<String> lines = process.inputReader().lines().toList();
@@ -88,5 +98,6 @@ final class StartUp {
                 .collect(Collectors.joining(","));
     }
 
-    private record Variant(String label, int pools, String property) {}
+    /** With trackers, the application builds a FastDFS client itself. */
+    private record Variant(String label, int pools, String property, String trackersByHand) {}
 }
