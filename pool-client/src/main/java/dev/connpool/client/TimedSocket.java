@@ -151,9 +151,8 @@ public final class TimedSocket implements AutoCloseable {
     public void shutdownOutput() throws IOException {
         broken = true;
         try {
-            // Closing then resets the connection. FastDFS 6.16 can miss an end of stream that arrives before its reply,
-            // and
-            // would keep the connection for good.
+            // Closing then resets the connection. FastDFS 6.16 can miss an end of stream that arrives
+            // before its reply, and would keep the connection for good.
             channel.setOption(StandardSocketOptions.SO_LINGER, 0);
             channel.shutdownOutput();
         } catch (IOException e) {

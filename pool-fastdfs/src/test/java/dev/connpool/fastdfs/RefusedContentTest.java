@@ -116,8 +116,8 @@ class RefusedContentTest extends WithEmbedded {
     @Test
     void aSlaveWithARequestAtEveryShiftIsStored() {
         connect(STOCK, 3);
-        // Each 8 bytes open a request, and each buffer has them in another phase, so no shift of the content avoids
-        // them.
+        // Each 8 bytes open a request, and each buffer has them in another phase, so no shift of the
+        // content avoids them.
         ByteBuffer bytes = ByteBuffer.allocate(128 * STOCK / 8);
         for (int shift = 0; shift < 128 / 8 - 1; shift++) {
             bytes.position((shift + 1) * STOCK - 256 + shift % 8);

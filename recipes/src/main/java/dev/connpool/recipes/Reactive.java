@@ -26,8 +26,8 @@ public final class Reactive {
                     .flatMapMany(lease -> work.apply(lease.get())
                             .doOnComplete(lease::close)
                             .doOnError(failure -> !lease.isBrokenBy(failure), harmless -> lease.close()))
-                    // Also reaches a lease that arrived just as the subscriber cancelled. One that was closed ignores
-                    // it.
+                    // Also reaches a lease that arrived just as the subscriber cancelled.
+                    // One that was closed ignores it.
                     .doFinally(signal -> borrow.thenAccept(Lease::discard));
         });
     }

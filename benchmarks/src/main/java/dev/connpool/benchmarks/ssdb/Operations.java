@@ -121,8 +121,8 @@ final class Operations {
         ssdb.multiZset(name, scores);
         ssdb.qpushBackAll(name, items);
 
-        // Reads go first: a scan slows down with each old version of a key that the server steps over. These end its
-        // walk.
+        // Reads go first: a scan slows down with each old version of a key that the server steps over.
+        // These end its walk.
         String end = name + "~";
         ssdb.pipeline()
                 .set(end + "~", VALUE)

@@ -94,8 +94,8 @@ final class Peers implements AutoCloseable {
                     .add("Jedis", threads, calls.jedis())
                     .add("bare sockets", connections, depth, bare(calls.request(), depth)));
         }
-        // The commands share code, which is compiled anew as each is first used. So all are warmed up before any is
-        // timed.
+        // The commands share code, which is compiled anew as each is first used.
+        // So all are warmed up before any is timed.
         for (Race race : races) {
             race.warmUp();
         }

@@ -51,8 +51,8 @@ public final class RedisConnections implements ResettingConnectionFactory<Tracke
                             + " protocol, AUTH for a password, or SELECT for a database");
                 }
             }
-            // Jedis attaches a refused connect as suppressed. As the cause, it has the pool look for the server more
-            // often.
+            // Jedis attaches a refused connect as suppressed.
+            // As the cause, it has the pool look for the server more often.
             if (failure.getCause() == null && failure.getSuppressed().length > 0) {
                 throw new JedisConnectionException(failure.getMessage(), failure.getSuppressed()[0]);
             }

@@ -83,8 +83,8 @@ public final class ReadBalancer {
         // A read that waits is load too.
         endpoint.begin();
         try {
-            // While connections keep coming back, waiting for this storage alone is as quick, and needs no worker
-            // thread.
+            // While connections keep coming back, waiting for this storage alone is as quick, and
+            // needs no worker thread.
             return isFull && endpoint.server().hasJustReturned(clock.getAsLong())
                     ? connections.acquire(chosen.address(), maxWait)
                     : acquireFromAny(chosen, replicas, maxWait, switchTo);

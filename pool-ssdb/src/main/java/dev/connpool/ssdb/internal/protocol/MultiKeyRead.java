@@ -46,8 +46,8 @@ final class MultiKeyRead {
         if (!any) {
             return channel.exchange(requests);
         }
-        // A miss cannot be confirmed after a write that may have changed it, so the single commands go in that read's
-        // place.
+        // A miss cannot be confirmed after a write that may have changed it, so the single commands go
+        // in that read's place.
         List<Request> sent = new ArrayList<>();
         for (int i = 0; i < requests.size(); i++) {
             Request request = requests.get(i);
