@@ -5,7 +5,7 @@
 
   <groupId>dev.connpool</groupId>
   <artifactId>connpool-parent</artifactId>
-  <version>0.2.0-SNAPSHOT</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
 
   <name>ConnPool</name>
@@ -45,7 +45,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <project.build.outputTimestamp>2027-01-03T00:00:00Z</project.build.outputTimestamp>
+    <project.build.outputTimestamp>2027-01-04T00:00:00Z</project.build.outputTimestamp>
     <!-- Modules that are not published skip installing, and with it these. -->
     <maven.install.skip>false</maven.install.skip>
     <maven.source.skip>${maven.install.skip}</maven.source.skip>

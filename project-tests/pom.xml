@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.connpool</groupId>
     <artifactId>connpool-parent</artifactId>
-    <version>0.2.0-SNAPSHOT</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>project-tests</artifactId>
