@@ -1,5 +1,6 @@
 package dev.connpool.fastdfs;
 
+import java.nio.file.StandardOpenOption;
 import static dev.connpool.fastdfs.Support.LARGE;
 import static dev.connpool.fastdfs.Support.random;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -230,6 +231,44 @@ class BalancingTest extends WithStoppedTime {
         }
         assertThat(waiters(files)).isZero();
         assertThat(Support.busy(files)).isEqualTo(2 * POOL_SIZE - 1);
+    }
+
+    @Test
+    void aReadLeavesAStorageWhoseConnectionsStopComingBack() throws Exception {
+        start(2);
+        FastDfsClient files = client();
+        FileId first = files.uploadAppender(random(LARGE), "log");
+        FileId second = files.uploadAppender(random(LARGE), "log");
+        FileId id = files.upload(SMALL, "bin");
+        read(files, id, 4);
+        List<InputStream> onFirst = exhaust(files, first);
+        List<InputStream> onSecond = exhaust(files, second);
+        Future<byte[]> waiting = inBackground(() -> files.download(id));
+        until(() -> waiters(files) == 1);
+        String firstStorage = server.sourceOf(first.toString()).address();
+        boolean waitsForFirst = files.pools().stream()
+                .anyMatch(pool -> pool.server().equals(firstStorage) && pool.stats().waiters() == 1);
+
+        (waitsForFirst ? onSecond : onFirst).get(0).close();
+        time.advance(Duration.ofSeconds(1));
+
+        assertThat(waiting.get()).isEqualTo(SMALL);
+    }
+
+    @Test
+    void aSoundReplicaIsNotBlamedForTheBytesOfOneThatDied() throws Exception {
+        start(2).tracker().setSourceFirst(true);
+        FastDfsClient files = client();
+        // Far more than the socket buffers hold, so that the rest must come from the replica.
+        byte[] bytes = random(32 << 20);
+        FileId id = files.upload(bytes, "bin");
+        EmbeddedStorage source = server.sourceOf(id.toString());
+        Files.write(source.fileOf(id.toString()), new byte[100], StandardOpenOption.WRITE);
+
+        byte[] read = files.download(id, DownloadOptions.defaults().withProgress((done, total) -> source.stop()));
+
+        assertThat(read).isEqualTo(bytes);
+        assertThat(downloads(source)).isEqualTo(1);
     }
 
     @Test

@@ -164,6 +164,8 @@ public final class Hedger {
         void sendHedge() {
             A second = first.openHedge();
             if (second == null) {
+                credits.addAndGet(HEDGE_COST);
+                hedgeLater();
                 return;
             }
             boolean won = false;
@@ -176,6 +178,13 @@ public final class Hedger {
                 if (!won) {
                     second.close();
                 }
+            }
+        }
+
+        private synchronized void hedgeLater() {
+            if (winner == null) {
+                pending.add(this);
+                setTimer(LEAST_DELAY);
             }
         }
 

@@ -1,5 +1,6 @@
 package dev.connpool.fastdfs.internal.routing;
 
+import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.client.Borrowed;
 import dev.connpool.core.Lease;
 import dev.connpool.core.ServerAddress;
@@ -21,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 public final class ReadBalancer {
     /** Only storages that keep changing their addresses can reach it. */
     private static final int MAX_STORAGES = 32_768;
+
+    /** A wait that lasts longer counts as a timeout of that storage's pool, and goes on at every replica. */
+    private static final Duration LONGEST_WAIT_FOR_ONE = Duration.ofMillis(500);
 
     public final Hedger hedger;
 
@@ -55,8 +59,8 @@ public final class ReadBalancer {
     }
 
     /**
-     * Borrows from the chosen storage. If reads have all its connections, another replica's idle one will do. If the wait
-     * takes far longer than a read should, so will the first that any replica frees.
+     * Borrows from the chosen storage. If its pool is full, takes another replica's idle connection. If the wait takes far
+     * longer than a read should, takes the first connection that any responsive replica frees, and ejects the chosen storage.
      *
      * @param switchTo is told the storage, if that may be another than the chosen one
      */
@@ -85,9 +89,17 @@ public final class ReadBalancer {
         try {
             // While connections keep coming back, waiting for this storage alone is as quick, and
             // needs no worker thread.
-            return isFull && endpoint.server().hasJustReturned(clock.getAsLong())
-                    ? connections.acquire(chosen.address(), maxWait)
-                    : acquireFromAny(chosen, replicas, maxWait, switchTo);
+            boolean waitsForOne = isFull
+                    && maxWait.compareTo(LONGEST_WAIT_FOR_ONE) > 0
+                    && endpoint.server().hasJustReturned(clock.getAsLong());
+            if (!waitsForOne) {
+                return acquireFromAny(chosen, replicas, maxWait, switchTo);
+            }
+            try {
+                return connections.acquire(chosen.address(), LONGEST_WAIT_FOR_ONE);
+            } catch (PoolTimeoutException stoppedComingBack) {
+                return acquireFromAny(chosen, replicas, maxWait.minus(LONGEST_WAIT_FOR_ONE), switchTo);
+            }
         } finally {
             endpoint.end();
         }

@@ -11,7 +11,7 @@ import dev.connpool.core.ServerAddress;
  * @param storePath where a new file goes
  */
 public record Route(ServerAddress address, ServerAddress advertised, ServerAddress tracker, int storePath) {
-    boolean isSameStorage(Route other) {
+    public boolean isSameStorage(Route other) {
         return address.equals(other.address);
     }
 

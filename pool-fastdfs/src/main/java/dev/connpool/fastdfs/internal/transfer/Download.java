@@ -44,6 +44,8 @@ final class Download implements AutoCloseable {
 
     private long length;
     private long position;
+    /** The storage that sent the first bytes. */
+    private @Nullable Route startedOn;
 
     /** With {@code canRewind}, the position may go back to 0 and the length may change. */
     Download(Cluster cluster, OperationContext call, FileId id, DownloadOptions options, boolean canRewind) {
@@ -71,6 +73,9 @@ final class Download implements AutoCloseable {
                 StorageRead answered = cluster.reads.hedger.send(first, requestFor(range));
                 read = answered;
                 plan.answeredBy(answered);
+                if (position == 0) {
+                    startedOn = plan.current();
+                }
                 length = position + announced(answered, range);
                 return;
             } catch (IOException e) {
@@ -143,14 +148,17 @@ final class Download implements AutoCloseable {
 
     private void recover(IOException failure, boolean canResume) {
         close();
-        boolean onlyMisnamed = turnsOutMisnamed(failure) && (position == 0 || canRewind);
+        // The wrong bytes may have come from the storage before this one.
+        boolean mayBeSound = failure instanceof Verifier.Mismatch
+                && !plan.current().isSameStorage(Objects.requireNonNull(startedOn));
+        boolean staysOnStorage = (turnsOutMisnamed(failure) || mayBeSound) && (position == 0 || canRewind);
         if (!canResume) {
             if (position > 0 && !canRewind) {
                 throw plan.giveUp(failure, ", after " + position + " of " + length + " bytes");
             }
             position = 0;
         }
-        if (!onlyMisnamed) {
+        if (!staysOnStorage) {
             plan.failed(failure);
         }
         start();

@@ -23,6 +23,8 @@ class HedgerTest implements Scheduler {
     private boolean workersAreBusy;
     private boolean hedgesRefuse;
     private boolean callerIsLate;
+    private int timesWithNoConnection;
+    private int timerRunsDuringASend = 1;
     private long usualLatency;
     private long now;
 
@@ -80,6 +82,17 @@ class HedgerTest implements Scheduler {
         assertThat(hedges.get(0).closes).isEqualTo(1);
         assertThat(slow.cancelled).isFalse();
         assertThat(slow.closes).isZero();
+    }
+
+    @Test
+    void aHedgeThatFindsNoConnectionCostsNothingAndIsTriedAgain() throws IOException {
+        earn(20);
+        timesWithNoConnection = 1;
+        timerRunsDuringASend = 2;
+
+        Server winner = send(new Server(10 * USUAL, false), USUAL);
+
+        assertThat(hedges).containsExactly(winner);
     }
 
     @Test
@@ -146,7 +159,7 @@ class HedgerTest implements Scheduler {
 
         @Override
         public void send(String request) throws IOException {
-            if (takes > 0) {
+            for (int run = 0; takes > 0 && run < timerRunsDuringASend; run++) {
                 now += takes;
                 timers.remove().run();
                 if (!workersAreBusy && !workers.isEmpty()) {
@@ -175,6 +188,9 @@ class HedgerTest implements Scheduler {
 
         @Override
         public Server openHedge() {
+            if (timesWithNoConnection-- > 0) {
+                return null;
+            }
             Server hedge = new Server(0, hedgesRefuse);
             hedges.add(hedge);
             return hedge;
