@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <ol>
  *   <li>A change {@linkplain #mayBeApplied may have been applied}: the outcome is unknown.
- *   <li>The thread is interrupted, or the {@link Deadline} has passed: give up.
+ *   <li>The thread is interrupted, or failed attempts have used up the {@link Deadline}'s network time: give up.
  *   <li>Only the connection was lost: the same server again, for three tries in all.
  *   <li>Otherwise, the next server.
  * </ol>
@@ -97,8 +97,8 @@ public abstract class Attempts<C extends ClientConnection, X extends Exception> 
         }
     }
 
-    /** A transfer has moved on, so a later failure starts with all its tries and all its time. */
-    public final void progressed() {
+    /** Gives a later failure all its tries and all its time, as after a transfer has made progress. */
+    public final void resetRetries() {
         lostConnections = 0;
         deadline.renew();
     }

@@ -32,7 +32,7 @@ public final class Deadline {
     /** Starts a wait for a connection, and returns what is left of {@code max-wait}. */
     public Duration startWait() {
         lap();
-        // To a pool, zero means "wait for an open however long it takes". So only a configured zero is passed on.
+        // Given zero, a pool still waits for an open, up to open-timeout. So only a configured zero is passed on.
         return Duration.ofNanos(Math.max(Math.min(1, maxWait), maxWait - waited));
     }
 

@@ -1,6 +1,5 @@
 package dev.connpool.fastdfs;
 
-import java.nio.file.StandardOpenOption;
 import static dev.connpool.fastdfs.Support.LARGE;
 import static dev.connpool.fastdfs.Support.random;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,6 +11,7 @@ import dev.connpool.test.EmbeddedStorage;
 import dev.connpool.test.FastDfsCommand;
 import java.io.InputStream;
 import java.nio.file.Files;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -247,7 +247,8 @@ class BalancingTest extends WithStoppedTime {
         until(() -> waiters(files) == 1);
         String firstStorage = server.sourceOf(first.toString()).address();
         boolean waitsForFirst = files.pools().stream()
-                .anyMatch(pool -> pool.server().equals(firstStorage) && pool.stats().waiters() == 1);
+                .anyMatch(pool ->
+                        pool.server().equals(firstStorage) && pool.stats().waiters() == 1);
 
         (waitsForFirst ? onSecond : onFirst).get(0).close();
         time.advance(Duration.ofSeconds(1));

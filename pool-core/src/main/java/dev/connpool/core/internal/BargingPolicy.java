@@ -8,10 +8,10 @@ import java.util.function.Predicate;
 /**
  * Decides when a returned connection may be retaken ahead of the queue, which is called barging.
  *
- * <p>Handing a connection to a waiter costs a thread switch, during which the connection does nothing. So a borrower
- * that has just been served may return and retake its connection until the pool's <em>barging window</em> closes. The
- * window is a fixed multiple of the time that hand-offs are measured to take, which makes their cost a small, fixed share
- * whatever the machine and the load. A lease longer than the window is simply handed over when it ends.
+ * <p>Handing a connection to a waiter costs a thread switch, during which the connection does nothing. So once a
+ * waiter has been served, its connection can be borrowed ahead of the queue until the pool's <em>barging window</em> closes.
+ * The window is a multiple of the time that hand-offs are measured to take, which keeps their cost small, but is at most a
+ * millisecond. A lease longer than the window is simply handed over when it ends.
  *
  * <p>Every method but {@link #handOffTook}, {@link #isPaused} and {@link #isWindowOpen} needs the pool's lock.
  */

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
  */
 final class BlockedWorkers {
     /** A thread that waits for an open first looks after this long, and then after twice as long each time. */
-    static final long FIRST_LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+    static final long FIRST_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
     private BlockedWorkers() {}
 

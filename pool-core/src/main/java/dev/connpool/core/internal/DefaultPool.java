@@ -43,7 +43,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     private static final int SAMPLED_BORROWS_IN_A_TICK = 64;
 
     /** Even a borrower that never blocks looks for waiters after this many uses, so barging ends if the timer is held up. */
-    private static final long USES_BETWEEN_LOOKS = 1 << 18;
+    private static final long USES_BETWEEN_QUEUE_CHECKS = 1 << 18;
 
     static {
         // A class that is first used at the end of a borrower's stack fails to initialise, and stays unusable for good.
@@ -272,17 +272,17 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     private @Nullable Slot<C> await(Waiter<C> waiter) {
         state.enqueue(waiter);
         long now = waiter.arrivedAt;
-        long nextLook = waiter.mayNeedOpen ? BlockedWorkers.FIRST_LOOK_NANOS : Durations.NEVER;
+        long nextBlockedOpenCheck = waiter.mayNeedOpen ? BlockedWorkers.FIRST_CHECK_NANOS : Durations.NEVER;
         while (!waiter.isAnswered()) {
             if (Thread.currentThread().isInterrupted()) {
                 state.withdraw(waiter, AcquireFailure.INTERRUPTED);
             } else if (now - waiter.deadline >= 0) {
                 state.withdraw(waiter, AcquireFailure.TIMED_OUT);
-            } else if (now - waiter.arrivedAt >= nextLook) {
+            } else if (now - waiter.arrivedAt >= nextBlockedOpenCheck) {
                 boolean unused = state.takeOverBlockedOpen();
-                nextLook *= 2;
+                nextBlockedOpenCheck *= 2;
             } else {
-                scheduler.parkUntil(Durations.earlier(waiter.deadline, waiter.arrivedAt + nextLook));
+                scheduler.parkUntil(Durations.earlier(waiter.deadline, waiter.arrivedAt + nextBlockedOpenCheck));
                 now = scheduler.nanoTime();
             }
         }
@@ -331,7 +331,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
             // It may have been answered after it last read the clock.
             long time = now - waiter.answeredAt < 0 ? waiter.answeredAt : now;
             events.waited(time - waiter.arrivedAt);
-            state.woke(slot, time - waiter.answeredAt, time);
+            state.allowBargingAfterHandOff(slot, time - waiter.answeredAt, time);
         }
         if (slot.has(Slot.SAMPLED)) {
             sample(slot, now);
@@ -355,7 +355,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     }
 
     private long fastReleaseLimit(Slot<C> slot) {
-        return Math.min(maxUses(), slot.uses() + USES_BETWEEN_LOOKS);
+        return Math.min(maxUses(), slot.uses() + USES_BETWEEN_QUEUE_CHECKS);
     }
 
     private long maxUses() {

@@ -99,7 +99,7 @@ final class PoolState<C> implements EventScope {
         share = limit == null ? null : limit.new Share(new LimitMember());
         Parts<C> parts = new Parts<>(this, factory, new FactoryRunner(scheduler), events, table, queue, backoff);
         connections = new ConnectionSet<>(parts, housekeeper, this::offer);
-        supply = new Supply<>(parts, connections, share, slot -> update(() -> collect(slot)));
+        supply = new Supply<>(parts, connections, share, slot -> update(() -> routeIfIdle(slot)));
     }
 
     // What can be read without the lock.
@@ -235,7 +235,7 @@ final class PoolState<C> implements EventScope {
                 slot.flag(Slot.HAND_OFF);
             }
             if (slot.has(Slot.NEEDS_POOL)) {
-                collect(slot);
+                routeIfIdle(slot);
             }
         }
         if (afterError) {
@@ -263,10 +263,10 @@ final class PoolState<C> implements EventScope {
             boolean first = queue.isEmpty();
             queue.add(waiter);
             if (first) {
-                handOffAll();
+                requestAllHandOffs();
             }
             int allowed = waiter.noWait ? 0 : settings.maxWaiters().orElse(Integer.MAX_VALUE);
-            if (!waiter.isAnswered() && waitingForBorrowers(allowed) > allowed) {
+            if (!waiter.isAnswered() && countWaitersNeedingAReturn(allowed) > allowed) {
                 queue.refuse(waiter, waiter.noWait ? AcquireFailure.ALL_IN_USE : AcquireFailure.TOO_MANY_WAITERS);
             }
             waiter.mayNeedOpen = inService() < settings.maxActive();
@@ -274,7 +274,7 @@ final class PoolState<C> implements EventScope {
         if (waiter.noWait && share != null && !waiter.isAnswered()) {
             // By now the other pools have given up their idle connections.
             update(() -> {
-                if (supply.lacking() > 0 && mustShare()) {
+                if (supply.lacking() > 0 && isSharedLimitContended()) {
                     refuse(waiter, AcquireFailure.ALL_IN_USE);
                 }
             });
@@ -288,14 +288,17 @@ final class PoolState<C> implements EventScope {
                 - connections.validations().size();
     }
 
-    /** How many waiters no open or validation could serve. It counts exactly only if the answer may be above a limit. */
-    private int waitingForBorrowers(int allowed) {
+    /**
+     * How many waiters no open or validation could serve. It counts exactly only if the answer may be above a limit, and to do
+     * so it flags every slot, which may serve waiters.
+     */
+    private int countWaitersNeedingAReturn(int allowed) {
         int atMost = queue.size() + inService() - settings.maxActive();
         if (atMost <= allowed) {
             return atMost;
         }
         // Once every slot is flagged none can be borrowed, and a borrower cannot be counted on two of them.
-        handOffAll();
+        requestAllHandOffs();
         return queue.isEmpty() ? 0 : queue.size() + table.countInUse() - settings.maxActive();
     }
 
@@ -340,9 +343,9 @@ final class PoolState<C> implements EventScope {
     }
 
     /** A waiter has woken with a slot, and may retake it for a while if others still wait. */
-    void woke(Slot<C> slot, long handOffNanos, long time) {
+    void allowBargingAfterHandOff(Slot<C> slot, long handOffNanos, long time) {
         barging.handOffTook(handOffNanos);
-        if (hasWaiters() && !barging.isPaused(time) && !mustShare()) {
+        if (hasWaiters() && !barging.isPaused(time) && !isSharedLimitContended()) {
             update(() -> {
                 if (hasWaiters() && table.contains(slot)) {
                     if (!barging.isWindowOpen()) {
@@ -357,7 +360,7 @@ final class PoolState<C> implements EventScope {
 
     private void closeWindow() {
         windowAlarm.clear();
-        barging.closeWindow(now, slot -> hasWaiters() && handOff(slot));
+        barging.closeWindow(now, slot -> hasWaiters() && requestHandOff(slot));
     }
 
     /** If a worker's open waits for a lock that this thread holds, opens a connection on this thread instead. */
@@ -380,33 +383,33 @@ final class PoolState<C> implements EventScope {
         timeoutCount++;
     }
 
-    // Slots. A flagged slot that turns idle is collected, routed by its flags, and if it is sound offered to the queue.
+    // Slots. A flagged slot that turns idle is reserved, routed by its flags, and if it is sound offered to the queue.
 
     /** Closes the slot that the caller has borrowed. */
     void discard(Slot<C> slot, CloseReason reason, Damage damage) {
         update(() -> connections.discard(slot, reason, damage));
     }
 
-    private void handOffAll() {
+    private void requestAllHandOffs() {
         for (int i = 0; i < table.size() && hasWaiters(); ) {
             Slot<C> slot = table.get(i);
-            boolean unused = handOff(slot);
+            boolean unused = requestHandOff(slot);
             // If the slot was closed, another has taken its place.
             i += table.contains(slot) ? 1 : 0;
         }
     }
 
-    private boolean handOff(Slot<C> slot) {
+    private boolean requestHandOff(Slot<C> slot) {
         slot.flag(Slot.HAND_OFF);
-        return collect(slot);
+        return routeIfIdle(slot);
     }
 
     /** Acts on the flags of a slot if it is idle, and says whether it was. If it is in use, its return comes here. */
-    private boolean collect(Slot<C> slot) {
+    private boolean routeIfIdle(Slot<C> slot) {
         if (!slot.tryReserve()) {
             return false;
         }
-        if (share != null && mustShare() && !slot.has(Slot.RETIRING) && share.mustGiveWay(hasWaiters())) {
+        if (share != null && isSharedLimitContended() && !slot.has(Slot.RETIRING) && share.mustGiveWay(hasWaiters())) {
             slot.markRetiring(CloseReason.SURPLUS);
         }
         connections.route(slot);
@@ -417,7 +420,7 @@ final class PoolState<C> implements EventScope {
     private void offer(Slot<C> slot) {
         Waiter<C> head = queue.head();
         // A flag that is left on costs its slot one more visit here, which lifts it.
-        if (queue.size() > 1 || mustShare()) {
+        if (queue.size() > 1 || isSharedLimitContended()) {
             slot.flag(Slot.HAND_OFF);
         } else {
             slot.unflag(Slot.HAND_OFF);
@@ -498,7 +501,7 @@ final class PoolState<C> implements EventScope {
 
     // The limit that is shared with other pools.
 
-    private boolean mustShare() {
+    private boolean isSharedLimitContended() {
         return share != null && share.limit().isContended();
     }
 
@@ -525,7 +528,7 @@ final class PoolState<C> implements EventScope {
             update(() -> {
                 for (Slot<C> slot : table.all()) {
                     if (!connections.awaitsValidation(slot)) {
-                        boolean unused = !onlyLongIdle && handOff(slot);
+                        boolean unused = !onlyLongIdle && requestHandOff(slot);
                     } else if (Objects.requireNonNull(share).mustGiveWay(hasWaiters())) {
                         connections.retire(slot, CloseReason.SURPLUS);
                     }

@@ -107,14 +107,14 @@ final class Slot<C> {
     }
 
     /**
-     * Idle to in use, without the lock, unless one of the {@code barring} flags is set. The reads before the CAS only
+     * Idle to in use, without the lock, unless one of the {@code blockingFlags} is set. The reads before the CAS only
      * spare it when it is hopeless; the one after it decides. All three are plain, since on ARM each acquiring load costs
      * a tenth of the borrow.
      */
-    boolean tryBorrow(long barring) {
+    boolean tryBorrow(long blockingFlags) {
         long seen = plainWord();
         if ((seen & STATE) != IDLE
-                || ((long) FLAGS.get(this) & barring) != 0
+                || ((long) FLAGS.get(this) & blockingFlags) != 0
                 || !WORD.compareAndSet(this, seen, seen + (ONE_USE + IN_USE - IDLE))) {
             return false;
         }

@@ -28,11 +28,11 @@ final class SlotTable<C> {
         hints = newArray(Integer.highestOneBit(Math.max(256, expectedSize * 4)));
     }
 
-    /** Borrows the slot that this thread used last, unless it has one of the {@code barring} flags. */
+    /** Borrows the slot that this thread used last, unless it has one of the {@code blockingFlags}. */
     @Nullable
-    Slot<C> tryHinted(long barring) {
+    Slot<C> tryHinted(long blockingFlags) {
         Slot<C> slot = hints[hintIndex()];
-        return slot != null && slot.tryBorrow(barring) ? slot : null;
+        return slot != null && slot.tryBorrow(blockingFlags) ? slot : null;
     }
 
     /**

@@ -27,7 +27,7 @@ final class StartFuture extends CompletableFuture<Void> {
     @SuppressWarnings("NullAway") // The value of a Void is null.
     public @Nullable Void join() {
         boolean interrupted = false;
-        for (long pause = BlockedWorkers.FIRST_LOOK_NANOS; !isDone(); pause *= 2) {
+        for (long pause = BlockedWorkers.FIRST_CHECK_NANOS; !isDone(); pause *= 2) {
             try {
                 get(pause, TimeUnit.NANOSECONDS);
             } catch (TimeoutException e) {

@@ -54,7 +54,7 @@ public enum Balancer {
         }
         Endpoint<S> next = candidates.get(turn);
         // No server can cost less than an idle one of weight 1.
-        if (next.inFlight() == 0 && next.latency() <= EQUAL_WITHIN * NOISE_NANOS && !next.isEjected()) {
+        if (next.inFlight() == 0 && next.minLatency() <= EQUAL_WITHIN * NOISE_NANOS && !next.isEjected()) {
             next.endTrials();
             first.turn = turn + 1;
             return next;
@@ -92,7 +92,7 @@ public enum Balancer {
 
     /** How many times slower than the quickest a server is. One of unknown latency counts as its equal. */
     private static double weight(Endpoint<?> endpoint, long quickest) {
-        long latency = endpoint.latency();
+        long latency = endpoint.minLatency();
         return latency / EQUAL_WITHIN <= quickest ? 1 : (double) latency / quickest;
     }
 
@@ -100,7 +100,7 @@ public enum Balancer {
         long quickest = Long.MAX_VALUE;
         for (int i = 0; i < candidates.size(); i++) {
             Endpoint<S> candidate = candidates.get(i);
-            long latency = candidate.latency();
+            long latency = candidate.minLatency();
             if (latency != 0 && !candidate.isEjected()) {
                 quickest = Math.min(quickest, latency);
             }

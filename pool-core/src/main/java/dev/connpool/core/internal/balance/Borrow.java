@@ -218,7 +218,7 @@ final class Borrow<K, C> {
     private static long headStart(List<? extends Member<?, ?>> members) {
         long quickest = Long.MAX_VALUE;
         for (Member<?, ?> member : members) {
-            quickest = Math.min(quickest, member.endpoint.latency());
+            quickest = Math.min(quickest, member.endpoint.minLatency());
         }
         return Math.max(Router.REVIEW_NANOS, 2 * Math.min(quickest, LONGEST_HEAD_START / 2));
     }
@@ -230,7 +230,7 @@ final class Borrow<K, C> {
     private boolean isEligible(Member<K, C> member) {
         return !mayWait()
                 || !Balancer.isSlow(member.endpoint, router.endpoints())
-                || router.now() - arrivedAt >= Math.min(timeout / 2, member.endpoint.latency());
+                || router.now() - arrivedAt >= Math.min(timeout / 2, member.endpoint.minLatency());
     }
 
     private Member<K, C> preferWithRoom(List<Member<K, C>> members) {

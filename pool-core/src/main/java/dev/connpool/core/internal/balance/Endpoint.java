@@ -99,7 +99,7 @@ public final class Endpoint<S> {
     }
 
     /** The median of the recent samples in nanoseconds, or 0 if there is none. */
-    public synchronized long usualLatency() {
+    public synchronized long medianLatency() {
         // The samples fill from the start, so until the last is set the next index is their count.
         long[] known = Arrays.copyOf(samples, samples[SAMPLES - 1] == 0 ? nextSample : SAMPLES);
         Arrays.sort(known);
@@ -107,7 +107,7 @@ public final class Endpoint<S> {
     }
 
     /** The least of the recent samples in nanoseconds, or 0 until there are enough. */
-    public long latency() {
+    public long minLatency() {
         return latency;
     }
 

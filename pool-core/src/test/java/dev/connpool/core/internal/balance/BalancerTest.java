@@ -83,7 +83,7 @@ class BalancerTest {
         run(LEAST_LOADED, 1, 5, 5, 5);
         b.succeeded(900 * MILLI);
         b.succeeded(900 * MILLI);
-        assertThat(b.usualLatency()).isEqualTo(5 * MILLI);
+        assertThat(b.medianLatency()).isEqualTo(5 * MILLI);
         assertThat(run(LEAST_LOADED, 3, 5, 5, 5).values()).containsOnly(200);
     }
 
@@ -92,7 +92,7 @@ class BalancerTest {
         run(LEAST_LOADED, 1, 50, 50, 50);
         Endpoint<String> added = new Endpoint<>("d");
         added.begin();
-        assertThat(added.usualLatency()).isZero();
+        assertThat(added.medianLatency()).isZero();
         assertThat(LEAST_LOADED.choose(List.of(added, a), () -> now)).isSameAs(a);
     }
 

@@ -38,7 +38,7 @@ public final class Connections {
                 scheduler);
     }
 
-    /** False for a server that is down or seems frozen. Such a server is tried only when no other is left. */
+    /** False for a server that is down or stalled. Such a server is tried only when no other is left. */
     public boolean isHealthy(ServerAddress server) {
         return !watchdog.isStalled(server) && pools.isAvailable(server);
     }
@@ -47,7 +47,7 @@ public final class Connections {
         return watchdog.networkTimeout();
     }
 
-    /** The time that a call's attempts may wait for connections. Each has a {@code network-timeout} of its own. */
+    /** The attempts of a call share one {@code max-wait}. Each has a {@code network-timeout} of its own. */
     public Deadline newDeadline() {
         return new Deadline(scheduler, pools.settings().maxWait());
     }
@@ -62,7 +62,7 @@ public final class Connections {
 
     /** A connection that is ready at once, if there is one. */
     @Nullable
-    public Lease<FastDfsConnection> idle(ServerAddress server) {
+    public Lease<FastDfsConnection> tryAcquireIdle(ServerAddress server) {
         return pools.find(server).flatMap(ConnectionPool::tryAcquireIdle).orElse(null);
     }
 
@@ -76,7 +76,7 @@ public final class Connections {
     }
 
     /** Runs an exchange that is safe to repeat, again if its connection turns out to be stale. */
-    public <T extends @Nullable Object> T repeating(ServerAddress server, Exchange<FastDfsConnection, T> exchange)
+    public <T extends @Nullable Object> T runIdempotent(ServerAddress server, Exchange<FastDfsConnection, T> exchange)
             throws IOException {
         return new OneServer(server, true).run(exchange);
     }

@@ -38,7 +38,7 @@ final class BorrowRace implements AutoCloseable {
     }
 
     /** Whether the preferred storage has given a connection. */
-    boolean isWon() {
+    boolean preferredHasLease() {
         return preferred.hasLease();
     }
 

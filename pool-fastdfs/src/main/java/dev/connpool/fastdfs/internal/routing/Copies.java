@@ -112,7 +112,7 @@ public final class Copies {
         Route route = cluster.route(ownership, storage);
         call.goesTo(route.address());
         try {
-            return Optional.of(cluster.connections.repeating(route.address(), question));
+            return Optional.of(cluster.connections.runIdempotent(route.address(), question));
         } catch (IOException e) {
             call.checkInterrupt(e);
             if (ErrorStatusException.is(e, ErrorStatusException.NOT_FOUND)) {

@@ -23,7 +23,7 @@ abstract class Failover<X extends Exception> extends Attempts<FastDfsConnection,
     protected final Next decide(IOException failure, Next usual) {
         if (failure instanceof Connections.Unreachable || failure instanceof SocketTimeoutException) {
             // A frozen server can use up all of max-wait, and the next may need time to open a connection.
-            progressed();
+            resetRetries();
         }
         return onFailure(failure, usual);
     }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The order in which one call tries storages. A subclass offers routes stage by stage, so that a tracker is asked for
  * more only after a failure. Each storage is tried once, or a few times if only its connection was lost, and those that
- * are down or seem frozen come last.
+ * are down or stalled come last.
  */
 public abstract class Plan extends Failover<FastDfsException> {
     final Cluster cluster;

@@ -1,8 +1,8 @@
 package dev.connpool.fastdfs.internal.routing;
 
-import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.client.Borrowed;
 import dev.connpool.core.Lease;
+import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.core.ServerAddress;
 import dev.connpool.core.internal.balance.Balancer;
 import dev.connpool.core.internal.balance.Endpoint;
@@ -66,17 +66,17 @@ public final class ReadBalancer {
      */
     Lease<FastDfsConnection> acquire(Route chosen, List<Route> replicas, Duration maxWait, Consumer<Route> switchTo)
             throws IOException {
-        Lease<FastDfsConnection> idle = connections.idle(chosen.address());
+        Lease<FastDfsConnection> idle = connections.tryAcquireIdle(chosen.address());
         if (idle != null) {
             return idle;
         }
         Endpoint<Storage> endpoint = endpoint(chosen);
         boolean isFull = endpoint.inFlight() >= connections.pools.settings().maxActive();
         if (isFull) {
-            long tooSlow = Hedger.delay(endpoint.latency());
+            long tooSlow = Hedger.delay(endpoint.minLatency());
             for (Route other : replicas) {
-                idle = isUsable(other) && endpoint(other).latency() < tooSlow
-                        ? connections.idle(other.address())
+                idle = isUsable(other) && endpoint(other).minLatency() < tooSlow
+                        ? connections.tryAcquireIdle(other.address())
                         : null;
                 if (idle != null) {
                     switchTo.accept(other);
@@ -109,7 +109,7 @@ public final class ReadBalancer {
             Route chosen, List<Route> replicas, Duration maxWait, Consumer<Route> switchTo) throws IOException {
         try (BorrowRace race = new BorrowRace(connections, chosen, maxWait)) {
             race.awaitPreferred(Hedger.delay(usualLatency(replicas)));
-            if (!race.isWon()) {
+            if (!race.preferredHasLease()) {
                 race.add(responsive(without(chosen, replicas)));
             }
             Route winner = race.awaitWinner();
@@ -142,7 +142,7 @@ public final class ReadBalancer {
     long usualLatency(List<Route> routes) {
         long least = 0;
         for (Route route : routes) {
-            long latency = endpoint(route).usualLatency();
+            long latency = endpoint(route).medianLatency();
             if (latency > 0 && (least == 0 || latency < least)) {
                 least = latency;
             }

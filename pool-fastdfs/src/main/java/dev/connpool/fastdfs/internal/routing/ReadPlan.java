@@ -34,8 +34,8 @@ import org.jspecify.annotations.Nullable;
 public final class ReadPlan extends Plan {
     /** In the order in which they are tried. */
     private enum Stage {
-        RECENTLY_NAMED,
-        NAMED_BY_TRACKER,
+        CACHED_ROUTES,
+        TRACKER_ROUTES,
         OWNER,
         ACTIVE_REPLICAS,
         /** A storage that is write-only, or that the tracker has lost, may hold the only copy. */
@@ -50,7 +50,7 @@ public final class ReadPlan extends Plan {
     private final @Nullable Part mutable;
 
     private final boolean takesAnyCopy;
-    /** The storages that have the file, if any copy will do. */
+    /** The cached or tracker routes last offered, among which a borrow may race and a request be hedged. */
     private List<Route> replicas = List.of();
 
     private ReadRoutes.@Nullable Answer trackersAnswer;
@@ -105,8 +105,8 @@ public final class ReadPlan extends Plan {
             return false;
         }
         switch (STAGES.get(stage)) {
-            case RECENTLY_NAMED -> offerBestOf(recentReplicas());
-            case NAMED_BY_TRACKER -> offerBestOf(trackersReplicas());
+            case CACHED_ROUTES -> offerBestOf(recentReplicas());
+            case TRACKER_ROUTES -> offerBestOf(trackersReplicas());
             case OWNER -> offerOwner();
             case ACTIVE_REPLICAS ->
                 ownership().members().stream()
@@ -199,7 +199,7 @@ public final class ReadPlan extends Plan {
         return summary(decisive.get(), advice);
     }
 
-    /** While there is a replica to turn to, a frozen storage holds a read up only for {@code connect-timeout}. */
+    /** While there is a replica to turn to, a frozen storage has only {@code connect-timeout} to begin its reply. */
     private boolean hasShortTimeout() {
         return id.kind() == FileId.Kind.ORDINARY && !isOnLastResorts() && cluster.hasReplicas(id.group());
     }

@@ -58,7 +58,7 @@ public final class UploadPlan extends Plan {
             return super.acquire(route, maxWait);
         }
         try (BorrowRace race = new BorrowRace(cluster.connections, route, maxWait)) {
-            if (!race.isWon() && isExhausted(route)) {
+            if (!race.preferredHasLease() && isExhausted(route)) {
                 race.add(alternativesTo(route));
             }
             switchTo(race.awaitWinner());

@@ -35,7 +35,7 @@ final class Download implements AutoCloseable {
     private final boolean canRewind;
 
     /** Whether the size and CRC in the file's name are to be checked. Such a file never changes. */
-    private boolean trustsName;
+    private boolean checksSizeAndCrc;
 
     private @Nullable StorageRead read;
     private Checksum checksum = Checksum.NONE;
@@ -56,7 +56,7 @@ final class Download implements AutoCloseable {
         this.options = options;
         this.canRewind = canRewind;
         this.plan = ReadPlan.forContent(cluster, call, id);
-        this.trustsName = id.kind() == FileId.Kind.ORDINARY && verifier.isEnabled();
+        this.checksSizeAndCrc = id.kind() == FileId.Kind.ORDINARY && verifier.isEnabled();
     }
 
     /** Finds a storage that has the file, and learns the length. */
@@ -83,7 +83,7 @@ final class Download implements AutoCloseable {
                 // An empty file, a range past the end and a file cut short all look like an invalid request.
                 if (ErrorStatusException.is(e, ErrorStatusException.INVALID) && !asksForSize) {
                     asksForSize = true;
-                } else if (!turnsOutMisnamed(e)) {
+                } else if (!dropChecksIfNameIsWrong(e)) {
                     plan.failed(e);
                 }
             }
@@ -109,7 +109,7 @@ final class Download implements AutoCloseable {
     ByteBuffer next() {
         while (position < length) {
             FastDfsConnection connection = Objects.requireNonNull(read).connection();
-            boolean canResume = trustsName;
+            boolean canResume = checksSizeAndCrc;
             try {
                 ByteBuffer chunk = connection.chunk();
                 checksum.update(chunk);
@@ -119,7 +119,7 @@ final class Download implements AutoCloseable {
                     verifier.confirm(connection, id, length, checksum);
                 }
                 if (canResume) {
-                    plan.progressed();
+                    plan.resetRetries();
                 }
                 position += chunk.remaining();
                 options.progress().progress(position, length);
@@ -151,7 +151,7 @@ final class Download implements AutoCloseable {
         // The wrong bytes may have come from the storage before this one.
         boolean mayBeSound = failure instanceof Verifier.Mismatch
                 && !plan.current().isSameStorage(Objects.requireNonNull(startedOn));
-        boolean staysOnStorage = (turnsOutMisnamed(failure) || mayBeSound) && (position == 0 || canRewind);
+        boolean staysOnStorage = (dropChecksIfNameIsWrong(failure) || mayBeSound) && (position == 0 || canRewind);
         if (!canResume) {
             if (position > 0 && !canRewind) {
                 throw plan.giveUp(failure, ", after " + position + " of " + length + " bytes");
@@ -164,14 +164,17 @@ final class Download implements AutoCloseable {
         start();
     }
 
-    /** A file that does not match its name may be sound, if the name does not describe it. */
-    private boolean turnsOutMisnamed(IOException failure) {
+    /**
+     * A file may be sound although it lacks the size or CRC in its name: a slave whose name looks ordinary, or a trunk file
+     * under {@code check_file_duplicate}. True if this is one, and it is then read without those checks.
+     */
+    private boolean dropChecksIfNameIsWrong(IOException failure) {
         try {
             boolean misnamed = failure instanceof Verifier.Mismatch
-                    && cluster.connections.repeating(
+                    && cluster.connections.runIdempotent(
                             plan.current().address(), connection -> verifier.isMisnamed(connection, id));
             if (misnamed) {
-                trustsName = false;
+                checksSizeAndCrc = false;
             }
             return misnamed;
         } catch (IOException unproven) {
@@ -194,20 +197,20 @@ final class Download implements AutoCloseable {
         long wanted = size == UNKNOWN ? options.length() : Math.min(options.length(), size - options.offset());
         boolean isWholeFile = options.offset() == 0 && wanted == size;
         if (position == 0) {
-            checksum = isWholeFile && trustsName ? verifier.start() : Checksum.NONE;
+            checksum = isWholeFile && checksSizeAndCrc ? verifier.start() : Checksum.NONE;
         }
         return new Range(wanted, isWholeFile);
     }
 
     private StorageRead.Request requestFor(Range range) {
         // Asking for "the rest" shows a copy that is longer than it should be.
-        boolean toEnd = range.isWholeFile() && trustsName && position == 0;
+        boolean toEnd = range.isWholeFile() && checksSizeAndCrc && position == 0;
         return new StorageRead.Request(id, options.offset() + position, toEnd ? 0 : range.length() - position);
     }
 
     private long announced(StorageRead answered, Range range) throws IOException {
         long announced = answered.announced();
-        if (trustsName && announced != range.length() - position) {
+        if (checksSizeAndCrc && announced != range.length() - position) {
             throw Verifier.Mismatch.ofSize(options.offset() + position + announced, FileNames.size(id));
         }
         if (announced > range.length()) {
@@ -223,7 +226,7 @@ final class Download implements AutoCloseable {
         long named = FileNames.size(id);
         boolean hasOffset = options.offset() > 0;
         boolean mustAsk;
-        if (trustsName) {
+        if (checksSizeAndCrc) {
             // A range must not be empty, cut or refused for a size that only the name claims.
             mustAsk = options.offset() == named || (hasOffset && options.length() > named - options.offset());
         } else {
@@ -231,10 +234,10 @@ final class Download implements AutoCloseable {
             mustAsk = hasOffset && options.length() == Long.MAX_VALUE;
         }
         if (!mustAsk && !asksForSize && options.length() > 0) {
-            return trustsName ? named : UNKNOWN;
+            return checksSizeAndCrc ? named : UNKNOWN;
         }
         long size = connection.storage().info(id).size();
-        if (trustsName && size != named) {
+        if (checksSizeAndCrc && size != named) {
             throw Verifier.Mismatch.ofSize(size, named);
         }
         return size;

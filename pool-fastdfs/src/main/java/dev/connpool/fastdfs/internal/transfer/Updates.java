@@ -99,7 +99,7 @@ public final class Updates {
     public void append(OperationContext call, FileId id, ContentSource content) {
         try (Payload payload = content.openRepeatable(call, cluster.spool)) {
             apply(call, id, Change.APPEND, (plan, connection) -> {
-                int crc = new Transfer(cluster, call, connection, payload).append(id);
+                int crc = new PayloadSender(cluster, call, connection, payload).append(id);
                 ownChanges.update(id, Part.CONTENT, plan.storage(), old -> Bytes.appended(old, payload.size(), crc));
             });
         }
@@ -110,7 +110,7 @@ public final class Updates {
         try (Payload payload = content.openRepeatable(call, cluster.spool)) {
             apply(call, id, Change.MODIFY, (plan, connection) -> {
                 try {
-                    int crc = new Transfer(cluster, call, connection, payload).modify(id, offset);
+                    int crc = new PayloadSender(cluster, call, connection, payload).modify(id, offset);
                     ownChanges.update(
                             id, Part.CONTENT, plan.storage(), old -> Bytes.modified(old, offset, payload.size(), crc));
                 } catch (ErrorStatusException refusal) {

@@ -142,7 +142,7 @@ public final class Upload {
     private FileId storeContent(FastDfsConnection connection, int storePath, Payload bytes, boolean appender)
             throws IOException {
         Deque<Long> masked = new ArrayDeque<>(0);
-        StorageCommands.Sender body = new Transfer(cluster, call, connection, bytes)
+        StorageCommands.Sender body = new PayloadSender(cluster, call, connection, bytes)
                 .whole(newChecksum(appender), bytes.isRepeatable() ? null : masked::add);
         FileId id;
         try {
@@ -163,7 +163,7 @@ public final class Upload {
     private FileId storeSlave(FastDfsConnection connection, FileId master, String prefix, Payload bytes)
             throws IOException {
         checksum = Checksum.create(false);
-        StorageCommands.Sender body = new Transfer(cluster, call, connection, bytes).whole(checksum, null);
+        StorageCommands.Sender body = new PayloadSender(cluster, call, connection, bytes).whole(checksum, null);
         try {
             FileId slave = connection.storage().uploadSlave(master, prefix, extension, bytes.size(), body);
             return finish(connection, begun(connection, slave));
@@ -203,7 +203,7 @@ public final class Upload {
 
     private FileId storeInPieces(FastDfsConnection connection, int storePath, Payload bytes, Checksum sum)
             throws IOException {
-        new Transfer(cluster, call, connection, bytes).inPieces(sum, (offset, size, body) -> {
+        new PayloadSender(cluster, call, connection, bytes).inPieces(sum, (offset, size, body) -> {
             if (offset == 0) {
                 begun(connection, connection.storage().upload(true, storePath, extension, size, body));
             } else {
@@ -244,7 +244,7 @@ public final class Upload {
         }
         unfinished.set(0, new Stored(id, server));
         try {
-            return cluster.connections.repeating(server, connection -> {
+            return cluster.connections.runIdempotent(server, connection -> {
                 cluster.verifier.confirm(connection, id, size, checksum);
                 return id;
             });
@@ -307,7 +307,7 @@ public final class Upload {
         // An interrupted upload cleans up too.
         boolean interrupted = Thread.interrupted();
         try {
-            return cluster.connections.repeating(stored.server(), connection -> {
+            return cluster.connections.runIdempotent(stored.server(), connection -> {
                 connection.useShortTimeout().storage().delete(stored.id());
                 return true;
             });

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Sends a payload on one connection: in one request, or where the {@link ContentGuard} forbids that, in pieces that each fit
  * the storage's buffer and so can never be read in part.
  */
-final class Transfer {
+final class PayloadSender {
     /** More than the header, the fields and the file name of any request that carries content. */
     private static final int REQUEST_HEAD = 256;
 
@@ -25,7 +25,7 @@ final class Transfer {
     private final FastDfsConnection connection;
     private final Payload payload;
 
-    Transfer(Cluster cluster, OperationContext call, FastDfsConnection connection, Payload payload) {
+    PayloadSender(Cluster cluster, OperationContext call, FastDfsConnection connection, Payload payload) {
         this.cluster = cluster;
         this.call = call;
         this.connection = connection;
