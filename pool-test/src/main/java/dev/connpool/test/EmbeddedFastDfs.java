@@ -46,6 +46,7 @@ public final class EmbeddedFastDfs implements AutoCloseable {
                 int id = FIRST_STORAGE_ID + storages.size() + i;
                 group.storages.add(new EmbeddedStorage(id, group, openDisk(name, i), settings));
             }
+            group.recordEarlierFiles();
             groups.add(group);
             storages.addAll(group.storages);
         });

@@ -43,6 +43,20 @@ final class Group {
         return storages.stream().filter(storage -> storage.id() == source).findFirst();
     }
 
+    /** The files of an earlier run were copied to every storage, so each has all that the others ever changed. */
+    synchronized void recordEarlierFiles() {
+        if (storages.size() < 2 || storages.get(0).disk().names().isEmpty()) {
+            return;
+        }
+        long now = now();
+        for (EmbeddedStorage storage : storages) {
+            storage.replica.lastSourceUpdate = now;
+            storages.stream()
+                    .filter(source -> !source.equals(storage))
+                    .forEach(source -> storage.replica.received(source, now, now));
+        }
+    }
+
     /** Moves finished content to its name, unless that is taken. */
     synchronized boolean publish(Path content, StoredName file, EmbeddedStorage source, Change change)
             throws IOException {

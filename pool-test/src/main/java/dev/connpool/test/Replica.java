@@ -56,10 +56,14 @@ final class Replica {
         if (entry.change.replay(new Change.Transfer(entry.source.disk(), disk, folder))) {
             // A copy is dated by the change, not by its arrival.
             disk.setTime(entry.change.name(), entry.time);
-            syncedUntil.merge(entry.source, entry.time, Math::max);
-            lastSyncUpdate = now;
-            lastSyncedTimestamp = oldestPosition();
+            received(entry.source, entry.time, now);
         }
+    }
+
+    void received(EmbeddedStorage source, long changedAt, long now) {
+        syncedUntil.merge(source, changedAt, Math::max);
+        lastSyncUpdate = now;
+        lastSyncedTimestamp = oldestPosition();
     }
 
     /** Times are whole seconds, so a change that is held back must not be hidden by one of the same second that was not. */
