@@ -24,7 +24,8 @@ import java.util.List;
  *       A stage that delivers a stream passes the lease on to the stream.
  *   <li>An {@code Iterable} that is not a collection is copied before the connection goes back.
  *   <li>A method whose result cannot be followed to its end throws {@link UnsupportedOperationException}, and borrows
- *       nothing. Those are a reactive publisher, a Kotlin {@code suspend} function, and any other closeable class.
+ *       nothing. Those are a reactive publisher, any other closeable class, a Kotlin {@code suspend} function, and a method
+ *       that takes a reactive subscriber, a {@code CompletionHandler} or a callback of Thrift or gRPC.
  * </ul>
  *
  * <p>If the interface extends {@code AutoCloseable}, the client's {@code close()} does nothing: the pool stays its

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.connpool.core.FakeServer.Connection;
+import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -53,6 +55,24 @@ class KeyedPoolTest extends PoolFixture {
         assertThatThrownBy(() -> keyed.acquire("c")).isInstanceOf(PoolUnavailableException.class);
         assertThat(Stream.of("a", "c", "untried").map(keyed::isAvailable)).containsExactly(true, false, true);
         assertThat(keyed.isAvailable()).isTrue();
+    }
+
+    @Test
+    void idempotentWorkIsRepeatedOnAFreshConnectionOfItsKey() throws IOException {
+        startKeyed(sized(1, 1));
+        Connection stale = keyed.execute("a", connection -> connection);
+        serverOf("a").restart();
+        List<Connection> tried = new ArrayList<>();
+
+        Connection used = keyed.executeIdempotent("a", connection -> {
+            tried.add(connection);
+            if (connection.dead) {
+                throw new IOException("reset");
+            }
+            return connection;
+        });
+
+        assertThat(tried).containsExactly(stale, used).isEqualTo(serverOf("a").connections);
     }
 
     @Test

@@ -20,6 +20,7 @@ import java.io.StringReader;
 import java.io.StringWriter;
 import java.io.Writer;
 import java.lang.reflect.Proxy;
+import java.nio.channels.CompletionHandler;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -98,6 +99,8 @@ class PooledClientTest {
         BufferedReader buffered();
 
         PrintWriter printer();
+
+        void callBack(CompletionHandler<String, Void> handler);
 
         ByteArrayInputStream inMemory();
 
@@ -537,8 +540,11 @@ class PooledClientTest {
 
     @Test
     void aResultThatCannotBeFollowedIsRefusedBeforeTheCall() {
-        for (Runnable call :
-                List.<Runnable>of(() -> client.downloadSometime().isDone(), client::publisher, client::printer)) {
+        for (Runnable call : List.<Runnable>of(
+                () -> client.downloadSometime().isDone(),
+                client::publisher,
+                client::printer,
+                () -> client.callBack(null))) {
             assertThatThrownBy(call::run)
                     .isInstanceOf(UnsupportedOperationException.class)
                     .hasMessageContaining("borrow one from the pool");

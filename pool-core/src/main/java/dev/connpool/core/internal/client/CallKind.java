@@ -25,15 +25,24 @@ enum CallKind {
     private static final Set<String> REACTIVE_TYPES = Set.of(
             "java.util.concurrent.Flow$Publisher", "org.reactivestreams.Publisher", "kotlinx.coroutines.flow.Flow");
 
+    /** A method that takes one of these answers through it, after it has returned. */
+    private static final Set<String> CALLBACK_TYPES = Set.of(
+            "kotlin.coroutines.Continuation",
+            "java.nio.channels.CompletionHandler",
+            "java.util.concurrent.Flow$Subscriber",
+            "org.reactivestreams.Subscriber",
+            "org.apache.thrift.async.AsyncMethodCallback",
+            "io.grpc.stub.StreamObserver");
+
     static CallKind of(Class<?> client, Method method) {
         Class<?> result = method.getReturnType();
         boolean closes = method.getParameterCount() == 0 && CLOSING_NAMES.contains(method.getName());
         if (closes && method.getName().equals("close") && AutoCloseable.class.isAssignableFrom(client)) {
             return IGNORED;
         }
-        boolean suspends = Arrays.stream(method.getParameterTypes())
-                .anyMatch(parameter -> parameter.getName().equals("kotlin.coroutines.Continuation"));
-        if (suspends || isReactive(result) || ResultGuards.cannotFollow(method.getGenericReturnType())) {
+        if (Arrays.stream(method.getParameterTypes()).anyMatch(parameter -> isOneOf(CALLBACK_TYPES, parameter))
+                || isOneOf(REACTIVE_TYPES, result)
+                || ResultGuards.cannotFollow(method.getGenericReturnType())) {
             return UNSUPPORTED;
         }
         if (closes) {
@@ -45,10 +54,10 @@ enum CallKind {
         return ResultGuards.mayKeepLease(method.getGenericReturnType()) ? LASTING : VALUE;
     }
 
-    private static boolean isReactive(@Nullable Class<?> type) {
+    private static boolean isOneOf(Set<String> names, @Nullable Class<?> type) {
         return type != null
-                && (REACTIVE_TYPES.contains(type.getName())
-                        || isReactive(type.getSuperclass())
-                        || Arrays.stream(type.getInterfaces()).anyMatch(CallKind::isReactive));
+                && (names.contains(type.getName())
+                        || isOneOf(names, type.getSuperclass())
+                        || Arrays.stream(type.getInterfaces()).anyMatch(parent -> isOneOf(names, parent)));
     }
 }
