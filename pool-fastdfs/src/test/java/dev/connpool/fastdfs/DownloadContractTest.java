@@ -156,6 +156,18 @@ class DownloadContractTest extends Contract {
         assertThat(folder.toFile().list()).hasSize(5);
     }
 
+    @Test
+    void aFileWithAnotherHardLinkGrowsAndShrinks() throws IOException {
+        assumeTrue(folder.getFileSystem().supportedFileAttributeViews().contains("unix"), "needs Unix files");
+        Path target = Files.writeString(folder.resolve("target"), "old");
+        Path otherName = Files.createLink(folder.resolve("other name"), target);
+
+        for (String content : List.of("new and longer", "short", "equal")) {
+            files.download(files.upload(utf8(content), ""), target);
+            assertThat(otherName).hasContent(content);
+        }
+    }
+
     /** Linux keeps an access control list as an extended attribute too, but Java can set only those of users. */
     @Test
     void aReplacedFileKeepsItsExtendedAttributes() throws IOException {

@@ -1,9 +1,11 @@
 package dev.connpool.fastdfs.internal.transfer;
 
+import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
@@ -84,15 +86,39 @@ final class LocalFile {
                 Files.move(part, file, StandardCopyOption.ATOMIC_MOVE);
                 renamed = true;
             } else {
-                try (OutputStream out = Files.newOutputStream(file)) {
-                    Files.copy(part, out);
-                }
+                copyIn(part, length);
             }
             return length;
         } finally {
             if (!renamed) {
                 Files.deleteIfExists(part);
             }
+        }
+    }
+
+    /**
+     * The file gets its new length before any old byte is overwritten, so that a full disk leaves it as it was. Streams
+     * do the copying because an interrupt would close a channel halfway.
+     */
+    private void copyIn(Path part, long length) throws IOException {
+        long oldLength = Files.size(file);
+        try (InputStream in = Files.newInputStream(part);
+                OutputStream out = Files.newOutputStream(file, APPEND)) {
+            in.skipNBytes(Math.min(oldLength, length));
+            in.transferTo(out);
+        } catch (IOException e) {
+            truncate(oldLength);
+            throw e;
+        }
+        truncate(length);
+        try (OutputStream out = Files.newOutputStream(file, WRITE)) {
+            Files.copy(part, out);
+        }
+    }
+
+    private void truncate(long length) throws IOException {
+        try (FileChannel channel = FileChannel.open(file, WRITE)) {
+            channel.truncate(length);
         }
     }
 
