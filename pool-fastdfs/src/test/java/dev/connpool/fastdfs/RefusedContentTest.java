@@ -33,12 +33,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RefusedContentTest extends WithEmbedded {
     private static final int STOCK = 256 * 1024;
     // What precedes the content in each request.
-    private static final int UPLOAD = 25;
-    private static final int APPEND = 70;
-    private static final int MODIFY = 78;
-    private static final int SLAVE = 92;
+    static final int UPLOAD = 25;
+    static final int APPEND = 70;
+    static final int MODIFY = 78;
+    static final int SLAVE = 92;
 
     private static final UploadOptions JPG = UploadOptions.defaults().withExtension("jpg");
+
+    @TempDir
+    Path folder;
 
     private FastDfsClient files;
     private FileId canary;
@@ -60,7 +63,7 @@ class RefusedContentTest extends WithEmbedded {
 
     @ParameterizedTest
     @ValueSource(ints = {65_552, 100_008, STOCK, 4 * 1024 * 1024})
-    void refusedContentIsNeverRun(int bufferSize) {
+    void refusedContentIsNeverRun(int bufferSize) throws Exception {
         connect(bufferSize);
         FileId gone = files.uploadAppender(random(9), "log");
         files.delete(gone);
@@ -82,6 +85,12 @@ class RefusedContentTest extends WithEmbedded {
             server.storage().failNext(FastDfsCommand.UPLOAD_APPENDER, 28);
             assertThatThrownBy(() -> files.uploadAppender(content, JPG)).isInstanceOf(NoSpace.class);
         }
+        for (Content content : forms(UPLOAD)) {
+            server.storage().failNext(FastDfsCommand.UPLOAD, 28);
+            assertThatThrownBy(() -> files.upload(content, JPG)).isInstanceOf(NoSpace.class);
+        }
+        int code = files.execute(storage -> storage.append_file1(gone.toString(), withRequests(APPEND)));
+        assertThat(code).isEqualTo(2);
 
         assertThat(server.storage().requests(FastDfsCommand.DELETE)).isEqualTo(1);
         assertThat(server.fileIds()).contains(canary.toString()).hasSize(2);
@@ -89,7 +98,7 @@ class RefusedContentTest extends WithEmbedded {
 
     @ParameterizedTest
     @ValueSource(ints = {100_008, STOCK})
-    void suchContentIsStoredLikeAnyOther(int bufferSize) {
+    void suchContentIsStoredLikeAnyOther(int bufferSize) throws IOException {
         connect(bufferSize);
         for (Content content : forms(UPLOAD)) {
             FileId id = files.upload(content, JPG.withMetadata(Map.of("k", "v")));
@@ -147,7 +156,7 @@ class RefusedContentTest extends WithEmbedded {
     }
 
     @Test
-    void aStreamOverAnArrayOrAFileStartsAgainWhereItStoodWithoutTheSpool(@TempDir Path folder) throws IOException {
+    void aStreamOverAnArrayOrAFileStartsAgainWhereItStoodWithoutTheSpool() throws IOException {
         connect(2 * STOCK);
         files = closing(builder().maxSpool(0).build());
         byte[] content = withRequests(APPEND);
@@ -216,17 +225,22 @@ class RefusedContentTest extends WithEmbedded {
         files.delete(id);
     }
 
-    private List<Content> forms(int head) {
+    private List<Content> forms(int head) throws IOException {
         byte[] bytes = withRequests(head);
         return List.of(
                 Content.of(bytes),
+                Content.of(Files.write(folder.resolve("form"), bytes)),
                 Content.of(stream(bytes), bytes.length),
                 Content.of(new BufferedInputStream(stream(bytes)), bytes.length),
                 Content.of(stream(bytes)));
     }
 
-    /** Where each of two buffers ends: a ping, which keeps the storage reading, and then a delete of the canary. */
     private byte[] withRequests(int head) {
+        return withRequests(canary, buffer, head);
+    }
+
+    /** Where each of two buffers ends: a ping, which keeps the storage reading, and then a delete of the canary. */
+    static byte[] withRequests(FileId canary, int buffer, int head) {
         byte[] name = StorageCommands.groupAndPath(canary);
         ByteBuffer bytes = ByteBuffer.wrap(random(2 * buffer + 70_000));
         for (int end : new int[] {buffer, 2 * buffer}) {
