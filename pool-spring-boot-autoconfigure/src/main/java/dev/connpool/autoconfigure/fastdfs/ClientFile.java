@@ -22,6 +22,7 @@ import org.springframework.boot.origin.TextResourceOrigin;
 import org.springframework.core.env.EnumerablePropertySource;
 import org.springframework.core.env.PropertySource;
 import org.springframework.core.io.Resource;
+import org.springframework.util.StringUtils;
 
 /** Reads a {@code fdfs_client.conf}, a {@code client.conf} or a {@code fastdfs-client.properties} as our settings. */
 final class ClientFile extends ConfigDataResource {
@@ -47,7 +48,7 @@ final class ClientFile extends ConfigDataResource {
         String fileName = Objects.requireNonNullElse(resource.getFilename(), "");
         ClientFileSettings settings = new ClientFileSettings();
         List<PropertySource<?>> sources = new ArrayList<>();
-        if (fileName.endsWith(".properties")) {
+        if (StringUtils.endsWithIgnoreCase(fileName, ".properties")) {
             // Its own keys stay visible, as those of any imported properties file.
             sources.addAll(new PropertiesPropertySourceLoader().load(toString(), resource));
             sources.forEach(source -> readProperties(source, settings));

@@ -66,7 +66,8 @@ class MovingOverTest {
     private Path folder;
 
     @ParameterizedTest
-    @ValueSource(strings = {"fdfs_client.conf", "client.conf", "fastdfs-client.properties"})
+    @ValueSource(
+            strings = {"fdfs_client.conf", "client.conf", "fastdfs-client.properties", "fastdfs-client.PROPERTIES"})
     void anImportedFileKeepsItsMeaningHoweverItWasSaved(String name) throws IOException {
         String clean = name.endsWith(".conf") ? CONF : PROPERTIES;
         for (String text : new String[] {clean, "\uFEFF" + clean.replace("\n", " \r\n"), clean.replace(" = ", "=")}) {
