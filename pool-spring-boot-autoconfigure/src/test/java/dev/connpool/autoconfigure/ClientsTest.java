@@ -41,6 +41,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -186,9 +187,11 @@ class ClientsTest {
 
     @Test
     void aSecondClusterStandsBesideTheFirst() {
+        EmbeddedFastDfs cluster = EmbeddedFastDfs.start();
         runner.withUserConfiguration(Archive.class)
-                .withBean(EmbeddedFastDfs.class, () -> EmbeddedFastDfs.start())
-                .withPropertyValues("pool.instances.archive.max-active=3")
+                .withBean(EmbeddedFastDfs.class, () -> cluster)
+                .withPropertyValues(
+                        "pool.instances.archive.max-active=3", "archive.trackers=" + cluster.trackerAddresses())
                 .run(context -> {
                     Pools pools = context.getBean(Pools.class);
                     assertThat(pools.get("fastdfs")).isSameAs(context.getBean("fastDfsClient"));
@@ -271,8 +274,8 @@ class ClientsTest {
     @Configuration(proxyBeanMethods = false)
     static class Archive {
         @Bean(defaultCandidate = false)
-        FastDfsClient archive(EmbeddedFastDfs cluster, PoolSettingsBinder settings, CallObserver observer) {
-            String trackers = cluster.trackerAddresses();
+        FastDfsClient archive(
+                @Value("${archive.trackers}") String trackers, PoolSettingsBinder settings, CallObserver observer) {
             return FastDfsClient.builder()
                     .name("archive")
                     .trackers(trackers)

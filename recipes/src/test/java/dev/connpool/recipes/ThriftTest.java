@@ -41,7 +41,6 @@ import org.springframework.context.support.GenericApplicationContext;
 
 /** Against Thrift's own thread-pool server, with a SASL login. */
 class ThriftTest extends RecipeContract<Calculator.Client> {
-    private static final String MECHANISM = "CRAM-MD5";
 
     private final Queue<Socket> accepted = new ConcurrentLinkedQueue<>();
 
@@ -51,7 +50,7 @@ class ThriftTest extends RecipeContract<Calculator.Client> {
     static class Application {
         @Bean
         ConnectionFactory<Calculator.Client> calculator(ServerAddress address, CallbackHandler login) {
-            return ThriftConnections.builder(address, MECHANISM, login, new Calculator.Client.Factory())
+            return ThriftConnections.builder(address, "CRAM-MD5", login, new Calculator.Client.Factory())
                     .isAlive(client -> client.divide(1, 1) == 1)
                     .build();
         }
@@ -74,7 +73,7 @@ class ThriftTest extends RecipeContract<Calculator.Client> {
         TServer server = new TThreadPoolServer(new TThreadPoolServer.Args(listener)
                 .processor(Calculator.PROCESSOR)
                 .transportFactory(
-                        new TSaslServerTransport.Factory(MECHANISM, "thrift", address.host(), Map.of(), check)));
+                        new TSaslServerTransport.Factory("CRAM-MD5", "thrift", address.host(), Map.of(), check)));
         Thread serving = new Thread(server::serve);
         serving.start();
         await().until(server::isServing);
