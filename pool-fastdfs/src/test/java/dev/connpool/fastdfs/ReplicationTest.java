@@ -12,6 +12,7 @@ import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.test.EmbeddedFastDfs;
 import dev.connpool.test.EmbeddedStorage;
 import dev.connpool.test.FastDfsCommand;
+import java.nio.ByteBuffer;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -180,6 +181,68 @@ class ReplicationTest extends WithReplicas {
     }
 
     @Test
+    void noWriteOvertakesAnAppendWhicheverClientMadeIt() {
+        FileId appended = appender("a");
+        FileId modified = appender("a");
+        FastDfsClient other = client();
+        server.pauseReplication();
+        files.append(appended, utf8("b"));
+        other.append(appended, utf8("c"));
+        files.append(modified, utf8("b"));
+        other.modify(modified, 2, Content.of(utf8("c")));
+
+        assertEverywhere(appended, "abc");
+        assertEverywhere(modified, "abc");
+        assertThat(server.fileIds()).containsExactlyInAnyOrder(appended.toString(), modified.toString());
+    }
+
+    @Test
+    void noPieceOvertakesAnother() {
+        FileId appended = appender("");
+        server.pauseReplication();
+        byte[] tail = sentInPieces(70);
+        files.append(appended, tail);
+        server.resumeReplication();
+        byte[] whole = sentInPieces(25);
+        FileId uploaded = files.uploadAppender(
+                Content.of(whole).withProgress((sent, total) -> {
+                    // The replicas get the first piece, and then fall behind.
+                    if (server.fileIds().size() > 1) {
+                        server.pauseReplication();
+                    }
+                }),
+                UploadOptions.defaults());
+        server.resumeReplication();
+
+        assertThat(sourceOf(appended).requests(FastDfsCommand.APPEND)).isGreaterThan(3);
+        assertThat(server.storages()).allSatisfy(storage -> {
+            assertThat(storage.content(appended.toString())).contains(tail);
+            assertThat(storage.content(uploaded.toString())).contains(whole);
+        });
+    }
+
+    @Test
+    void aFenceThatFailsLeavesTheFileAsItWas() {
+        FileId id = appender("a");
+        sourceOf(id).failNext(FastDfsCommand.SYNC_UPDATE, 16);
+
+        assertThatThrownBy(() -> files.append(id, utf8("b"))).isInstanceOf(Unavailable.class);
+        files.append(id, utf8("c"));
+        assertEverywhere(id, "ac");
+    }
+
+    @Test
+    void aGroupOfOneStorageNeedsNoFence() {
+        start(1);
+        files = client();
+        FileId id = appender("a");
+        files.append(id, utf8("b"));
+
+        assertEverywhere(id, "ab");
+        assertThat(server.storage().requests(FastDfsCommand.MODIFY)).isZero();
+    }
+
+    @Test
     void truncateWaitsForTheReplicas() {
         FileId id = appender("0123456789");
         server.pauseReplication();
@@ -336,6 +399,16 @@ class ReplicationTest extends WithReplicas {
                 .hasMessageContaining("read-only");
         files.delete(id);
         assertThat(client().exists(id)).isFalse();
+    }
+
+    /** Content with a ping where the storage's buffer ends, in a request whose head has this length. */
+    private static byte[] sentInPieces(int head) {
+        ByteBuffer bytes = ByteBuffer.wrap(Support.random(Support.LARGE));
+        return bytes.position(256 * 1024 - head)
+                .putLong(0)
+                .put((byte) 111)
+                .put((byte) 0)
+                .array();
     }
 
     private void assertEverywhere(FileId id, String content) {

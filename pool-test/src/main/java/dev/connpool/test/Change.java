@@ -15,6 +15,11 @@ sealed interface Change {
     /** The file that the change leaves behind or removes. Metadata is a file too. */
     String name();
 
+    /** What a source compares to tell whether two entries may be replayed at once. */
+    default String logText() {
+        return name();
+    }
+
     /** Replays the change, and tells whether the replica's sync timestamp advances. */
     boolean replay(Transfer transfer) throws IOException;
 
@@ -58,14 +63,26 @@ sealed interface Change {
             if (append ? size != offset : size < offset) {
                 return size >= end || transfer.copyWhole(name);
             }
+            writeAt(offset, transfer);
+            return true;
+        }
+
+        @Override
+        public String logText() {
+            return name + " " + offset + " " + length;
+        }
+
+        void writeAt(long position, Transfer transfer) throws IOException {
+            if (transfer.source.size(name) < offset + length) {
+                return;
+            }
             try (FileChannel from = FileChannel.open(transfer.source.path(name));
                     var to = new RandomAccessFile(transfer.replica.path(name).toFile(), "rw")) {
-                to.seek(offset);
+                to.seek(position);
                 for (long done = 0; done < length; ) {
                     done += from.transferTo(offset + done, length - done, to.getChannel());
                 }
             }
-            return true;
         }
     }
 
@@ -80,6 +97,11 @@ sealed interface Change {
                 file.setLength(newSize);
             }
             return true;
+        }
+
+        @Override
+        public String logText() {
+            return name + " " + oldSize + " " + newSize;
         }
     }
 

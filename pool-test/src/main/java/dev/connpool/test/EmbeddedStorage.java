@@ -232,6 +232,7 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
             case UPLOAD -> writes.upload(false);
             case UPLOAD_APPENDER -> writes.upload(true);
             case UPLOAD_SLAVE -> writes.uploadSlave();
+            case SYNC_UPDATE -> writes.storeCopy();
             case SYNC_RENAME -> writes.renameCopy();
             case APPEND -> writes.append();
             case MODIFY -> writes.modify();

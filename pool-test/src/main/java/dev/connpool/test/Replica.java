@@ -2,16 +2,29 @@ package dev.connpool.test;
 
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
 /** One storage's part in replication: its disk, and the changes on their way to it. The group's monitor guards it. */
 final class Replica {
     /** A change, the storage that made it, and when, in seconds. */
-    record Entry(Change change, EmbeddedStorage source, long time) {}
+    record Entry(Change change, EmbeddedStorage source, long time) {
+        boolean canRunWith(Entry other) {
+            return source.equals(other.source) && !change.logText().equals(other.change.logText());
+        }
+
+        boolean isFollowedByWrite(Entry later) {
+            return later.change instanceof Change.Write && later.change.name().equals(change.name());
+        }
+    }
+
+    /** The stock setting on a storage with two store paths. */
+    private static final int SYNC_THREADS = 4;
 
     final Disk disk;
     final Deque<Entry> backlog = new ArrayDeque<>();
@@ -36,20 +49,39 @@ final class Replica {
         due.removeIf(entry -> heldSources.contains(entry.source));
         backlog.removeIf(entry -> !heldSources.contains(entry.source));
         while (!due.isEmpty()) {
-            Entry entry = due.remove();
-            Entry next = due.peek();
-            if (next != null && overtakes(next, entry)) {
-                replay(due.remove(), folder, now);
-            }
-            replay(entry, folder, now);
+            replayBatch(nextBatch(due), folder, now);
         }
     }
 
-    /** From 6.15 on a source replays two entries at once, even of one file. This is the order that does harm. */
-    private static boolean overtakes(Entry next, Entry entry) {
-        return entry.change instanceof Change.Truncate
-                && next.change instanceof Change.Write
-                && next.change.name().equals(entry.change.name());
+    /** From 6.15 on a source replays several entries at once, even of one file. Only a repeated one ends the batch early. */
+    private static List<Entry> nextBatch(Deque<Entry> due) {
+        List<Entry> batch = new ArrayList<>(List.of(due.remove()));
+        while (batch.size() < SYNC_THREADS && !due.isEmpty() && batch.stream().allMatch(due.element()::canRunWith)) {
+            batch.add(due.remove());
+        }
+        return batch;
+    }
+
+    /** Takes the orders that do harm: a write overtakes a truncation, or an append that has already checked the size. */
+    private void replayBatch(List<Entry> batch, DataFolder folder, long now) throws IOException {
+        while (!batch.isEmpty()) {
+            Entry entry = batch.remove(0);
+            Entry write =
+                    batch.stream().filter(entry::isFollowedByWrite).findFirst().orElse(null);
+            if (write != null && entry.change instanceof Change.Truncate) {
+                batch.remove(write);
+                replay(write, folder, now);
+            } else if (write != null
+                    && entry.change instanceof Change.Write append
+                    && append.append()
+                    && append.offset() == disk.size(append.name())) {
+                batch.remove(write);
+                replay(write, folder, now);
+                append.writeAt(disk.size(append.name()), new Change.Transfer(entry.source.disk(), disk, folder));
+                continue;
+            }
+            replay(entry, folder, now);
+        }
     }
 
     private void replay(Entry entry, DataFolder folder, long now) throws IOException {

@@ -56,6 +56,22 @@ record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
         replyWith(name);
     }
 
+    /** Like {@link #renameCopy}, it is not passed on. */
+    void storeCopy() throws IOException, InterruptedException, Refusal {
+        long nameLength = exchange.int64();
+        long size = exchange.int64();
+        exchange.bytes(Integer.BYTES); // the time for the log
+        StoredName name = storage.readFileId(exchange, nameLength);
+        Refusal.validate(size == exchange.remaining());
+        try (Draft draft = new Draft(group.folder.newDraft())) {
+            draft.receive(exchange);
+            synchronized (group) {
+                Files.move(draft.path(), storage.disk().prepare(name.text), ATOMIC_MOVE);
+            }
+        }
+        exchange.reply(new Body());
+    }
+
     /** It counts as a change that came from another storage, and so is not passed on. */
     void renameCopy() throws IOException, Refusal {
         long newLength = exchange.int64();

@@ -29,8 +29,8 @@ final class FastDfsScenario extends Scenario {
     /** A storage passes its changes on once a second. */
     private static final Duration REPLICATION = Duration.ofMillis(1100);
 
-    /** A read-only mark needs storage ids. With several sync threads, a storage reorders the changes to one file. */
-    private static final Map<String, String> SETTINGS = Map.of("use_storage_id", "true", "sync_max_threads", "1");
+    /** A read-only mark needs storage ids. */
+    private static final Map<String, String> SETTINGS = Map.of("use_storage_id", "true");
 
     private final FastDfsDaemons cluster;
     private final FastDfsClient client;

@@ -73,18 +73,28 @@ public final class StorageCommands extends StorageClient {
      * in one store path.
      */
     public void renameCopy(FileId from, FileId to) throws IOException {
-        byte[] names = (to.path() + from.path()).getBytes(US_ASCII);
+        sync(Commands.SYNC_RENAME_FILE, from, to.path(), from.path());
+    }
+
+    /** Makes an empty file of this name on this storage alone, with the command by which storages pass on a whole file. */
+    public void createCopy(FileId id) throws IOException {
+        sync(Commands.SYNC_UPDATE_FILE, id, id.path(), "");
+    }
+
+    /** A request as from another storage: a name, and after it a second name or the content. */
+    private void sync(byte command, FileId subject, String name, String rest) throws IOException {
+        byte[] tail = (name + rest).getBytes(US_ASCII);
         byte[] head = ByteBuffer.allocate(2 * Long.BYTES + Integer.BYTES + ProtoCommon.FDFS_GROUP_NAME_MAX_LEN)
-                .putLong(to.path().length())
-                .putLong(from.path().length())
-                .putInt((int) from.created().getEpochSecond())
-                .put(groupField(from.group()))
+                .putLong(name.length())
+                .putLong(rest.length())
+                .putInt((int) subject.created().getEpochSecond())
+                .put(groupField(subject.group()))
                 .array();
         connection
-                .request(Commands.SYNC_RENAME_FILE, 0, (long) head.length + names.length)
+                .request(command, 0, (long) head.length + tail.length)
                 .put(head)
-                .put(names)
-                .reply(MAX_REPLY); // an echo of the request
+                .put(tail)
+                .reply(MAX_REPLY); // at most an echo of the request
     }
 
     public void append(FileId id, long size, Sender body) throws IOException {

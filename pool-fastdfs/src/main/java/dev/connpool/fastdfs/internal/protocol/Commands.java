@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 
 /** The codes of the commands that are encoded without the library. */
 public final class Commands {
+    public static final byte SYNC_UPDATE_FILE = 18;
     static final byte APPEND_FILE = 24;
     public static final byte SYNC_RENAME_FILE = 40;
     public static final byte GET_STATUS = 64;

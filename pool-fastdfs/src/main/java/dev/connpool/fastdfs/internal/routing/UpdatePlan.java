@@ -102,9 +102,19 @@ public final class UpdatePlan extends Plan {
         return ownership().identity(Objects.requireNonNull(target));
     }
 
+    /** Keeps the next request from overtaking any client's earlier change on its way to the replicas. */
+    public void fence(FastDfsConnection connection) throws IOException {
+        if (hasReplicas() && ReplicationFence.isNeededOn(Objects.requireNonNull(target))) {
+            ReplicationFence.place(connection, id.group());
+        }
+    }
+
     private <T extends @Nullable Object> T send(FastDfsConnection connection, Exchange<FastDfsConnection, T> exchange)
             throws IOException {
         connection.checkOpen();
+        if (change.needsAppender) {
+            fence(connection);
+        }
         try {
             return exchange.run(connection);
         } catch (ErrorStatusException refusal) {

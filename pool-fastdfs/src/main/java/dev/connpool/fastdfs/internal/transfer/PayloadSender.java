@@ -7,6 +7,7 @@ import dev.connpool.fastdfs.internal.protocol.ContentGuard;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.routing.Cluster;
+import dev.connpool.fastdfs.internal.routing.UpdatePlan;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.LongConsumer;
@@ -33,11 +34,16 @@ final class PayloadSender {
     }
 
     /** Returns the CRC of the content. */
-    public int append(FileId id) throws IOException {
-        return change((offset, size, body) -> connection.storage().append(id, size, body));
+    public int append(FileId id, UpdatePlan plan) throws IOException {
+        return change((offset, size, body) -> {
+            if (offset > 0) {
+                plan.fence(connection);
+            }
+            connection.storage().append(id, size, body);
+        });
     }
 
-    /** Returns the CRC of the content. */
+    /** Returns the CRC of the content. Pieces need no fence: a replica may take modifies in any order. */
     public int modify(FileId id, long start) throws IOException {
         return change((offset, size, body) -> connection.storage().modify(id, start + offset, size, body));
     }

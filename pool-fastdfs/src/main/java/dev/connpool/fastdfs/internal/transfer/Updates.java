@@ -99,7 +99,7 @@ public final class Updates {
     public void append(OperationContext call, FileId id, ContentSource content) {
         try (Payload payload = content.openRepeatable(call, cluster.spool)) {
             apply(call, id, Change.APPEND, (plan, connection) -> {
-                int crc = new PayloadSender(cluster, call, connection, payload).append(id);
+                int crc = new PayloadSender(cluster, call, connection, payload).append(id, plan);
                 ownChanges.update(id, Part.CONTENT, plan.storage(), old -> Bytes.appended(old, payload.size(), crc));
             });
         }

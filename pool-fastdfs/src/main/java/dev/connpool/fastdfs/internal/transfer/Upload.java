@@ -207,7 +207,8 @@ public final class Upload {
             if (offset == 0) {
                 begun(connection, connection.storage().upload(true, storePath, extension, size, body));
             } else {
-                connection.storage().append(latest().id(), size, body);
+                // Unlike appends, modifies may reach a replica in any order.
+                connection.storage().modify(latest().id(), offset, size, body);
             }
         });
         return latest().id();

@@ -1,0 +1,56 @@
+package dev.connpool.fastdfs.internal.routing;
+
+import dev.connpool.fastdfs.FileId;
+import dev.connpool.fastdfs.StorageInfo;
+import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
+import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
+import java.io.IOException;
+import java.util.regex.Pattern;
+
+/**
+ * Makes a storage finish passing on its earlier changes before it begins with a later one.
+ *
+ * <p>From 6.15 on it replays its log in batches, whose entries run at once. If a write overtakes an append, the replica is
+ * sent the whole file and may then add the append a second time. But two entries with the same text never share a batch,
+ * and the same write to a file that nobody reads, made twice, logs such a pair. The file's name is fixed, so that no
+ * failure can leave more than one, and ends as that of metadata, so that it is no user's.
+ */
+final class ReplicationFence {
+    /** Of the fields in the name, only the appender flag is set. */
+    private static final String PATH = "M00/00/00/AAAAAAAAAAAEAAAAAAAAAAAAAAA_fence-m";
+
+    private static final Pattern REPLAYS_IN_ORDER = Pattern.compile("[1-5]\\..*|6\\.(?:0\\d|1[0-4])(?:\\..*)?");
+    private static final byte[] CONTENT = {0};
+
+    private ReplicationFence() {}
+
+    static boolean isNeededOn(StorageInfo storage) {
+        return !REPLAYS_IN_ORDER.matcher(storage.version()).matches();
+    }
+
+    static void place(FastDfsConnection connection, String group) throws IOException {
+        FileId file = FileId.parse(group + "/" + PATH);
+        if (!writeTwice(connection, file)) {
+            connection.storage().createCopy(file);
+            if (!writeTwice(connection, file)) {
+                // The status itself would say that the caller's file is missing.
+                throw new IOException("the storage does not keep " + file + ", which orders its changes");
+            }
+        }
+    }
+
+    /** False if the storage lacks the file. */
+    private static boolean writeTwice(FastDfsConnection connection, FileId file) throws IOException {
+        try {
+            for (int i = 0; i < 2; i++) {
+                connection.storage().modify(file, 0, CONTENT.length, () -> connection.put(CONTENT));
+            }
+            return true;
+        } catch (ErrorStatusException refusal) {
+            if (refusal.status != ErrorStatusException.NOT_FOUND) {
+                throw refusal;
+            }
+            return false;
+        }
+    }
+}
