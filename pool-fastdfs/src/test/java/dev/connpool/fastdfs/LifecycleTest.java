@@ -14,6 +14,7 @@ import dev.connpool.core.PoolUnavailableException;
 import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
 import dev.connpool.fastdfs.internal.protocol.Reports;
+import dev.connpool.test.FaultProxy;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Duration;
@@ -295,6 +296,25 @@ class LifecycleTest extends WithEmbedded {
         String storage = server.storage().address();
         assertThat(events)
                 .containsExactly("fastdfs upload " + storage, "fastdfs delete " + storage, "fastdfs download NotFound");
+    }
+
+    @Test
+    void anUploadThatMayHaveLeftACopyLogsOneWarning() {
+        FaultProxy proxy = closing(start(1).storage().behindProxy());
+        // No liveness check may take the fault that is meant for the upload.
+        PoolSettings unchecked =
+                PoolSettings.builder().validateAfter(Duration.ofHours(1)).build();
+        FastDfsClient files = closing(builder().pool(unchecked).build());
+        List<String> warnings = warnings();
+        files.upload(new byte[1], "bin");
+        proxy.after(FaultProxy.Direction.TO_CLIENT, 0, FaultProxy.Fault.RESET);
+
+        files.upload(new byte[1], "bin");
+
+        assertThat(server.fileIds()).hasSize(3);
+        assertThat(warnings)
+                .filteredOn(text -> text.contains("whose id nobody has"))
+                .hasSize(1);
     }
 
     private int openConnections() {

@@ -54,6 +54,7 @@ public final class Upload {
     private @Nullable Payload payload;
     private Checksum checksum = Checksum.NONE;
     private boolean mayBeStored;
+    private @Nullable ServerAddress lostReplyOf;
 
     Upload(Cluster cluster, OperationContext call, ContentSource content, UploadOptions options, Charset charset) {
         this.cluster = cluster;
@@ -73,6 +74,14 @@ public final class Upload {
             return undoing(() -> {
                 FileId id =
                         plan.run(connection -> store(connection, plan.current().storePath(), bytes, appender));
+                if (lostReplyOf != null) {
+                    LOG.log(
+                            Level.WARNING,
+                            "An upload was stored as {0} on a later try. {1} did not answer an earlier one, and may "
+                                    + "have kept a copy whose id nobody has",
+                            id,
+                            lostReplyOf);
+                }
                 return appender || id.kind() != FileId.Kind.APPENDER ? id : makeOrdinary(id, bytes.size());
             });
         }
@@ -134,7 +143,10 @@ public final class Upload {
             }
             return finish(connection, id);
         } catch (IOException e) {
-            mayBeStored |= unfinished.isEmpty() && connection.isUnanswered(false);
+            if (unfinished.isEmpty() && connection.isUnanswered(false)) {
+                mayBeStored = true;
+                lostReplyOf = connection.address();
+            }
             throw e;
         }
     }
