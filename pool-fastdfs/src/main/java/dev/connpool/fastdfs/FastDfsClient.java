@@ -145,7 +145,8 @@ public interface FastDfsClient extends PoolOwner {
 
     /**
      * Cuts an appender file to a size. A larger size extends it with zeros, except on 5.11, which refuses it. It waits
-     * for every replica to have the earlier changes, and is {@code Unavailable} while one is down or stays behind.
+     * for every replica to have the earlier changes, and is {@code Unavailable} while one is down or stays behind. It
+     * is {@code OutcomeUnknown} if one does not follow the truncation itself.
      */
     void truncate(FileId id, long size);
 

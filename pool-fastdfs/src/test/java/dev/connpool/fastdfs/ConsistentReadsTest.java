@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
 import dev.connpool.test.EmbeddedStorage;
+import dev.connpool.test.FastDfsCommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.attribute.FileTime;
@@ -165,6 +166,49 @@ class ConsistentReadsTest extends WithReplicas {
         assertThatThrownBy(() -> reader.metadata(cleared)).isInstanceOf(Unavailable.class);
         server.resumeReplication();
         assertThat(reader.metadata(cleared)).isEmpty();
+    }
+
+    @Test
+    void noCopyIsTheNewestWhileAStorageThatMayHaveANewerOneIsDown() {
+        FileId log = appender("old");
+        files.setMetadata(log, Map.of("k", "old"));
+        EmbeddedStorage ahead = server.storages().get(2);
+        clock.advance(Duration.ofMinutes(1));
+        replicaOf(log).pauseReplication();
+        files.append(log, utf8("new"));
+        files.setMetadata(log, Map.of("k", "new"));
+        sourceOf(log).remove();
+        ahead.stop();
+        FastDfsClient reader = client();
+
+        for (ThrowingCallable read :
+                List.<ThrowingCallable>of(() -> reader.download(log), () -> reader.metadata(log))) {
+            assertThatThrownBy(read).isInstanceOf(Unavailable.class).hasMessageContaining(ahead.address());
+        }
+        ahead.start();
+        assertThat(client().download(log)).asString().isEqualTo("oldnew");
+    }
+
+    @Test
+    void aModifyThatChangesNeitherTimeNorSizeIsNotHidden() {
+        FileId id = appender("abc");
+        server.pauseReplication();
+        files.modify(id, 1, Content.of(utf8("B")));
+        sourceOf(id).changeAddress();
+        FastDfsClient reader = client();
+
+        assertThatThrownBy(() -> reader.download(id))
+                .isInstanceOf(Unavailable.class)
+                .hasMessageContaining("differ");
+        server.resumeReplication();
+        assertThat(reader.download(id)).asString().isEqualTo("aBc");
+
+        EmbeddedStorage other = server.storages().get(2);
+        long asked = other.requests(FastDfsCommand.FILE_INFO);
+        reader.download(id);
+        assertThat(other.requests(FastDfsCommand.FILE_INFO) - asked)
+                .as("equal copies are asked for their time and size, and not again for their CRC")
+                .isEqualTo(1);
     }
 
     /** A replica that was sent the whole file dates it by an earlier change than one that was sent each. */

@@ -7,12 +7,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.connpool.fastdfs.FastDfsException.NotFound;
+import dev.connpool.fastdfs.FastDfsException.OutcomeUnknown;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
 import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.test.EmbeddedFastDfs;
 import dev.connpool.test.EmbeddedStorage;
 import dev.connpool.test.FastDfsCommand;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -260,7 +262,9 @@ class ReplicationTest extends WithReplicas {
     void noWriteFollowsATruncationThatIsStillOnItsWay() {
         FileId id = appender("0123456789");
         server.pauseReplication();
-        files.truncate(id, 2);
+        assertThatThrownBy(() -> files.truncate(id, 2))
+                .isInstanceOf(OutcomeUnknown.class)
+                .hasMessageContaining("not every replica has followed");
         assertThatThrownBy(() -> files.append(id, utf8("x")))
                 .isInstanceOf(Unavailable.class)
                 .hasMessageContaining("overtake");
@@ -268,6 +272,24 @@ class ReplicationTest extends WithReplicas {
         server.resumeReplication();
         files.append(id, utf8("x"));
         assertEverywhere(id, "01x");
+    }
+
+    @Test
+    void aTruncationThatRacesWithAnotherClientsWriteIsReported() throws Exception {
+        FileId id = appender("0123456789");
+        EmbeddedStorage source = sourceOf(id);
+        Duration patience = Duration.ofSeconds(30);
+        FastDfsClient truncator = closing(
+                builder().connectTimeout(patience).networkTimeout(patience).build());
+        EmbeddedStorage lastAsked = server.storages().get(2);
+        lastAsked.freeze();
+        CompletableFuture<Void> truncate = CompletableFuture.runAsync(() -> truncator.truncate(id, 6));
+        await().pollInterval(Duration.ofMillis(1)).until(() -> replicaOf(id).requests(FastDfsCommand.FILE_INFO) > 0);
+        // The source has been compared by now. It never passes on a write that ends past the cut.
+        Files.writeString(source.fileOf(id.toString()), "0123XXXX89");
+        lastAsked.thaw();
+
+        assertThatThrownBy(truncate::join).hasCauseInstanceOf(OutcomeUnknown.class);
     }
 
     @Test

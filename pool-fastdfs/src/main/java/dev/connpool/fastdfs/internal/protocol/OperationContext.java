@@ -69,7 +69,7 @@ public final class OperationContext {
         return new FastDfsException.Unavailable(message(reason), cause);
     }
 
-    public FastDfsException outcomeUnknown(String reason, Throwable cause) {
+    public FastDfsException outcomeUnknown(String reason, @Nullable Throwable cause) {
         return new FastDfsException.OutcomeUnknown(message("the outcome is unknown: " + reason), cause);
     }
 

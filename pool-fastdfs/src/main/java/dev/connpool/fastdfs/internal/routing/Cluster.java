@@ -33,6 +33,7 @@ public final class Cluster {
     public final FileLocks locks;
     public final Owners owners = new Owners(this);
     final ReplicationProgress progress = new ReplicationProgress();
+    final NewestCopy.Matches matches = new NewestCopy.Matches();
 
     private final Map<String, Listing> lastListed = new ConcurrentHashMap<>();
 

@@ -14,18 +14,14 @@ import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.Metadata;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
-import dev.connpool.fastdfs.internal.routing.OwnChanges.Part;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collection;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -58,17 +54,6 @@ public final class Copies {
     public record Fingerprint(long size, int crc, Instant modified) {
         boolean hasSameBytes(Fingerprint other) {
             return size == other.size && crc == other.crc;
-        }
-    }
-
-    /** When a copy last changed, and its size or the digest of its metadata. Cleared metadata has no time. */
-    private record Version(Instant modified, long value) {
-        boolean hasSameValue(Version other) {
-            return value == other.value;
-        }
-
-        boolean isOrderedWith(Version other) {
-            return hasSameValue(other) || !(modified.equals(other.modified) || modified.equals(Instant.MIN));
         }
     }
 
@@ -124,11 +109,15 @@ public final class Copies {
 
     /** Waits until every member has the same bytes, or none has the file. */
     public void awaitSameContent(String why) {
-        require(why, () -> {
-            Collection<Optional<Fingerprint>> all = askAll(this::fingerprint).values();
-            Optional<Fingerprint> first = all.iterator().next();
-            return all.stream().allMatch(copy -> isSame(copy, first));
-        });
+        ownership.requireComplete(call);
+        require(why, () -> haveSameContent(ownership.members()));
+    }
+
+    boolean haveSameContent(List<StorageInfo> storages) {
+        List<Optional<Fingerprint>> all = storages.stream()
+                .map(storage -> ask(storage, this::fingerprint))
+                .toList();
+        return all.stream().allMatch(copy -> isSame(copy, all.get(0)));
     }
 
     /** Waits until no member has a change to the content that the owner lacks. */
@@ -138,29 +127,6 @@ public final class Copies {
             Optional<Fingerprint> owners = Objects.requireNonNull(all.get(ownership.owner()));
             return all.values().stream().allMatch(copy -> isSame(copy, owners) || isOlder(copy, owners));
         });
-    }
-
-    /**
-     * The responsive members whose copy is older than another's. A replica dates a copy by the last change that it
-     * received, in seconds. Metadata that this does not order is waited for.
-     */
-    Set<StorageInfo> outdated(Part part) {
-        Map<StorageInfo, Version> versions = new HashMap<>();
-        require(UpdatePlan.SOURCE_IS_GONE, () -> {
-            versions.clear();
-            for (StorageInfo storage : ownership.members()) {
-                askIfResponsive(storage, connection -> version(connection, part))
-                        .ifPresent(version -> versions.put(storage, version));
-            }
-            return part == Part.CONTENT
-                    || versions.values().stream()
-                            .allMatch(one -> versions.values().stream().allMatch(one::isOrderedWith));
-        });
-        versions.values().stream()
-                .max(Comparator.comparing(Version::modified).thenComparingLong(Version::value))
-                .ifPresent(newest ->
-                        versions.values().removeIf(part == Part.CONTENT ? newest::equals : newest::hasSameValue));
-        return versions.keySet();
     }
 
     void awaitSameMetadata(String why) {
@@ -181,9 +147,19 @@ public final class Copies {
      * change stands either way.
      */
     public boolean awaitSpread(Evidence evidence) {
+        return awaitQuietly(() -> askAll(connection -> evidence.isOn(connection, id)).values().stream()
+                .allMatch(shows -> shows.orElse(false)));
+    }
+
+    /** Waits until every member has the same bytes after a change of size, and tells whether they do. It never throws. */
+    public boolean awaitResize() {
+        return awaitQuietly(() ->
+                agree(connection -> connection.storage().info(id).size()) && haveSameContent(ownership.members()));
+    }
+
+    private boolean awaitQuietly(BooleanSupplier state) {
         try {
-            return await(() -> askAll(connection -> evidence.isOn(connection, id)).values().stream()
-                    .allMatch(shows -> shows.orElse(false)));
+            return await(state);
         } catch (FastDfsException | PoolException e) {
             return false;
         }
@@ -195,8 +171,21 @@ public final class Copies {
 
     /** False also for a storage that is down or slow. */
     public boolean isSeenOn(StorageInfo storage) {
-        return askIfResponsive(storage, connection -> connection.storage().info(id))
-                .isPresent();
+        boolean isUp = storage.status() == StorageInfo.Status.ACTIVE
+                && cluster.connections.isHealthy(
+                        cluster.route(ownership, storage).address());
+        try {
+            return isUp
+                    && tryAsk(
+                                    storage,
+                                    connection -> connection
+                                            .useShortTimeout()
+                                            .storage()
+                                            .info(id))
+                            .isPresent();
+        } catch (IOException unknown) {
+            return false;
+        }
     }
 
     /** Waits for replication to bring a state about, or makes the call {@code Unavailable}. */
@@ -223,26 +212,6 @@ public final class Copies {
             call.checkInterrupt(null);
         }
         return true;
-    }
-
-    private <T> Optional<T> askIfResponsive(StorageInfo storage, Exchange<FastDfsConnection, T> question) {
-        boolean isUp = storage.status() == StorageInfo.Status.ACTIVE
-                && cluster.connections.isHealthy(
-                        cluster.route(ownership, storage).address());
-        try {
-            return isUp ? tryAsk(storage, connection -> question.run(connection.useShortTimeout())) : Optional.empty();
-        } catch (IOException unknown) {
-            return Optional.empty();
-        }
-    }
-
-    private Version version(FastDfsConnection connection, Part part) throws IOException {
-        if (part == Part.CONTENT) {
-            FileInfo info = connection.storage().info(id);
-            return new Version(info.modified(), info.size());
-        }
-        int digest = digest(connection.storage().metadata(id));
-        return new Version(new Evidence.MetadataDigest(digest).lastChanged(connection, id), digest);
     }
 
     private <T> boolean agree(Exchange<FastDfsConnection, T> question) {

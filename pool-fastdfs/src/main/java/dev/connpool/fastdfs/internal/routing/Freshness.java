@@ -41,7 +41,7 @@ final class Freshness {
         StorageInfo owner = ownership.owner();
         this.outdated = mutable == null || owner == null || ownership.isOriginal() || tookOwnChange(owner)
                 ? Set.of()
-                : new Copies(cluster, call, ownership, id).outdated(mutable);
+                : new NewestCopy(cluster, call, ownership, id, mutable).outdated();
     }
 
     /**

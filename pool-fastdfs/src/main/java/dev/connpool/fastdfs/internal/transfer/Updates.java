@@ -131,10 +131,14 @@ public final class Updates {
                 connection.storage().truncate(id, size);
                 ownChanges.record(id, Part.CONTENT, plan.storage(), truncation);
             });
-            // From 6.15 on, a source passes on several changes at once. A write that overtakes a truncation is skipped.
-            if (!done.hasReplicas() || done.copies().awaitSpread(truncation)) {
-                ownChanges.record(id, Part.CONTENT, done.storage(), Bytes.ofSize(size));
+            // A replica never gets a write that another client made just before, if it ends past the new size.
+            if (done.hasReplicas() && !done.copies().awaitResize()) {
+                throw call.outcomeUnknown(
+                        "it was applied, but not every replica has followed. They may be behind, or another client "
+                                + "wrote to the file at the same moment: see checkReplicas",
+                        null);
             }
+            ownChanges.record(id, Part.CONTENT, done.storage(), Bytes.ofSize(size));
             return true;
         });
     }
