@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import dev.connpool.client.TestClock;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolUnavailableException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -38,6 +40,27 @@ class ConnectionContractTest extends ContractServer {
         assertThatThrownBy(builder.password("wrong")::build).hasStackTraceContaining("refused the password");
         try (SsdbClient fromAFile = builder.password(password + "\n").build()) {
             assertThat(fromAFile.get(key("a"))).isEmpty();
+        }
+    }
+
+    @Test
+    void aRefusedPasswordIsNotTriedAgainForLaterCalls() {
+        assumeFalse(password.isEmpty(), "the server has no password");
+        for (String wrong : List.of("wrong", "")) {
+            TestClock clock = new TestClock();
+            try (SsdbClient refused = SsdbClient.builder()
+                    .address(address)
+                    .password(wrong)
+                    .pool(PoolSettings.builder().initSize(1).build())
+                    .scheduler(clock)
+                    .build()) {
+                Throwable first = refused.pools().get(0).stats().lastFailure().orElseThrow();
+                for (int i = 0; i < 5; i++) {
+                    clock.advance(Duration.ofSeconds(2));
+                    assertThatThrownBy(() -> refused.get(key("a"))).isInstanceOf(PoolUnavailableException.class);
+                }
+                assertThat(refused.pools().get(0).stats().lastFailure()).containsSame(first);
+            }
         }
     }
 

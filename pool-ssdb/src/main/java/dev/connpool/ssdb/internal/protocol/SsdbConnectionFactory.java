@@ -20,6 +20,15 @@ public final class SsdbConnectionFactory implements ConnectionFactory<SsdbConnec
     private final boolean replaceable;
     private final long maxReply;
 
+    /** The server refused the greeting, which it does only for a wrong or missing password. */
+    private static final class PasswordException extends IOException {
+        private static final long serialVersionUID = 1L;
+
+        PasswordException(String message) {
+            super(message);
+        }
+    }
+
     /** A server that is {@code replaceable} by another gets only {@code connect-timeout} to show that it is alive. */
     public SsdbConnectionFactory(
             ServerAddress address, String password, Watchdog watchdog, boolean replaceable, long maxReply) {
@@ -59,7 +68,12 @@ public final class SsdbConnectionFactory implements ConnectionFactory<SsdbConnec
                 socket.close();
             }
         }
-        throw new IOException(refusal);
+        throw new PasswordException(refusal);
+    }
+
+    @Override
+    public boolean isPermanent(Throwable failure) {
+        return failure instanceof PasswordException;
     }
 
     @Override
