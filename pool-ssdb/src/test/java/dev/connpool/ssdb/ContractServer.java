@@ -4,17 +4,22 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.connpool.test.EmbeddedSsdb;
+import dev.connpool.test.SsdbDaemon;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Objects;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /**
- * The base of the contract suite, which runs on the embedded server, and on a real one when SSDB_ADDRESS (and
- * SSDB_PASSWORD, if it has one) is set. Each test writes under a prefix of its own and removes what it wrote.
+ * The base of the contract suite, which runs on the embedded server and on a real one: that at SSDB_ADDRESS (with
+ * SSDB_PASSWORD, if it has one), or else an {@code ssdb-server} from PATH. Each test writes under a prefix of its own and
+ * removes what it wrote.
  */
 @ParameterizedClass
 @EnumSource(ContractServer.Kind.class)
@@ -32,23 +37,37 @@ abstract class ContractServer {
     String password;
     SsdbClient ssdb;
     private EmbeddedSsdb embedded;
+    private SsdbDaemon daemon;
 
     @BeforeEach
-    void connect() {
-        if (kind == Kind.REAL) {
-            address = System.getenv("SSDB_ADDRESS");
-            password = Objects.requireNonNullElse(System.getenv("SSDB_PASSWORD"), "");
-            assumeTrue(address != null, "SSDB_ADDRESS names no real server");
-        } else {
-            password = "a-password-of-at-least-32-characters";
+    void connect(@TempDir Path folder) throws IOException {
+        address = System.getenv("SSDB_ADDRESS");
+        password = "a-password-of-at-least-32-characters";
+        if (kind == Kind.EMBEDDED) {
             embedded = EmbeddedSsdb.open(password);
             address = embedded.address();
+        } else if (address != null) {
+            password = Objects.requireNonNullElse(System.getenv("SSDB_PASSWORD"), "");
+        } else {
+            assumeTrue(SsdbDaemon.isInstalled(), "ssdb-server is not on PATH");
+            daemon = new SsdbDaemon(folder);
+            daemon.requirePassword(password);
+            daemon.start();
+            address = daemon.address();
         }
         ssdb = SsdbClient.builder().address(address).password(password).build();
     }
 
     @AfterEach
+    @SuppressWarnings("try") // The servers are only there to be closed.
     void cleanUp() {
+        try (EmbeddedSsdb ownEmbedded = embedded;
+                SsdbDaemon ownDaemon = daemon) {
+            removeWhatWasWritten();
+        }
+    }
+
+    private void removeWhatWasWritten() {
         if (ssdb != null) {
             SsdbCommands<byte[], byte[]> binary = ssdb.binary();
             byte[] first = bytes(prefix);
@@ -58,9 +77,6 @@ abstract class ContractServer {
             binary.qlist(first, last).forEach(binary::qclear);
             binary.multiDel(binary.keys(first, last).stream().toList());
             ssdb.close();
-        }
-        if (embedded != null) {
-            embedded.close();
         }
     }
 

@@ -15,6 +15,7 @@ public final class SsdbDaemon implements AutoCloseable {
     private final Path folder;
     private final int port;
     private final StringBuilder sources = new StringBuilder();
+    private String auth = "";
     private volatile @Nullable Process process;
 
     /** Prepares a server with its settings, log and data in this folder. It does not run until {@link #start()}. */
@@ -36,6 +37,11 @@ public final class SsdbDaemon implements AutoCloseable {
         sources.append("\tslaveof:\n\t\ttype: %s\n\t\thost: %s\n\t\tport: %d\n".formatted(type, HOST, source.port));
     }
 
+    /** From its next start it asks for this password, which must have at least 32 characters. */
+    public void requirePassword(String password) {
+        auth = "\n\tauth: " + password;
+    }
+
     /** {@code host:port}. */
     public String address() {
         return HOST + ":" + port;
@@ -44,7 +50,7 @@ public final class SsdbDaemon implements AutoCloseable {
     /** Kills it if it runs, starts it, and waits until it listens. */
     public void start() {
         close();
-        String settings = "work_dir = .\npidfile = ./pid\nserver:\n\tip: " + HOST + "\n\tport: " + port
+        String settings = "work_dir = .\npidfile = ./pid\nserver:\n\tip: " + HOST + "\n\tport: " + port + auth
                 + "\nreplication:\n\tbinlog: yes\n\tsync_speed: -1\n" + sources
                 + "logger:\n\tlevel: error\n\toutput: log\nleveldb:\n\tcache_size: 8\n\twrite_buffer_size: 4\n";
         try {
