@@ -4,13 +4,17 @@ import static java.lang.Long.MAX_VALUE;
 import static java.lang.Long.MIN_VALUE;
 import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SortedSetContractTest extends ContractServer {
     private static final Scored<String> A = new Scored<>("a", -5);
@@ -57,6 +61,46 @@ class SortedSetContractTest extends ContractServer {
         assertThat(ssdb.zsum(set, MIN_VALUE, MAX_VALUE)).isEqualTo(26);
         assertThat(ssdb.zavg(set, MIN_VALUE, MAX_VALUE)).hasValue(6.5);
         assertThat(ssdb.zavg(set, 0, 1)).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1_800_000_000_000_000_000L, -1_800_000_000_000_000_000L})
+    void aSumBeyond64BitsIsAnErrorAndItsMeanIsRight(long nanos) {
+        for (int i = 0; i < 6; i++) {
+            ssdb.zset(set, "m" + i, nanos + 1024L * i);
+        }
+        assertThat(ssdb.zavg(set, MIN_VALUE, MAX_VALUE)).hasValue((double) (nanos + 2560));
+        assertThat(ssdb.zsum(set, nanos, nanos + 4096)).isEqualTo(5 * nanos + 10_240);
+        assertThat(ssdb.zavg(set, nanos + 1, nanos + 2)).isEmpty();
+        assertThat(ssdb.zsum(set, nanos + 1, nanos)).isZero();
+        assertThatThrownBy(() -> ssdb.zsum(set, MIN_VALUE, MAX_VALUE))
+                .isInstanceOf(SsdbException.class)
+                .hasMessageContaining("does not fit in 64 bits");
+    }
+
+    @Test
+    void addsUpLargeScoresAcrossPages() {
+        long score = 1L << 60;
+        add(IntStream.range(0, 1100).mapToObj(i -> new Scored<>("m" + i, score)).toList());
+        ssdb.binary().zset(bytes(set), bytes("\u00ffid"), score + 1101);
+        ssdb.zset(set, "beyond", score + 1102);
+        assertThat(ssdb.request("zavg", set, "", score + 1101).text()).hasValue((score + 1) + ".000000");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aPipelinesSumsDoNotWrap(boolean storedEarlier) {
+        SsdbPipeline<String, String> pipeline =
+                ssdb.pipeline().zset(set, "a", 1L << 62).request("zincr", set, "b", 1L << 62);
+        if (storedEarlier) {
+            pipeline.execute();
+        }
+        List<SsdbReply> replies = pipeline.request("zsum", set, "", "")
+                .request("zavg", set, "", "")
+                .request("zclear", set)
+                .executeAllowingRefusals();
+        assertThat(replies.get(replies.size() - 3).isRefused()).isTrue();
+        assertThat(replies.get(replies.size() - 2).text()).hasValue((1L << 62) + ".000000");
     }
 
     @Test

@@ -63,6 +63,23 @@ class TrafficTest {
     }
 
     @Test
+    void aSumThatCannotWrapReadsNoScores() {
+        ssdb.zset("z", "a", 1_800_000_000_000L);
+        assertThat(ssdb.zsum("z", Long.MIN_VALUE, Long.MAX_VALUE)).isEqualTo(1_800_000_000_000L);
+        assertThat(ssdb.pipeline()
+                        .zset("z", "b", 1)
+                        .request("zsum", "z", "", "")
+                        .execute()
+                        .get(1)
+                        .number())
+                .isEqualTo(1_800_000_000_001L);
+        assertThat(server.received("zscan")).isZero();
+        assertThat(server.received("zsize"))
+                .as("twice around the call, and once before the pipeline")
+                .isEqualTo(3);
+    }
+
+    @Test
     void aKeyOutsideTheServersRangeIsNoMiss() {
         ssdb.request("set_kv_range", "", "m");
         assertThatThrownBy(() -> ssdb.multiGet(List.of("a", "z"))).hasMessageContaining("out_of_range");

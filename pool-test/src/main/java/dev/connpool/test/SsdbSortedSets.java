@@ -97,6 +97,7 @@ final class SsdbSortedSets {
     }
 
     private List<String> mean(SsdbArguments a) {
+        // As on the real server, the sum wraps at 64 bits.
         OptionalDouble mean = byScore(a).mapToLong(Map.Entry::getValue).average();
         return ok(mean.isEmpty() ? "nan" : String.format(Locale.ROOT, "%f", mean.getAsDouble()));
     }

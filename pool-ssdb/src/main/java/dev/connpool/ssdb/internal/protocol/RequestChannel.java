@@ -22,7 +22,7 @@ public interface RequestChannel {
 
     /** Runs the commands in order, with the replies that single calls would get. */
     default List<List<byte[]>> ask(List<Request> requests) throws IOException {
-        if (!ScoreRange.maySkipMembers(this, requests)) {
+        if (!ScoreRange.mayNeedMore(this, requests)) {
             return MultiKeyRead.ask(this, requests);
         }
         // A range's further requests must run before the commands that follow it.

@@ -15,18 +15,27 @@ import java.util.Set;
  *
  * <p>The server ends a range at the member 0xff of the highest score. So it skips the longer members of that score
  * that start with 0xff, as one in 256 binary ids does. A scan that is sent along with the command finds them.
+ *
+ * <p>Its sums also wrap at 64 bits. Where {@link SumBound} cannot rule that out, the client adds the scores up itself.
  */
 final class ScoreRange {
     private static final Set<String> COMMANDS = Set.of("zcount", "zsum", "zavg", "zremrangebyscore");
+    private static final Set<String> SUMS = Set.of("zsum", "zavg");
     private static final Set<String> ADDING = Set.of("zset", "zincr", "zdecr", "multi_zset");
     private static final byte[] LAST_COVERED = {(byte) 0xff};
+    private static final byte[] OPEN = {};
     private static final int PAGE = 1024;
     private static final int MEAN_DECIMALS = 6;
 
     private final RequestChannel channel;
     private final Request request;
     private final byte[] name;
+    private final long min;
     private final long max;
+    private final boolean sums;
+
+    /** What shows whether the server's answer is right: those for a sum, and then the scan if the range has an end. */
+    private final List<Request> questions = new ArrayList<>();
 
     /** The server refused one of the requests. */
     private static final class Refused extends Exception {
@@ -42,17 +51,26 @@ final class ScoreRange {
         this.channel = channel;
         this.request = request;
         this.name = request.blocks().get(1);
-        this.max = parse(request.blocks().get(3));
+        this.min = bound(request.blocks().get(2), Long.MIN_VALUE);
+        this.max = bound(request.blocks().get(3), Long.MAX_VALUE);
+        this.sums = SUMS.contains(request.command());
+        if (sums) {
+            questions.addAll(SumBound.questions(name));
+        }
+        if (max != Long.MAX_VALUE) {
+            questions.add(scanAfter(LAST_COVERED, block(max), 1));
+        }
     }
 
-    /** Whether it is one of these commands, with a range that has a highest score. */
+    /** Whether it is a sum, or another of these commands with a range that has a highest score. */
     static boolean appliesTo(Request request) {
         List<byte[]> blocks = request.blocks();
         if (!COMMANDS.contains(request.command()) || blocks.size() < 4) {
             return false;
         }
         long max = bound(blocks.get(3), Long.MAX_VALUE);
-        return max != Long.MAX_VALUE && bound(blocks.get(2), Long.MIN_VALUE) <= max;
+        return (max != Long.MAX_VALUE || SUMS.contains(request.command()))
+                && bound(blocks.get(2), Long.MIN_VALUE) <= max;
     }
 
     static List<byte[]> ask(RequestChannel channel, Request request) throws IOException {
@@ -63,8 +81,8 @@ final class ScoreRange {
         }
     }
 
-    /** Whether a range in a batch may meet such a member: one that is stored, or one that the batch itself writes. */
-    static boolean maySkipMembers(RequestChannel channel, List<Request> batch) throws IOException {
+    /** Whether a range in a batch may need further requests, for what is stored or for what the batch itself writes. */
+    static boolean mayNeedMore(RequestChannel channel, List<Request> batch) throws IOException {
         List<ScoreRange> ranges = batch.stream()
                 .filter(ScoreRange::appliesTo)
                 .map(request -> new ScoreRange(channel, request))
@@ -72,16 +90,23 @@ final class ScoreRange {
         if (ranges.isEmpty()) {
             return false;
         }
-        if (batch.stream().anyMatch(ScoreRange::addsSkippableMember)) {
+        List<Request> adding = batch.stream()
+                .filter(request ->
+                        ADDING.contains(request.command()) && request.blocks().size() > 2)
+                .toList();
+        if (adding.stream().anyMatch(ScoreRange::addsSkippableMember)) {
             return true;
         }
-        List<List<byte[]>> scans = channel.exchange(
-                ranges.stream().map(range -> range.scanAfter(LAST_COVERED, 1)).toList());
+        List<List<byte[]>> answers = channel.exchange(
+                ranges.stream().flatMap(range -> range.questions.stream()).toList());
         try {
-            for (int i = 0; i < ranges.size(); i++) {
-                if (!ranges.get(i).membersAtMax(scans.get(i)).isEmpty()) {
+            int next = 0;
+            for (ScoreRange range : ranges) {
+                List<List<byte[]>> own = answers.subList(next, next + range.questions.size());
+                if (!range.firstSkipped(own).isEmpty() || range.mayWrap(own, adding)) {
                     return true;
                 }
+                next += own.size();
             }
             return false;
         } catch (Refused e) {
@@ -90,37 +115,82 @@ final class ScoreRange {
     }
 
     private static boolean addsSkippableMember(Request request) {
-        return ADDING.contains(request.command())
-                && request.blocks().stream().skip(2).anyMatch(block -> block.length > 1 && block[0] == LAST_COVERED[0]);
+        return request.blocks().stream().skip(2).anyMatch(block -> block.length > 1 && block[0] == LAST_COVERED[0]);
     }
 
     private List<byte[]> run() throws IOException, Refused {
-        List<List<byte[]>> replies = channel.exchange(List.of(request, scanAfter(LAST_COVERED, 1)));
-        List<byte[]> reply = accepted(replies.get(0));
+        // Another client may add or remove large scores meanwhile, so a sum is judged both before and after.
+        List<Request> requests = new ArrayList<>(sums ? questions : List.of());
+        int own = requests.size();
+        requests.add(request);
+        requests.addAll(questions);
+        List<List<byte[]>> replies = channel.exchange(requests);
+        List<byte[]> reply = accepted(replies.get(own));
+        List<List<byte[]>> after = replies.subList(own + 1, replies.size());
+        if (mayWrap(replies.subList(0, own), List.of()) || mayWrap(after, List.of())) {
+            return addUp();
+        }
         List<byte[]> skipped = new ArrayList<>();
-        List<byte[]> page = membersAtMax(replies.get(1));
+        List<byte[]> page = firstSkipped(after);
         while (!page.isEmpty()) {
             skipped.addAll(page);
-            page = membersAtMax(channel.ask(scanAfter(page.get(page.size() - 1), PAGE)));
+            page = membersAtMax(channel.ask(scanAfter(page.get(page.size() - 1), block(max), PAGE)));
         }
         if (skipped.isEmpty()) {
             return reply;
         }
-        Number result = switch (request.command()) {
-            case "zcount" -> number(reply) + skipped.size();
-            case "zsum" -> number(reply) + max * skipped.size();
-            case "zavg" -> mean(skipped.size());
-            default -> number(reply) + remove(skipped);
+        return switch (request.command()) {
+            case "zcount" -> ok(number(reply) + skipped.size());
+            case "zsum" -> ok(number(reply) + max * skipped.size());
+            case "zavg" -> meanWith(skipped.size());
+            default -> ok(number(reply) + remove(skipped));
         };
-        return List.of(Status.OK, block(result));
     }
 
-    private BigDecimal mean(int skipped) throws IOException, Refused {
+    private List<byte[]> firstSkipped(List<List<byte[]>> answers) throws Refused {
+        return max == Long.MAX_VALUE ? List.of() : membersAtMax(answers.get(answers.size() - 1));
+    }
+
+    private boolean mayWrap(List<List<byte[]>> answers, List<Request> adding) {
+        if (!sums) {
+            return false;
+        }
+        SumBound bound = new SumBound(answers.subList(0, SumBound.QUESTIONS));
+        adding.stream().filter(it -> Arrays.equals(it.blocks().get(1), name)).forEach(bound::allowFor);
+        return bound.mayWrap(min, max);
+    }
+
+    /** Reads every score of the range, and answers in the server's place. */
+    private List<byte[]> addUp() throws IOException, Refused {
+        BigDecimal sum = BigDecimal.ZERO;
+        long count = 0;
+        List<byte[]> page = List.of(OPEN, block(min));
+        boolean more = true;
+        while (more) {
+            page = accepted(channel.ask(scanAfter(page.get(page.size() - 2), page.get(page.size() - 1), PAGE)));
+            more = page.size() > 2 * PAGE && parse(page.get(page.size() - 1)) <= max;
+            for (int i = 2; i < page.size() && parse(page.get(i)) <= max; i += 2) {
+                sum = sum.add(BigDecimal.valueOf(parse(page.get(i))));
+                count++;
+            }
+        }
+        if (request.command().equals("zavg")) {
+            return mean(sum, count);
+        }
+        return sum.toBigInteger().bitLength() < Long.SIZE
+                ? ok(sum)
+                : List.of(block("error"), block("the sum, " + sum + ", does not fit in 64 bits"));
+    }
+
+    private List<byte[]> meanWith(int skipped) throws IOException, Refused {
         List<byte[]> range = request.blocks().subList(1, 4);
         List<List<byte[]>> replies =
                 channel.exchange(List.of(Request.trusted("zsum", range), Request.trusted("zcount", range)));
-        return BigDecimal.valueOf(number(replies.get(0)) + max * skipped)
-                .divide(BigDecimal.valueOf(number(replies.get(1)) + skipped), MEAN_DECIMALS, RoundingMode.HALF_EVEN);
+        return mean(BigDecimal.valueOf(number(replies.get(0)) + max * skipped), number(replies.get(1)) + skipped);
+    }
+
+    private static List<byte[]> mean(BigDecimal sum, long count) {
+        return ok(count == 0 ? "nan" : sum.divide(BigDecimal.valueOf(count), MEAN_DECIMALS, RoundingMode.HALF_EVEN));
     }
 
     private long remove(List<byte[]> members) throws IOException, Refused {
@@ -135,8 +205,9 @@ final class ScoreRange {
     }
 
     /** A scan has the same flaw at its own end, so this one runs on into the next score. */
-    private Request scanAfter(byte[] member, int limit) {
-        return Request.trusted("zscan", List.of(name, member, block(max), block(max + 1), block(limit)));
+    private Request scanAfter(byte[] member, byte[] score, int limit) {
+        byte[] end = max == Long.MAX_VALUE ? OPEN : block(max + 1);
+        return Request.trusted("zscan", List.of(name, member, score, end, block(limit)));
     }
 
     private List<byte[]> membersAtMax(List<byte[]> scan) throws Refused {
@@ -173,7 +244,11 @@ final class ScoreRange {
         return Long.parseLong(new String(block, US_ASCII));
     }
 
-    private static byte[] block(Number number) {
-        return number.toString().getBytes(US_ASCII);
+    private static List<byte[]> ok(Object value) {
+        return List.of(Status.OK, block(value));
+    }
+
+    private static byte[] block(Object value) {
+        return value.toString().getBytes(US_ASCII);
     }
 }
