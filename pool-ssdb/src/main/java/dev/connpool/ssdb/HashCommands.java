@@ -10,6 +10,8 @@ import java.util.Optional;
  * Commands on hashes, which exist while they have fields. Scans take their bounds as those of
  * {@link KeyValueCommands} do.
  *
+ * <p>Do not implement this: releases add methods.
+ *
  * @param <K> the type of names and fields
  * @param <V> the type of values
  */

@@ -11,6 +11,8 @@ import java.util.Optional;
  * Commands on plain keys. A scan runs from after its first bound up to and including its second,
  * in the order of the keys' bytes; an empty bound is open.
  *
+ * <p>Do not implement this: releases add methods.
+ *
  * @param <K> the type of keys
  * @param <V> the type of values
  */

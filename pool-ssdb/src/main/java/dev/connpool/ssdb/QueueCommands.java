@@ -10,6 +10,8 @@ import java.util.Optional;
  * Commands on queues, which exist while they have items. An index counts from 0 at the front, or
  * from -1 at the back.
  *
+ * <p>Do not implement this: releases add methods.
+ *
  * @param <K> the type of names
  * @param <V> the type of items
  */

@@ -8,6 +8,8 @@ package dev.connpool.ssdb;
  * MiB. {@link SsdbException} reports a refusal by the server, a failed connection or a reply over 895 MiB, and {@link
  * dev.connpool.core.PoolException} that no connection could be had.
  *
+ * <p>Do not implement this: releases add methods.
+ *
  * @param <K> the type of keys, names, fields and members
  * @param <V> the type of values and queue items
  */

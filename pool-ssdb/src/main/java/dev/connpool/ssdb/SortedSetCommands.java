@@ -12,6 +12,8 @@ import java.util.OptionalLong;
  * Commands on sorted sets, whose members are ordered by score and then by their bytes. A score is
  * any long but {@link Long#MAX_VALUE}. Ranges of scores include both ends, and ranks start at 0.
  *
+ * <p>Do not implement this: releases add methods.
+ *
  * @param <K> the type of names and members
  * @param <V> the type of values, which sorted sets do not have
  */
@@ -81,7 +83,7 @@ public interface SortedSetCommands<K, V> extends RawCommands<K, V> {
         return call(this, "zcount", name).number(min).number(max).send().number();
     }
 
-    /** The sum of the scores in the range. */
+    /** The sum of the scores in the range. Throws {@link SsdbException} if it does not fit in a long. */
     default long zsum(K name, long min, long max) {
         return call(this, "zsum", name).number(min).number(max).send().number();
     }

@@ -10,7 +10,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 
 /**
- * Turns keys or values into the bytes that SSDB stores, and back.
+ * Turns keys or values into the bytes that SSDB stores, and back. Users may implement it.
  *
  * @param <T> the type of the keys or values
  */

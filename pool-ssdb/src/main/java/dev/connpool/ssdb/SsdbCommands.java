@@ -4,6 +4,9 @@ package dev.connpool.ssdb;
  * All commands, for one type of keys and one of values. {@link SsdbClient} is this for text, and
  * gives views for other types that share its pool.
  *
+ * <p>Do not implement this: only the client can make the replies and pipelines that it returns, and releases add methods.
+ * In tests, use a client on an {@code EmbeddedSsdb}.
+ *
  * @param <K> the type of keys, names, fields and members
  * @param <V> the type of values and queue items
  */
