@@ -94,7 +94,8 @@ public class SsdbClient extends ForwardingPoolOwner implements SsdbCommands<Stri
 
         /**
          * The server, as {@code host} or {@code host:port}; the default port is 8888. Several, separated by commas, are
-         * masters that replicate each other. Calls then go to the first that can be reached.
+         * masters that replicate each other. Calls then go to the first that can be reached, and return to an earlier
+         * one once it has caught up.
          */
         public Builder address(String address) {
             masters = parse("address", List.of(notNull(address, "address")));

@@ -42,6 +42,12 @@ final class Caller {
         return this;
     }
 
+    /** Whether it is now in a method of this class. */
+    boolean isIn(Class<?> type) {
+        return Arrays.stream(thread.getStackTrace())
+                .anyMatch(frame -> frame.getClassName().equals(type.getName()));
+    }
+
     Object result() throws Exception {
         return outcome.get(20, TimeUnit.SECONDS);
     }

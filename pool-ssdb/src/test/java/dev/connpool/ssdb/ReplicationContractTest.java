@@ -129,6 +129,26 @@ class ReplicationContractTest {
     }
 
     @Test
+    void aFailbackUnderLoadLosesSightOfNoWrite() throws InterruptedException {
+        ssdb.set("k", "v");
+        SOON.until(() -> has(1, "k"));
+        nodes.get(0).kill();
+        ThreadLocal<AtomicInteger> counts = ThreadLocal.withInitial(AtomicInteger::new);
+        assertThat(ssdb.get("k")).hasValue("v");
+        startCrowd(() -> {
+            String own = Thread.currentThread().getName();
+            int count = counts.get().incrementAndGet();
+            assertThat(ssdb.incr(own, 1)).isEqualTo(count);
+            assertThat(ssdb.get(own)).hasValue(Integer.toString(count));
+        });
+        awaitCallsOn(1);
+        nodes.get(0).start();
+        awaitCallsOn(0);
+        stopCrowd();
+        assertThat(failures).isEmpty();
+    }
+
+    @Test
     void staleReadsUseTheReplicasThatLiveAndThenTheMaster() throws InterruptedException {
         SsdbCommands<String, String> stale = ssdb.allowingStaleReads();
         stale.set("k", "v");

@@ -15,7 +15,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * A server on 127.0.0.1 that speaks SSDB's protocol, for tests. It has the key-value, hash, sorted-set and queue
- * commands, and none for administration. Its data is in memory, and is kept across {@link #stop()} and
+ * commands, and of those for administration only the part of {@code info} about replication. Its data is in memory, and is kept across {@link #stop()} and
  * {@link #start()}.
  */
 public final class EmbeddedSsdb extends LoopbackServer implements AutoCloseable {
@@ -71,7 +71,7 @@ public final class EmbeddedSsdb extends LoopbackServer implements AutoCloseable 
         if (other.equals(this)) {
             throw new IllegalArgumentException("A server cannot replicate to itself");
         }
-        replication.add(other.commands);
+        replication.add(other.replication, address());
     }
 
     /** Holds this server's writes back from those that it replicates to, so that they are stale. */

@@ -13,7 +13,6 @@ import dev.connpool.ssdb.SsdbException;
 import dev.connpool.ssdb.internal.pipeline.DisplacedException;
 import dev.connpool.ssdb.internal.pipeline.LargeValues;
 import dev.connpool.ssdb.internal.pipeline.PendingCommand;
-import dev.connpool.ssdb.internal.pipeline.Pipeliner;
 import dev.connpool.ssdb.internal.protocol.ReplyShape;
 import dev.connpool.ssdb.internal.protocol.Request;
 import dev.connpool.ssdb.internal.protocol.RequestChannel;
@@ -98,8 +97,7 @@ public final class SsdbCall extends Attempts<SsdbConnection, SsdbException> {
 
     private <T> T attempt(Exchange<RequestChannel, T> work) throws IOException {
         sent = false;
-        Pipeliner pipeliner = group.pipeliner();
-        boolean share = pipeliner.enter(small);
+        boolean share = group.enter(small, deadline());
         try {
             return share && !interruptedEarlier ? work.run(checked(this::exchangeShared)) : attemptAlone(work);
         } catch (PoolException e) {
@@ -111,7 +109,7 @@ public final class SsdbCall extends Attempts<SsdbConnection, SsdbException> {
             }
             throw e;
         } finally {
-            pipeliner.leave(small);
+            group.leave(small);
         }
     }
 
@@ -175,7 +173,7 @@ public final class SsdbCall extends Attempts<SsdbConnection, SsdbException> {
 
     @Override
     protected Lease<SsdbConnection> acquire(Duration maxWait) {
-        Lease<SsdbConnection> lease = group.pool().acquire(maxWait);
+        Lease<SsdbConnection> lease = group.acquire(maxWait);
         // Only a new interrupt ends the call. Otherwise clean-up code could never learn whether its write was applied.
         if (interruptedEarlier && !restoreInterrupt) {
             restoreInterrupt = Thread.interrupted();

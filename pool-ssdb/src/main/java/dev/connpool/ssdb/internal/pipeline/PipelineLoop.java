@@ -180,7 +180,7 @@ final class PipelineLoop {
         CompletableFuture<Lease<SsdbConnection>> future = borrowing;
         boolean waited = future != null;
         if (future == null) {
-            future = pipeliner.pool.acquireAsync();
+            future = pipeliner.leases.get();
             if (!future.isDone()) {
                 CompletableFuture<?> unused = future.whenComplete((lease, failure) -> wake());
             }
@@ -213,7 +213,7 @@ final class PipelineLoop {
             return null;
         }
         if (pipeliner.serversInUse == 1) {
-            // After a failback, calls must not alternate between two masters.
+            // After a failover, calls must not alternate between two masters.
             connections.stream()
                     .filter(it -> !it.server().equals(shared.server()))
                     .forEach(SharedConnection::drain);

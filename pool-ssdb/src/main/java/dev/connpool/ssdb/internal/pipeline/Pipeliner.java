@@ -3,6 +3,7 @@ package dev.connpool.ssdb.internal.pipeline;
 import dev.connpool.client.Deadline;
 import dev.connpool.client.Watchdog;
 import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.Lease;
 import dev.connpool.core.PoolClosedException;
 import dev.connpool.core.PoolException;
 import dev.connpool.core.PoolSettings;
@@ -16,8 +17,10 @@ import java.io.InterruptedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Pipeliner {
     final ConnectionPool<SsdbConnection> pool;
+    final Supplier<CompletableFuture<Lease<SsdbConnection>>> leases;
     final Scheduler scheduler;
     final Watchdog watchdog;
     final Queue<PendingCommand> submitted = new ConcurrentLinkedQueue<>();
@@ -41,14 +45,16 @@ public final class Pipeliner {
     /** Written under the monitor. */
     private volatile @Nullable PipelineLoop loop;
 
-    /** Creates a pipeliner, which starts nothing yet. */
+    /** Creates a pipeliner, which starts nothing yet. It borrows from the pool through {@code leases}. */
     public Pipeliner(
             ConnectionPool<SsdbConnection> pool,
+            Supplier<CompletableFuture<Lease<SsdbConnection>>> leases,
             int serversInUse,
             boolean enabled,
             Scheduler scheduler,
             Watchdog watchdog) {
         this.pool = pool;
+        this.leases = leases;
         this.serversInUse = serversInUse;
         this.enabled = enabled;
         this.scheduler = scheduler;
