@@ -9,9 +9,16 @@ import com.palantir.javapoet.TypeSpec;
 import com.palantir.javapoet.TypeVariableName;
 import com.sun.source.util.JavacTask;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.Reader;
+import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Array;
+import java.sql.Blob;
 import java.sql.CallableStatement;
+import java.sql.Clob;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
@@ -20,6 +27,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.lang.model.element.ExecutableElement;
@@ -49,15 +57,22 @@ public final class GenerateForwarders {
     private static final String PACKAGE = "dev.connpool.jdbc.internal";
 
     /** Results that can lead back to the driver's connection. An {@code Object} may be a cursor. */
-    private static final Set<String> GUARDED_RESULTS = Stream.of(
-                    Statement.class,
-                    PreparedStatement.class,
-                    CallableStatement.class,
-                    ResultSet.class,
-                    DatabaseMetaData.class,
-                    Object.class)
-            .map(Class::getName)
-            .collect(Collectors.toSet());
+    private static final Set<String> GUARDED_RESULTS = names(
+            Statement.class,
+            PreparedStatement.class,
+            CallableStatement.class,
+            ResultSet.class,
+            DatabaseMetaData.class,
+            Blob.class,
+            Clob.class,
+            Array.class,
+            Object.class);
+
+    /** The same for a large object. Other streams read a row that has been fetched, or end with their result set. */
+    private static final Set<String> GUARDED_STREAMS =
+            names(InputStream.class, OutputStream.class, Reader.class, Writer.class);
+
+    private static final Pattern TAKES_SQL = Pattern.compile("(execute\\w*|prepare\\w*|addBatch)\\(java.lang.String.*");
 
     private static final ClassName BORROW_GUARD = ClassName.get(PACKAGE, "BorrowGuard");
 
@@ -80,6 +95,12 @@ public final class GenerateForwarders {
         generator.writeChild(Statement.class, "ChildGuard", true);
         generator.writeChild(PreparedStatement.class, "GuardedStatement", true);
         generator.writeChild(CallableStatement.class, "GuardedPreparedStatement", false);
+        generator.writeChild(Blob.class, "LobGuard", false);
+        generator.writeChild(Clob.class, "LobGuard", false);
+    }
+
+    private static Set<String> names(Class<?>... types) {
+        return Stream.of(types).map(Class::getName).collect(Collectors.toSet());
     }
 
     private void writeConnection() throws IOException {
@@ -120,9 +141,10 @@ public final class GenerateForwarders {
     }
 
     private void write(Class<?> api, TypeSpec.Builder type) throws IOException {
+        Set<String> guarded = api == Blob.class || api == Clob.class ? GUARDED_STREAMS : GUARDED_RESULTS;
         ElementFilter.methodsIn(elements.getTypeElement(api.getName()).getEnclosedElements()).stream()
                 .filter(method -> method.getModifiers().contains(Modifier.PUBLIC))
-                .forEach(method -> type.addMethod(forwarder(method)));
+                .forEach(method -> type.addMethod(forwarder(method, guarded)));
 
         TypeSpec built = type.build();
         String source = JavaFile.builder(PACKAGE, built)
@@ -139,18 +161,22 @@ public final class GenerateForwarders {
         }
     }
 
-    private static MethodSpec forwarder(ExecutableElement method) {
+    private static MethodSpec forwarder(ExecutableElement method, Set<String> guarded) {
         MethodSpec.Builder forwarder = MethodSpec.overriding(method);
         boolean executes = method.getSimpleName().toString().startsWith("execute");
         if (method.getThrownTypes().stream().anyMatch(type -> type.toString().equals(SQLException.class.getName()))) {
             forwarder.addStatement("beforeCall()");
+        }
+        if (TAKES_SQL.matcher(method.toString()).matches()) {
+            forwarder.addStatement(
+                    "beforeSql($N)", method.getParameters().get(0).getSimpleName());
         }
         if (executes) {
             forwarder.addStatement("connection.executing = true");
         }
         forwarder
                 .beginControlFlow("try")
-                .addStatement(call(method))
+                .addStatement(call(method, guarded))
                 .nextControlFlow("catch ($T failure)", Throwable.class)
                 .addStatement("failed(failure)")
                 .addStatement("throw failure");
@@ -160,7 +186,7 @@ public final class GenerateForwarders {
         return forwarder.endControlFlow().build();
     }
 
-    private static CodeBlock call(ExecutableElement method) {
+    private static CodeBlock call(ExecutableElement method, Set<String> guarded) {
         List<String> arguments = method.getParameters().stream()
                 .map(parameter -> parameter.getSimpleName().toString())
                 .toList();
@@ -172,6 +198,6 @@ public final class GenerateForwarders {
             return CodeBlock.of("return guard($L, $N)", call, arguments.get(1));
         }
         return CodeBlock.of(
-                GUARDED_RESULTS.contains(method.getReturnType().toString()) ? "return guard($L)" : "return $L", call);
+                guarded.contains(method.getReturnType().toString()) ? "return guard($L)" : "return $L", call);
     }
 }

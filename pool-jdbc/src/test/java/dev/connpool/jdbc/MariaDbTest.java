@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.connpool.test.jdbc.DatabaseProduct;
 import java.io.IOException;
+import java.sql.Blob;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.core.JdbcTemplate;
 
 class MariaDbTest extends DatabaseFixture {
 
@@ -31,6 +33,13 @@ class MariaDbTest extends DatabaseFixture {
             connection.setCatalog("tests");
         }
         assertThat(query(pool, "select database()")).isNull();
+    }
+
+    @Test
+    void aBlobIsInMemoryAndOutlivesTheBorrow() throws SQLException {
+        Blob blob = new JdbcTemplate(start(builder()))
+                .queryForObject("select binary 'kept'", (row, number) -> row.getBlob(1));
+        assertThat(blob.getBytes(1, 4)).asString().isEqualTo("kept");
     }
 
     @Test

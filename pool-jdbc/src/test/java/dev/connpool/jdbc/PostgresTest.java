@@ -2,18 +2,29 @@ package dev.connpool.jdbc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.connpool.core.PoolSettings;
 import dev.connpool.test.jdbc.DatabaseProduct;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.Reader;
 import java.sql.Blob;
+import java.sql.Clob;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Types;
 import java.util.List;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.postgresql.jdbc.PgArray;
+import org.springframework.jdbc.core.JdbcTemplate;
 
 class PostgresTest extends DatabaseFixture {
 
@@ -106,6 +117,101 @@ class PostgresTest extends DatabaseFixture {
             blob.setBytes(1, "new".getBytes(UTF_8));
         }
         assertThat(query(pool, "select encode(lo_get(" + id + "), 'escape')")).isEqualTo("old");
+    }
+
+    @Test
+    void aKeptLargeObjectCannotReachTheNextBorrowers() throws Exception {
+        PoolDataSource pool = start(builder().autoCommit(false));
+        Blob blob;
+        Clob clob;
+        InputStream in;
+        OutputStream out;
+        Reader text;
+        try (Connection connection = pool.getConnection()) {
+            ResultSet row = largeObject(connection, "first");
+            blob = row.getBlob(1);
+            clob = row.getObject(1, Clob.class);
+            out = blob.setBinaryStream(1);
+            in = blob.getBinaryStream();
+            text = clob.getCharacterStream();
+            assertThat(clob.getSubString(1, 5)).isEqualTo("first");
+        }
+        try (Connection connection = pool.getConnection()) {
+            Blob next = largeObject(connection, "other").getBlob(1);
+            next.setBytes(1, "O".getBytes(UTF_8));
+
+            for (ThrowingCallable call : List.<ThrowingCallable>of(
+                    () -> blob.getBytes(1, 5), () -> blob.setBytes(1, new byte[5]), clob::length)) {
+                assertThatThrownBy(call).hasFieldOrPropertyWithValue("SQLState", "08003");
+            }
+            for (ThrowingCallable call :
+                    List.<ThrowingCallable>of(in::read, in::readAllBytes, text::read, () -> out.write(1), out::close)) {
+                assertThatIOException().isThrownBy(call).havingCause().hasFieldOrPropertyWithValue("SQLState", "08003");
+            }
+            in.close();
+            text.close();
+            blob.free();
+            clob.free();
+
+            assertThat(next.getBytes(1, 5)).asString().isEqualTo("Other");
+        }
+    }
+
+    @Test
+    void aLargeObjectStreamsAndGoesBackToTheDriver() throws Exception {
+        try (Connection connection = start(builder().autoCommit(false)).getConnection()) {
+            ResultSet row = largeObject(connection, "old");
+            Blob blob = row.getObject(1, Blob.class);
+            try (OutputStream out = blob.setBinaryStream(1)) {
+                out.write("new".getBytes(UTF_8));
+            }
+            PreparedStatement copies =
+                    connection.prepareStatement("select encode(lo_get(?) || lo_get(?) || lo_get(?), 'escape')");
+            copies.setBlob(1, blob);
+            copies.setObject(2, blob);
+            copies.setClob(3, row.getClob(1));
+            ResultSet copied = copies.executeQuery();
+            copied.next();
+            assertThat(copied.getString(1)).isEqualTo("newnewnew");
+        }
+    }
+
+    private static ResultSet largeObject(Connection connection, String content) throws SQLException {
+        ResultSet row = connection.createStatement().executeQuery("select lo_from_bytea(0, '" + content + "')");
+        row.next();
+        return row;
+    }
+
+    @Test
+    void aKeptArrayIsTheDriversOwnAndIsReadWithoutTheSession() throws SQLException {
+        admin("create type mood as enum ('good')");
+        PoolDataSource pool = start(builder());
+        var moods = (PgArray) new JdbcTemplate(pool)
+                .queryForMap("select '{good}'::mood[] as a")
+                .get("a");
+        String session = query(pool, sessionQuery());
+
+        assertThat((Object[]) moods.getArray()).containsExactly("good");
+        assertThat(moods.getBaseType()).isEqualTo(Types.VARCHAR);
+        assertThat(activity(session, "query")).isEqualTo(sessionQuery());
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "set local search_path to public",
+                "set local role none",
+                "set transaction isolation level serializable",
+                "select set_config('search_path', 'public', true)",
+                "set app.tenant = 'isolation'"
+            })
+    void whatEndsWithItsTransactionOrIsTheApplicationsOwnCostsNothing(String sql) throws SQLException {
+        PoolDataSource pool = start(builder());
+        String session = query(pool, sessionQuery());
+        try (Connection connection = pool.getConnection()) {
+            execute(connection, sql);
+        }
+        assertThat(activity(session, "query")).isEqualTo(sql);
     }
 
     private String activity(String session, String column) throws SQLException {

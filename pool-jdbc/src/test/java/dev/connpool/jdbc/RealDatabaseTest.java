@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.connpool.test.jdbc.DatabaseProduct;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -132,6 +133,67 @@ class RealDatabaseTest extends DatabaseFixture {
             execute(connection, "begin");
         }
         assertThat(query(pool, COUNT)).isEqualTo("0");
+        assertThat(pool.stats().opened()).isOne();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"begin", "/* import */ START TRANSACTION", "-- import\nBegin Work;"})
+    void alsoOnADriverThatThePoolDoesNotKnow(String begin) throws SQLException {
+        FakeDriver unknown = new FakeDriver();
+        unknown.on("DataSource.getConnection", arguments -> withoutItsName(database.connect()));
+        PoolDataSource pool = start(on(unknown));
+        try (Connection connection = pool.getConnection()) {
+            execute(connection, begin);
+            execute(connection, "insert into items values (1)");
+        }
+        assertThat(query(pool, COUNT)).isEqualTo("0");
+        assertThat(pool.stats().opened()).isOne();
+    }
+
+    private static Connection withoutItsName(Connection real) {
+        return (Connection) Proxy.newProxyInstance(
+                RealDatabaseTest.class.getClassLoader(),
+                new Class<?>[] {Connection.class},
+                (self, method, arguments) ->
+                        method.getName().equals("getMetaData") ? null : method.invoke(real, arguments));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void whatSqlSetIsRestoredOnTheSameConnection(boolean autoCommit) throws SQLException {
+        admin("drop role if exists reader", "create role reader");
+        String state = isPostgres
+                ? "select concat_ws(' ', current_setting('search_path'), session_user, current_user,"
+                        + " current_setting('transaction_isolation'))"
+                : "select concat_ws(' ', database(), current_role(), @@tx_isolation)";
+        List<String> changes = isPostgres
+                ? List.of(
+                        "SET search_path TO other",
+                        "set session schema 'other'",
+                        "select 1; set search_path=other",
+                        "select pg_catalog.set_config('search_path', 'other', false)",
+                        "select set_config('role', 'reader', false)",
+                        "reset all",
+                        "set role reader",
+                        "set session authorization reader",
+                        "set session characteristics as transaction isolation level serializable")
+                : List.of(
+                        "USE other",
+                        "use`other`",
+                        "set role reader",
+                        "set session transaction isolation level serializable");
+        PoolDataSource pool = start(builder().autoCommit(autoCommit).schema(isPostgres ? "public" : null));
+        String original = query(pool, state);
+        for (String sql : changes) {
+            try (Connection connection = pool.getConnection()) {
+                connection.prepareStatement(sql).execute();
+                if (!autoCommit) {
+                    connection.commit();
+                }
+                assertThat(query(connection, state)).as(sql).isNotEqualTo(original);
+            }
+            assertThat(query(pool, state)).as(sql).isEqualTo(original);
+        }
         assertThat(pool.stats().opened()).isOne();
     }
 

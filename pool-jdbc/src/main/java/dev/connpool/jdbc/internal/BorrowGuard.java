@@ -1,6 +1,9 @@
 package dev.connpool.jdbc.internal;
 
+import java.sql.Array;
+import java.sql.Blob;
 import java.sql.CallableStatement;
+import java.sql.Clob;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
@@ -60,6 +63,13 @@ abstract class BorrowGuard extends Guard<Connection> implements Connection {
         }
     }
 
+    /** Null is the driver's to refuse. */
+    final void beforeSql(@Nullable String sql) {
+        if (sql != null) {
+            physical.sessionSql.inspect(sql);
+        }
+    }
+
     void markUsed() throws SQLException {
         checkNotReturned();
         if (!used) {
@@ -108,6 +118,25 @@ abstract class BorrowGuard extends Guard<Connection> implements Connection {
 
     DatabaseMetaData guard(DatabaseMetaData metaData) {
         return new GuardedDatabaseMetaData(metaData, this);
+    }
+
+    @Nullable
+    Blob guard(@Nullable Blob blob) {
+        return blob != null && physical.hasSessionValues() ? new GuardedBlob(blob, this) : blob;
+    }
+
+    @Nullable
+    Clob guard(@Nullable Clob clob) {
+        return clob != null && physical.hasSessionValues() ? new GuardedClob(clob, this) : clob;
+    }
+
+    /** Applications cast an array to the driver's class, and read it after the return, so it gets no guard. */
+    @Nullable
+    Array guard(@Nullable Array array) {
+        if (array != null && physical.hasSessionValues()) {
+            physical.loadType(array);
+        }
+        return array;
     }
 
     synchronized <C extends ChildGuard<?> & AutoCloseable> C track(C child) {

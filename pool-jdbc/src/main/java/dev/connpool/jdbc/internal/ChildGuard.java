@@ -1,5 +1,8 @@
 package dev.connpool.jdbc.internal;
 
+import java.sql.Array;
+import java.sql.Blob;
+import java.sql.Clob;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -41,6 +44,10 @@ abstract class ChildGuard<D extends Wrapper> extends Guard<D> {
         connection.beforeUnwrap(type);
     }
 
+    final void beforeSql(@Nullable String sql) {
+        connection.beforeSql(sql);
+    }
+
     /** A result set that no guarded statement will close, so the connection tracks it. */
     @Nullable
     ResultSet guard(@Nullable ResultSet rows) {
@@ -53,12 +60,33 @@ abstract class ChildGuard<D extends Wrapper> extends Guard<D> {
         return statement == null ? null : connection.guard(statement);
     }
 
+    final @Nullable Blob guard(@Nullable Blob blob) {
+        return connection.guard(blob);
+    }
+
+    final @Nullable Clob guard(@Nullable Clob clob) {
+        return connection.guard(clob);
+    }
+
+    final @Nullable Array guard(@Nullable Array array) {
+        return connection.guard(array);
+    }
+
     final @Nullable Object guard(@Nullable Object value) {
-        return value instanceof ResultSet cursor ? guardCursor(cursor) : value;
+        if (value instanceof ResultSet cursor) {
+            return guardCursor(cursor);
+        }
+        return connection.physical.hasSessionValues() && value instanceof Array array ? guard(array) : value;
     }
 
     final <T> @Nullable T guard(@Nullable T value, Class<T> type) {
-        return type == ResultSet.class ? type.cast(guard(value)) : value;
+        if (type == Blob.class) {
+            return type.cast(guard((Blob) value));
+        }
+        if (type == Clob.class) {
+            return type.cast(guard((Clob) value));
+        }
+        return type == ResultSet.class || type == Array.class ? type.cast(guard(value)) : value;
     }
 
     private @Nullable ResultSet guardCursor(@Nullable ResultSet rows) {

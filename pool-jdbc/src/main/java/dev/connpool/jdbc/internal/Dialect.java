@@ -5,7 +5,10 @@ import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 
@@ -17,11 +20,7 @@ enum Dialect {
         /** {@code setSchema} replaces the whole search path, of which {@code getSchema} gives only one entry. */
         @Override
         String readSchema(Connection connection) throws SQLException {
-            try (Statement statement = connection.createStatement();
-                    ResultSet path = statement.executeQuery("select current_setting('search_path')")) {
-                path.next();
-                return path.getString(1);
-            }
+            return queryRow(connection, "select current_setting('search_path')").get(0);
         }
 
         /** One round trip. The driver watches for the SET, and then prepares its cached statements again. */
@@ -34,15 +33,29 @@ enum Dialect {
             }
         }
 
+        @Override
+        List<String> readRole(Connection connection) throws SQLException {
+            return queryRow(connection, "select current_setting('session_authorization'), current_setting('role')");
+        }
+
+        /** The user comes first, because setting it clears the role. */
+        @Override
+        void writeRole(Connection connection, List<String> role) throws SQLException {
+            try (PreparedStatement statement = connection.prepareStatement(
+                    "select set_config('session_authorization', ?, false); select set_config('role', ?, false)")) {
+                statement.setString(1, role.get(0));
+                statement.setString(2, role.get(1));
+                statement.execute();
+            }
+        }
+
         /** Switching the mode is free, but not on a read-only connection with {@code readOnlyMode=always}. */
         @Override
-        void rollBackUnseen(Connection connection, boolean autoCommit) throws SQLException {
+        void rollBackUnseen(Connection connection, boolean autoCommit, boolean begunBySql) throws SQLException {
             if (!autoCommit) {
                 connection.rollback();
             } else if (!connection.isReadOnly() || !isIdle(connection)) {
-                connection.setAutoCommit(false);
-                connection.rollback();
-                connection.setAutoCommit(true);
+                rollBackInManualMode(connection);
             }
         }
 
@@ -66,7 +79,18 @@ enum Dialect {
         }
 
         @Override
-        void rollBackUnseen(Connection connection, boolean autoCommit) throws SQLException {
+        List<String> readRole(Connection connection) throws SQLException {
+            return queryRow(
+                    connection, "select coalesce(concat('`', replace(current_role(), '`', '``'), '`'), 'NONE')");
+        }
+
+        @Override
+        void writeRole(Connection connection, List<String> role) throws SQLException {
+            execute(connection, "SET ROLE " + role.get(0));
+        }
+
+        @Override
+        void rollBackUnseen(Connection connection, boolean autoCommit, boolean begunBySql) throws SQLException {
             connection.rollback();
         }
     },
@@ -97,9 +121,51 @@ enum Dialect {
         connection.setClientInfo(info);
     }
 
+    /** Whatever {@link #writeRole} needs to bring the present role back. */
+    List<String> readRole(Connection connection) throws SQLException {
+        throw new SQLFeatureNotSupportedException("JDBC cannot read a role");
+    }
+
+    void writeRole(Connection connection, List<String> role) throws SQLException {
+        throw new SQLFeatureNotSupportedException("JDBC cannot set a role");
+    }
+
     /**
-     * Ends a transaction that the guards cannot know of: one begun with {@code BEGIN} in auto-commit mode, or through a
-     * {@code Blob}. JDBC has no way to ask for one, so this is done only for drivers that send nothing if there is none.
+     * Ends a transaction that JDBC does not know of, such as one begun with {@code BEGIN} in auto-commit mode. A driver
+     * that sends nothing if there is none does this at each return, and the others only if the SQL suggests one.
      */
-    void rollBackUnseen(Connection connection, boolean autoCommit) throws SQLException {}
+    void rollBackUnseen(Connection connection, boolean autoCommit, boolean begunBySql) throws SQLException {
+        if (begunBySql && autoCommit) {
+            try {
+                execute(connection, "ROLLBACK"); // First, because JDBC lets a change of mode commit.
+            } catch (SQLException refused) {
+                // Some databases refuse it outside a transaction. If the cause is another, the next step meets it.
+            }
+            rollBackInManualMode(connection); // Also undoes SET AUTOCOMMIT, which a driver may not have noticed.
+        }
+    }
+
+    static void rollBackInManualMode(Connection connection) throws SQLException {
+        connection.setAutoCommit(false);
+        connection.rollback();
+        connection.setAutoCommit(true);
+    }
+
+    static void execute(Connection connection, String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.execute(sql);
+        }
+    }
+
+    static List<String> queryRow(Connection connection, String sql) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet row = statement.executeQuery(sql)) {
+            row.next();
+            List<String> values = new ArrayList<>();
+            for (int column = 1; column <= row.getMetaData().getColumnCount(); column++) {
+                values.add(row.getString(column));
+            }
+            return values;
+        }
+    }
 }

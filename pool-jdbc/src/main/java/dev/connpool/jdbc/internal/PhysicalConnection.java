@@ -1,11 +1,13 @@
 package dev.connpool.jdbc.internal;
 
+import java.sql.Array;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,6 +33,8 @@ public final class PhysicalConnection {
     /** Most drivers inherit the empty {@code beginRequest} and {@code endRequest}, and need not be told. */
     final boolean hasRequestBoundaries;
 
+    final SessionSql sessionSql;
+
     private final Dialect dialect;
     private final boolean autoCommit;
 
@@ -38,6 +42,7 @@ public final class PhysicalConnection {
     private final Map<Setting, @Nullable Object> originals = new EnumMap<>(Setting.class);
 
     private final Set<Setting> changed = EnumSet.noneOf(Setting.class);
+    private final Set<String> loadedArrayTypes = new HashSet<>();
     private Phase phase = Phase.CLEAN;
     private boolean mayHaveTransaction;
     private boolean mayHaveUnseenChanges;
@@ -46,6 +51,7 @@ public final class PhysicalConnection {
     PhysicalConnection(Connection connection) throws SQLException {
         this.connection = connection;
         this.dialect = Dialect.of(connection);
+        this.sessionSql = new SessionSql(dialect);
         this.hasRequestBoundaries = overrides(connection, "beginRequest") || overrides(connection, "endRequest");
         this.autoCommit = connection.getAutoCommit();
         for (Setting setting : Setting.values()) {
@@ -93,6 +99,23 @@ public final class PhysicalConnection {
 
     boolean hasSessionQueryTimeout() {
         return dialect == Dialect.H2;
+    }
+
+    /** Whether large objects and arrays use the session. Other drivers' are in memory, or are cast by applications. */
+    boolean hasSessionValues() {
+        return dialect == Dialect.POSTGRESQL;
+    }
+
+    /** The driver looks an array's type up at the first read, and keeps it. That must not wait until after the return. */
+    void loadType(Array array) {
+        try {
+            if (loadedArrayTypes.add(array.getBaseTypeName())) {
+                array.getBaseType();
+                array.getArray();
+            }
+        } catch (SQLException | RuntimeException unreadable) {
+            // The borrower may want only its text, and otherwise meets this failure itself.
+        }
     }
 
     /** The borrower has the driver's own connection, whose setters the guards do not see. */
@@ -143,6 +166,9 @@ public final class PhysicalConnection {
             leftOpen = List.of();
         }
         restoreAutoCommit();
+        if (!sessionSql.changed().isEmpty()) {
+            takeChangesBySql();
+        }
         if (mayHaveUnseenChanges) {
             findChanges();
         }
@@ -165,19 +191,27 @@ public final class PhysicalConnection {
     /** Rolls back first, because a change of mode commits. */
     private void restoreAutoCommit() throws SQLException {
         boolean present = connection.getAutoCommit();
+        boolean begunBySql = sessionSql.takeBegun();
         if (mayHaveTransaction && !present) {
             connection.rollback();
         } else {
-            dialect.rollBackUnseen(connection, present);
+            dialect.rollBackUnseen(connection, present, begunBySql);
         }
-        if (present != autoCommit) {
+        if (present != autoCommit || begunBySql) {
             connection.setAutoCommit(autoCommit);
         }
     }
 
+    /** These are restored without asking, since a driver may answer from what was last set through JDBC. */
+    private void takeChangesBySql() {
+        changed.addAll(sessionSql.changed());
+        sessionSql.changed().clear();
+    }
+
     private void findChanges() throws SQLException {
         for (Map.Entry<Setting, @Nullable Object> original : originals.entrySet()) {
-            if (!Objects.equals(original.getValue(), original.getKey().read(connection, dialect))) {
+            if (original.getKey() != Setting.ROLE
+                    && !Objects.equals(original.getValue(), original.getKey().read(connection, dialect))) {
                 changed.add(original.getKey());
             }
         }

@@ -5,6 +5,7 @@ import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.sql.Statement;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
@@ -22,6 +23,8 @@ enum Setting {
     TYPE_MAP,
     CLIENT_INFO,
     QUERY_TIMEOUT,
+    /** Only SQL sets it. */
+    ROLE,
     SHARDING_KEY;
 
     /** Maps are copied, since some drivers hand out their own. */
@@ -44,6 +47,7 @@ enum Setting {
                     yield statement.getQueryTimeout();
                 }
             }
+            case ROLE -> dialect.readRole(connection);
             case SHARDING_KEY -> throw new SQLFeatureNotSupportedException("JDBC cannot read a sharding key");
         };
     }
@@ -75,6 +79,7 @@ enum Setting {
                     statement.setQueryTimeout((int) value);
                 }
             }
+            case ROLE -> dialect.writeRole(connection, (List<String>) value);
             case SHARDING_KEY -> throw new SQLFeatureNotSupportedException("JDBC cannot unset a sharding key");
         }
     }
