@@ -50,19 +50,21 @@ final class RedisBeans {
                 DataRedisSettings settings,
                 UnsupportedSetups unsupported,
                 ObjectProvider<RedisServerSources.Source> sources,
-                ObjectProvider<JedisClientConfigCustomizer> customizers) {
+                ObjectProvider<JedisClientConfigCustomizer> configCustomizers,
+                ObjectProvider<RedisPoolBuilderCustomizer> builderCustomizers) {
             unsupported.refuseSeveralServers();
             RedisServer server =
                     sources.orderedStream().findFirst().orElse(settings::server).get();
             DefaultJedisClientConfig.Builder config = settings.clientConfig(server);
-            customizers.orderedStream().forEach(customizer -> customizer.customize(config));
-            return binder.create(
-                    properties,
-                    poolSettings -> RedisPool.builder()
-                            .address(server.address().toString())
-                            .clientConfig(config.build())
-                            .pool(poolSettings)
-                            .build());
+            configCustomizers.orderedStream().forEach(customizer -> customizer.customize(config));
+            return binder.create(properties, poolSettings -> {
+                RedisPool.Builder builder = RedisPool.builder()
+                        .address(server.address().toString())
+                        .clientConfig(config.build())
+                        .pool(poolSettings);
+                builderCustomizers.orderedStream().forEach(customizer -> customizer.customize(builder));
+                return builder.build();
+            });
         }
     }
 
