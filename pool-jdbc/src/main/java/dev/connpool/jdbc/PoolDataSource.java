@@ -1,5 +1,7 @@
 package dev.connpool.jdbc;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.ForwardingPoolOwner;
 import dev.connpool.core.Lease;
@@ -145,7 +147,7 @@ public class PoolDataSource extends ForwardingPoolOwner implements DataSource {
     /** This object, or else the {@linkplain PoolDataSourceBuilder#dataSource data source} behind it. */
     @Override
     public <T> T unwrap(Class<T> type) throws SQLException {
-        if (type.isInstance(this)) {
+        if (notNull(type, "type").isInstance(this)) {
             return type.cast(this);
         }
         DataSource source = connector.dataSource();
@@ -158,7 +160,8 @@ public class PoolDataSource extends ForwardingPoolOwner implements DataSource {
     @Override
     public boolean isWrapperFor(Class<?> type) throws SQLException {
         DataSource source = connector.dataSource();
-        return type.isInstance(this) || (source != null && (type.isInstance(source) || source.isWrapperFor(type)));
+        return notNull(type, "type").isInstance(this)
+                || (source != null && (type.isInstance(source) || source.isWrapperFor(type)));
     }
 
     @Override

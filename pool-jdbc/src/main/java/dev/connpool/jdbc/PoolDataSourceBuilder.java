@@ -1,6 +1,6 @@
 package dev.connpool.jdbc;
 
-import static java.util.Objects.requireNonNull;
+import static dev.connpool.core.internal.util.Arguments.notNull;
 
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.InvalidSettingException;
@@ -40,19 +40,19 @@ public final class PoolDataSourceBuilder {
 
     /** The name in messages and meter tags. Default {@code jdbc}. */
     public PoolDataSourceBuilder name(String name) {
-        this.name = requireNonNull(name, "name");
+        this.name = notNull(name, "name");
         return this;
     }
 
     /** The pool's sizes and timeouts. */
     public PoolDataSourceBuilder pool(PoolSettings settings) {
-        this.settings = requireNonNull(settings, "settings");
+        this.settings = notNull(settings, "settings");
         return this;
     }
 
     /** The JDBC URL. */
     public PoolDataSourceBuilder url(String url) {
-        this.url = blankToNull(requireNonNull(url, "url"));
+        this.url = blankToNull(notNull(url, "url"));
         return this;
     }
 
@@ -64,13 +64,13 @@ public final class PoolDataSourceBuilder {
 
     /** A property that the driver gets with the URL, such as {@code socketTimeout}. */
     public PoolDataSourceBuilder property(String name, String value) {
-        properties.put(requireNonNull(name, "name"), requireNonNull(value, name));
+        properties.put(notNull(name, "name"), notNull(value, "the value of " + name));
         return this;
     }
 
     /** Opens connections from a driver's own data source, in place of a URL. It must not pool them itself. */
     public PoolDataSourceBuilder dataSource(DataSource dataSource) {
-        this.dataSource = requireNonNull(dataSource, "dataSource");
+        this.dataSource = notNull(dataSource, "dataSource");
         return this;
     }
 
@@ -88,7 +88,7 @@ public final class PoolDataSourceBuilder {
 
     /** Asked for each new connection, on the pool's threads, in place of a fixed user and password. */
     public PoolDataSourceBuilder credentials(Supplier<Credentials> credentials) {
-        this.credentials = requireNonNull(credentials, "credentials");
+        this.credentials = notNull(credentials, "credentials");
         return this;
     }
 
@@ -106,7 +106,7 @@ public final class PoolDataSourceBuilder {
 
     /** The isolation level that connections are lent with. */
     public PoolDataSourceBuilder isolation(Isolation isolation) {
-        this.isolation = requireNonNull(isolation, "isolation").level();
+        this.isolation = notNull(isolation, "isolation").level();
         return this;
     }
 
@@ -136,7 +136,7 @@ public final class PoolDataSourceBuilder {
 
     /** Further failures that discard their connection, such as "read-only" from a primary that has been demoted. */
     public PoolDataSourceBuilder discardIf(Predicate<SQLException> discardIf) {
-        this.discardIf = requireNonNull(discardIf, "discardIf");
+        this.discardIf = notNull(discardIf, "discardIf");
         return this;
     }
 

@@ -2,12 +2,14 @@ package dev.connpool.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.PoolOwner;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
+import java.sql.Wrapper;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +17,7 @@ import java.util.Properties;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -56,6 +59,33 @@ class PoolDataSourceTest extends PoolFixture {
             """)
     void theServersNameIsTheHostsOfTheUrl(String url, String server) {
         assertThat(start(onUrl(url)).pools().get(0).server()).isEqualTo(server);
+    }
+
+    @Test
+    void aNullArgumentIsRefusedByName() throws SQLException {
+        PoolDataSourceBuilder builder = PoolDataSource.builder();
+        assertRefusesNull("name", () -> builder.name(null));
+        assertRefusesNull("settings", () -> builder.pool(null));
+        assertRefusesNull("url", () -> builder.url(null));
+        assertRefusesNull("name", () -> builder.property(null, "true"));
+        assertRefusesNull("the value of ssl", () -> builder.property("ssl", null));
+        assertRefusesNull("dataSource", () -> builder.dataSource(null));
+        assertRefusesNull("credentials", () -> builder.credentials(null));
+        assertRefusesNull("isolation", () -> builder.isolation(null));
+        assertRefusesNull("discardIf", () -> builder.discardIf(null));
+
+        PoolDataSource source = start(on(new FakeDriver()));
+        assertRefusesNull("credentials", () -> source.rotateCredentials(null));
+        try (Connection connection = source.getConnection()) {
+            for (Wrapper wrapper : List.of(source, connection)) {
+                assertRefusesNull("type", () -> wrapper.unwrap(null));
+                assertRefusesNull("type", () -> wrapper.isWrapperFor(null));
+            }
+        }
+    }
+
+    private static void assertRefusesNull(String name, ThrowingCallable call) {
+        assertThatIllegalArgumentException().isThrownBy(call).withMessage(name + " must not be null");
     }
 
     @Test

@@ -1,15 +1,18 @@
 package dev.connpool.redis.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.connpool.application.StartupFailures;
 import dev.connpool.redis.RedisPool;
+import dev.connpool.redis.spring.RedisConnectionFactories;
 import dev.connpool.test.RedisDaemon;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.util.Map;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -120,6 +123,32 @@ class RedisSettingsTest extends WithRedis {
                 .withBean(RedisStandaloneConfiguration.class, () -> own)
                 .withBean(JedisClientConfigCustomizer.class, () -> config -> config.clientName("customized"))
                 .run(context -> assertThat(session(context)).contains(" user=default ", " db=0 ", " name=customized "));
+    }
+
+    @Test
+    void aBuilderCustomizerComesAfterTheKeys() {
+        server = RedisDaemon.start();
+        application("spring.data.redis.database=3", "pool.redis.max-active=5")
+                .withBean(RedisPoolBuilderCustomizer.class, () -> builder -> builder.name("cache"))
+                .run(context -> {
+                    RedisPool pool = context.getBean(RedisPool.class);
+                    assertThat(pool.name()).isEqualTo("cache");
+                    assertThat(pool.settings().maxActive()).isEqualTo(5);
+                    assertThat(session(context)).contains(" db=3 ");
+                });
+    }
+
+    @Test
+    void aNullArgumentIsRefusedByName() {
+        RedisPool.Builder builder = RedisPool.builder();
+        Map.<String, ThrowingCallable>of(
+                        "name", () -> builder.name(null),
+                        "address", () -> builder.address(null),
+                        "config", () -> builder.clientConfig(null),
+                        "settings", () -> builder.pool(null),
+                        "pool", () -> RedisConnectionFactories.on(null))
+                .forEach((name, call) ->
+                        assertThatIllegalArgumentException().isThrownBy(call).withMessage(name + " must not be null"));
     }
 
     @ParameterizedTest

@@ -1,5 +1,7 @@
 package dev.connpool.jdbc.internal;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.Secrets;
 import dev.connpool.jdbc.Credentials;
@@ -112,7 +114,7 @@ public final class Connector {
     }
 
     public void setCredentials(Credentials fixed) {
-        Objects.requireNonNull(fixed, "credentials");
+        notNull(fixed, "credentials");
         credentials = () -> fixed;
     }
 

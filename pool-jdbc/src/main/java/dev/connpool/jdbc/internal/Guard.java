@@ -1,5 +1,7 @@
 package dev.connpool.jdbc.internal;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
 import java.sql.SQLException;
 import java.sql.Wrapper;
 
@@ -27,7 +29,7 @@ abstract class Guard<D extends Wrapper> implements Wrapper {
 
     @Override
     public final <T> T unwrap(Class<T> type) throws SQLException {
-        if (type.isInstance(this)) {
+        if (notNull(type, "type").isInstance(this)) {
             return type.cast(this);
         }
         beforeUnwrap(type);
@@ -36,7 +38,7 @@ abstract class Guard<D extends Wrapper> implements Wrapper {
 
     @Override
     public final boolean isWrapperFor(Class<?> type) throws SQLException {
-        if (type.isInstance(this)) {
+        if (notNull(type, "type").isInstance(this)) {
             return true;
         }
         beforeCall();

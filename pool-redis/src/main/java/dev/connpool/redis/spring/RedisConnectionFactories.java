@@ -1,5 +1,7 @@
 package dev.connpool.redis.spring;
 
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
 import dev.connpool.redis.RedisPool;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
 import org.springframework.data.redis.RedisConnectionFailureException;
@@ -21,6 +23,7 @@ public final class RedisConnectionFactories {
 
     /** A connection factory, to be declared as a bean, that borrows from the pool. Stopping it leaves the pool open. */
     public static JedisConnectionFactory on(RedisPool pool) {
+        notNull(pool, "pool");
         // Only for those who ask the factory where it leads. It opens no connection itself.
         var server = new RedisStandaloneConfiguration(
                 pool.address().host(), pool.address().port());
