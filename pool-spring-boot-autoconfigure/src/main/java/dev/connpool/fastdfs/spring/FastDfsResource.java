@@ -7,10 +7,10 @@ import dev.connpool.fastdfs.FileInfo;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.AbstractResource;
+import org.springframework.util.Assert;
 import org.springframework.util.MimeType;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -32,8 +32,10 @@ public final class FastDfsResource extends AbstractResource {
 
     /** Names a file, whether or not it exists. */
     public FastDfsResource(FastDfsClient files, FileId id) {
-        this.files = Objects.requireNonNull(files, "files");
-        this.id = Objects.requireNonNull(id, "id");
+        Assert.notNull(files, "files must not be null");
+        Assert.notNull(id, "id must not be null");
+        this.files = files;
+        this.id = id;
         this.info = SingletonSupplier.of(() -> files.info(id));
         this.metadata = SingletonSupplier.of(() -> files.metadata(id));
     }

@@ -11,10 +11,10 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.InputStreamSource;
+import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -26,7 +26,8 @@ public final class FastDfsTemplate {
 
     /** Works on this client, and never closes it. */
     public FastDfsTemplate(FastDfsClient files) {
-        this.files = Objects.requireNonNull(files, "files");
+        Assert.notNull(files, "files must not be null");
+        this.files = files;
     }
 
     /**
@@ -42,6 +43,7 @@ public final class FastDfsTemplate {
 
     /** As {@link #upload(InputStreamSource, Thumbnail...)}, with metadata of your own. */
     public FileId upload(InputStreamSource file, Map<String, String> metadata, Thumbnail... thumbnails) {
+        checkArguments(metadata, thumbnails);
         try {
             return upload(UploadSource.of(file), metadata, thumbnails);
         } catch (IOException e) {
@@ -49,12 +51,19 @@ public final class FastDfsTemplate {
         }
     }
 
-    FileId upload(UploadSource source, Map<String, String> metadata, Thumbnail... thumbnails) {
+    static void checkArguments(Map<String, String> metadata, Thumbnail[] thumbnails) {
+        Assert.notNull(metadata, "metadata must not be null");
+        Assert.notNull(thumbnails, "thumbnails must not be null");
+        Assert.noNullElements(thumbnails, "thumbnails must not contain null");
         for (String key : metadata.keySet()) {
+            Assert.isTrue(key != null && metadata.get(key) != null, "metadata must not contain null");
             if (FileMetadata.isReserved(key)) {
                 throw new IllegalArgumentException("the metadata name '" + key + "' is kept for FastDfsTemplate");
             }
         }
+    }
+
+    FileId upload(UploadSource source, Map<String, String> metadata, Thumbnail... thumbnails) {
         try {
             return thumbnails.length == 0
                     ? store(source, metadata, List.of())
@@ -85,6 +94,9 @@ public final class FastDfsTemplate {
      * @throws FastDfsException.NotFound if the master does not exist, once the named slaves are gone
      */
     public void deleteWithSlaves(FileId master, FileId... otherSlaves) {
+        Assert.notNull(master, "master must not be null");
+        Assert.notNull(otherSlaves, "otherSlaves must not be null");
+        Assert.noNullElements(otherSlaves, "otherSlaves must not contain null");
         Set<FileId> slaves = new LinkedHashSet<>(List.of(otherSlaves));
         try {
             slaves.addAll(FileMetadata.slaves(master, files.metadata(master)));

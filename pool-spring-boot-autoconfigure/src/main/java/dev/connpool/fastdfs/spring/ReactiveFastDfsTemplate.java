@@ -3,13 +3,19 @@ package dev.connpool.fastdfs.spring;
 import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.FileId;
 import java.util.Map;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.core.io.InputStreamSource;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.codec.multipart.FilePart;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
+import org.springframework.util.Assert;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
@@ -18,6 +24,7 @@ import reactor.core.scheduler.Schedulers;
  * starter provides one in a WebFlux application.
  */
 public final class ReactiveFastDfsTemplate {
+    private static final Log LOG = LogFactory.getLog(ReactiveFastDfsTemplate.class);
     private static final int BUFFERS_READ_AHEAD = 64;
 
     /** WebFlux reads a large part from disk on Reactor's shared threads, so uploads that wait for one must not fill those. */
@@ -32,7 +39,7 @@ public final class ReactiveFastDfsTemplate {
 
     /**
      * Stores a form's file with its name, its content type and its thumbnails, once the result is subscribed to.
-     * Cancelling does not stop an upload that has begun.
+     * If that is cancelled before the id arrives, whatever the upload stores is deleted again.
      *
      * @see FastDfsTemplate#upload(InputStreamSource, Thumbnail...)
      */
@@ -42,8 +49,38 @@ public final class ReactiveFastDfsTemplate {
 
     /** As {@link #upload(FilePart, Thumbnail...)}, with metadata of your own. */
     public Mono<FileId> upload(FilePart file, Map<String, String> metadata, Thumbnail... thumbnails) {
-        return Mono.fromFuture(() ->
-                CompletableFuture.supplyAsync(() -> template.upload(sourceOf(file), metadata, thumbnails), UPLOADERS));
+        Assert.notNull(file, "file must not be null");
+        FastDfsTemplate.checkArguments(metadata, thumbnails);
+        return Mono.defer(() -> begin(() -> template.upload(sourceOf(file), metadata, thumbnails)));
+    }
+
+    /** The id goes to the subscriber or is deleted, as the first of its arrival and a cancel decides. */
+    private Mono<FileId> begin(Supplier<FileId> upload) {
+        AtomicBoolean decided = new AtomicBoolean();
+        CompletableFuture<FileId> stored = CompletableFuture.supplyAsync(
+                () -> {
+                    if (decided.get()) {
+                        throw new CancellationException();
+                    }
+                    return upload.get();
+                },
+                UPLOADERS);
+        // A copy, because Reactor cancels the future, which would lose the id.
+        return Mono.fromFuture(stored.copy())
+                .filter(id -> decided.compareAndSet(false, true))
+                .doOnCancel(() -> {
+                    if (decided.compareAndSet(false, true)) {
+                        var unused = stored.thenAcceptAsync(this::deleteUnwanted, UPLOADERS);
+                    }
+                });
+    }
+
+    private void deleteUnwanted(FileId id) {
+        try {
+            template.deleteWithSlaves(id);
+        } catch (RuntimeException failure) {
+            LOG.warn("The upload of " + id + " was cancelled, but the file could not be deleted", failure);
+        }
     }
 
     private static UploadSource sourceOf(FilePart file) {

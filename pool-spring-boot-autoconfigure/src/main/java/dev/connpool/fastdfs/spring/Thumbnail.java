@@ -3,6 +3,7 @@ package dev.connpool.fastdfs.spring;
 import dev.connpool.fastdfs.FileId;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 
 /**
  * A smaller copy of an image, stored as its slave file. By default it has the image's format and the name that
@@ -63,11 +64,13 @@ public final class Thumbnail {
 
     /** The same thumbnail under another slave prefix: 1 to 16 of {@code A-Z a-z 0-9 . _ -}. */
     public Thumbnail withPrefix(String prefix) {
+        Assert.notNull(prefix, "prefix must not be null");
         return new Thumbnail(fit, width, height, scale, prefix, format);
     }
 
     /** The same thumbnail with this format and extension: {@code jpg}, {@code jpeg}, {@code png}, {@code gif} or {@code bmp}. */
     public Thumbnail withFormat(String format) {
+        Assert.notNull(format, "format must not be null");
         if (!FORMATS.contains(format)) {
             throw new IllegalArgumentException(
                     "a thumbnail's format must be jpg, jpeg, png, gif or bmp, but is '" + format + "'");
@@ -77,6 +80,7 @@ public final class Thumbnail {
 
     /** The id of this thumbnail of an image, whether or not it exists. */
     public FileId idOf(FileId image) {
+        Assert.notNull(image, "image must not be null");
         return image.slave(prefix, extension(image.extension()));
     }
 

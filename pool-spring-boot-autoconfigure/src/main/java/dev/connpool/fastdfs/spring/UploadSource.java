@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.core.io.InputStreamSource;
 import org.springframework.core.io.Resource;
+import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.MimeType;
 import org.springframework.web.multipart.MultipartFile;
@@ -51,6 +52,7 @@ record UploadSource(
     }
 
     static @Nullable String nameOf(InputStreamSource source) {
+        Assert.notNull(source, "file must not be null");
         if (source instanceof Resource resource) {
             return checkedName(resource.getFilename());
         }

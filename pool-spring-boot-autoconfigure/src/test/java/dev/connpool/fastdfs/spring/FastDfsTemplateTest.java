@@ -21,11 +21,13 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import javax.imageio.ImageIO;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -38,6 +40,7 @@ import org.springframework.core.io.FileSystemResource;
 import org.springframework.core.io.InputStreamResource;
 import org.springframework.mock.web.MockMultipartFile;
 import org.springframework.web.multipart.MultipartFile;
+import reactor.core.publisher.Mono;
 
 class FastDfsTemplateTest {
     private static final byte[] DIGITS = "0123456789".getBytes(UTF_8);
@@ -89,6 +92,39 @@ class FastDfsTemplateTest {
     @MethodSource("names")
     void keepsAnyName(String name) {
         assertThat(stored(template.upload(part(name, DIGITS))).getFilename()).isEqualTo(name);
+    }
+
+    @Test
+    void aNullArgumentIsRefusedByName() {
+        MultipartFile file = part("a.txt", DIGITS);
+        FileId id = template.upload(file);
+        ReactiveFastDfsTemplate reactive = new ReactiveFastDfsTemplate(files);
+        var photo = new ReactiveFastDfsTemplateTest.Photo(Mono.empty());
+
+        assertRefusesNull("files", () -> new FastDfsResource(null, id));
+        assertRefusesNull("id", () -> new FastDfsResource(files, null));
+        assertRefusesNull("files", () -> new FastDfsTemplate(null));
+        assertRefusesNull("file", () -> template.upload(null));
+        assertRefusesNull("file", () -> FastDfsTemplate.nameOf(null));
+        assertRefusesNull("metadata", () -> template.upload(file, (Map<String, String>) null));
+        assertRefusesNull("metadata", () -> template.upload(file, Collections.singletonMap("owner", null)));
+        assertRefusesNull("thumbnails", () -> template.upload(file, (Thumbnail[]) null));
+        assertRefusesNull("thumbnails", () -> template.upload(file, SMALL, null));
+        assertRefusesNull("master", () -> template.deleteWithSlaves(null));
+        assertRefusesNull("otherSlaves", () -> template.deleteWithSlaves(id, (FileId) null));
+        assertRefusesNull("files", () -> new ReactiveFastDfsTemplate(null));
+        assertRefusesNull("file", () -> reactive.upload(null));
+        assertRefusesNull("metadata", () -> reactive.upload(photo, (Map<String, String>) null));
+        assertRefusesNull("thumbnails", () -> reactive.upload(photo, SMALL, null));
+        assertRefusesNull("prefix", () -> SMALL.withPrefix(null));
+        assertRefusesNull("format", () -> SMALL.withFormat(null));
+        assertRefusesNull("image", () -> SMALL.idOf(null));
+    }
+
+    private static void assertRefusesNull(String name, ThrowingCallable call) {
+        assertThatThrownBy(call)
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageMatching(name + " must not (be|contain) null");
     }
 
     @Test
