@@ -422,16 +422,16 @@ abstract class WebContract {
         Exception failure = client.failure();
         assertThat(failure).isNotNull();
         boolean known = client == LostConnections.POOL || client == LostConnections.FASTDFS;
-        boolean ourSocket = client == LostConnections.SSDB || client == LostConnections.FASTDFS;
 
         assertThat(failWith(failure, "/failing").statusCode()).isEqualTo(known ? 503 : 500);
         assertThat(failWith(failure, "/failing/later").statusCode()).isEqualTo(known ? 503 : 500);
         assertThat(failWith(new IllegalStateException("not saved", failure), "/failing")
                         .statusCode())
                 .isEqualTo(500);
-        if (ourSocket) {
-            assertThat(failWith(failure, "/rethrown").statusCode()).isEqualTo(known ? 503 : 500);
-        }
+        // Spring drops a rethrown failure that has an EOFException for its cause, before it can be translated.
+        int rethrown = client == LostConnections.FASTDFS ? 503 : 500;
+        assertThat(failWith(failure, "/rethrown").statusCode()).isEqualTo(rethrown);
+        assertThat(failWith(failure, "/rethrown/later").statusCode()).isEqualTo(rethrown);
     }
 
     @Test
@@ -611,6 +611,11 @@ abstract class WebContract {
         @GetMapping("/rethrown")
         String fail() throws Exception {
             return failing.fail();
+        }
+
+        @GetMapping("/rethrown/later")
+        Mono<String> failLater() {
+            return failing.failLater();
         }
 
         @ExceptionHandler

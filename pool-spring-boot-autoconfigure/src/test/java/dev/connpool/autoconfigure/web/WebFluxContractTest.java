@@ -16,10 +16,13 @@ import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.http.HttpStatus;
 import org.springframework.util.ClassUtils;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.server.ServerWebExchange;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.netty.resources.LoopResources;
@@ -39,7 +42,9 @@ class WebFluxContractTest extends WebContract {
                 .sources(
                         ClassUtils.resolveClassName(netty, null),
                         ReactiveFileController.class,
-                        ReturningController.class);
+                        ReturningController.class,
+                        SilentController.class,
+                        ForgivingController.class);
     }
 
     @Override
@@ -81,6 +86,15 @@ class WebFluxContractTest extends WebContract {
     }
 
     @Test
+    void aMethodThatMeansAnEmptySuccessKeepsIt() {
+        assertThat(get("/silent/plain").statusCode()).isEqualTo(200);
+        assertThat(get("/silent/exchange").statusCode()).isEqualTo(200);
+        assertThat(get("/silent/declared").statusCode()).isEqualTo(201);
+        assertThat(get("/forgiven").statusCode()).isEqualTo(200);
+        assertThat(get("/forgiven/later").statusCode()).isEqualTo(200);
+    }
+
+    @Test
     void aFrozenStorageBlocksNoEventLoop() {
         FileId id = files.upload(new byte[] {7}, "bin");
         int count = Math.min(2 * LoopResources.DEFAULT_IO_WORKER_COUNT, Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE);
@@ -106,6 +120,38 @@ class WebFluxContractTest extends WebContract {
         assertThat(beginMany(3 * Schedulers.DEFAULT_BOUNDED_ELASTIC_SIZE, id))
                 .allSatisfy(response -> assertThat(response.join().body()).isEqualTo(content));
         assertThat(sum(PoolStats::timeouts)).isZero();
+    }
+
+    @RestController
+    static class SilentController {
+        @GetMapping("/silent/plain")
+        void plain() {}
+
+        @GetMapping("/silent/exchange")
+        Mono<Void> withExchange(ServerWebExchange exchange) {
+            return Mono.empty();
+        }
+
+        @GetMapping("/silent/declared")
+        @ResponseStatus(HttpStatus.CREATED)
+        void declared() {}
+    }
+
+    @RestController
+    static class ForgivingController {
+        @GetMapping("/forgiven")
+        String fail() {
+            throw new IllegalStateException("done already");
+        }
+
+        @GetMapping("/forgiven/later")
+        Mono<String> failLater() {
+            return Mono.fromSupplier(this::fail);
+        }
+
+        @ExceptionHandler
+        @ResponseStatus(HttpStatus.OK)
+        void forgive(IllegalStateException failure) {}
     }
 
     @RestController
