@@ -39,6 +39,8 @@ class WebFluxContractTest extends WebContract {
         String netty = ClassUtils.isPresent(NETTY_OF_BOOT_3, null) ? NETTY_OF_BOOT_3 : NETTY_OF_BOOT_4;
         return application
                 .web(WebApplicationType.REACTIVE)
+                // Reactor Netty may stop reading a connection whose next request comes before it has finished the last.
+                .properties("server.netty.max-keep-alive-requests=1")
                 .sources(
                         ClassUtils.resolveClassName(netty, null),
                         ReactiveFileController.class,
