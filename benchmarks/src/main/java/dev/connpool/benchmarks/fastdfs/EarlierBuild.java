@@ -1,12 +1,15 @@
 package dev.connpool.benchmarks.fastdfs;
 
+import java.io.File;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.spi.ToolProvider;
 
 /** Runs {@link ConnPoolPeer} on the classes of another checkout, so that two versions can be compared in one run. */
 final class EarlierBuild extends URLClassLoader {
@@ -25,12 +28,21 @@ final class EarlierBuild extends URLClassLoader {
         if (CHECKOUT.isEmpty()) {
             return List.of();
         }
-        List<URL> classPath = new ArrayList<>();
-        classPath.add(Peer.class.getProtectionDomain().getCodeSource().getLocation());
+        Path recompiled = Files.createDirectories(Path.of("benchmarks", "target", "earlier"));
+        List<URL> classPath = new ArrayList<>(List.of(recompiled.toUri().toURL()));
+        StringBuilder compilerPath = new StringBuilder();
         for (String part : PARTS) {
-            classPath.add(Path.of(CHECKOUT, "pool-" + part, "target", "classes")
-                    .toUri()
-                    .toURL());
+            Path classes = Path.of(CHECKOUT, "pool-" + part, "target", "classes");
+            classPath.add(classes.toUri().toURL());
+            compilerPath.append(classes).append(File.pathSeparator);
+        }
+        compilerPath.append(System.getProperty("java.class.path"));
+        // The two versions share their source API, but not their class files.
+        String source =
+                "benchmarks/src/main/java/" + ConnPoolPeer.class.getName().replace('.', '/') + ".java";
+        String[] arguments = {"-proc:none", "-d", recompiled.toString(), "-cp", compilerPath.toString(), source};
+        if (ToolProvider.findFirst("javac").orElseThrow().run(System.out, System.err, arguments) != 0) {
+            throw new IOException(source + " does not compile against " + CHECKOUT);
         }
         return List.of(new EarlierBuild(classPath)
                 .loadClass(ConnPoolPeer.class.getName())
