@@ -117,6 +117,7 @@ class ArchitectureTest {
                     FASTDFS,
                     FASTDFS_SPRING,
                     SPRING,
+                    "org.apache.commons.logging",
                     "javax.imageio..",
                     "org.reactivestreams",
                     "reactor..",
