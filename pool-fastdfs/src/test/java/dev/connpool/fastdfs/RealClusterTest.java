@@ -83,8 +83,8 @@ class RealClusterTest {
 
     @Test
     void checkReplicasFindsACutAndAMissingCopy() throws IOException {
-        TestCluster cluster = TestCluster.shared(Variant.REAL, 2, 3);
-        try (FastDfsClient files = cluster.client().build()) {
+        try (TestCluster cluster = TestCluster.fresh(Variant.REAL, 1, 3);
+                FastDfsClient files = cluster.client().build()) {
             for (FileId id : List.of(files.upload(random(9000), "bin"), files.uploadAppender(random(9000), "log"))) {
                 cluster.awaitReplicated();
                 assertThat(files.checkReplicas(id)).extracting(Replica::state).containsExactly(WHOLE, WHOLE, WHOLE);
@@ -106,8 +106,9 @@ class RealClusterTest {
 
     @Test
     void callsSucceedSoonAfterTheOnlyTrackerIsBack() {
-        TestCluster cluster = TestCluster.shared(Variant.REAL, 1, 1);
-        try (FastDfsClient files = cluster.client().build()) {
+        // Not the shared cluster: after this restart, other tests' new clients could not truncate for 5 minutes.
+        try (TestCluster cluster = TestCluster.fresh(Variant.REAL, 1, 1);
+                FastDfsClient files = cluster.client().build()) {
             FileId id = files.upload(random(5), "");
             cluster.trackers().get(0).kill();
             assertThatThrownBy(() -> files.exists(id)).isInstanceOf(Unavailable.class);
@@ -116,8 +117,6 @@ class RealClusterTest {
             await().atMost(Duration.ofSeconds(2))
                     .ignoreException(Unavailable.class)
                     .until(() -> files.exists(files.upload(random(5), "")));
-        } finally {
-            cluster.heal();
         }
     }
 
