@@ -162,6 +162,24 @@ class ReplicationTest extends WithReplicas {
     }
 
     @Test
+    void aGroupThatWasNewWhenFirstListedStaysTrustedThroughTrackerRestarts() {
+        SettableClock early = new SettableClock();
+        early.advance(Duration.between(early.instant(), Instant.ofEpochSecond(60)));
+        server = closing(EmbeddedFastDfs.builder().clock(early).start());
+        server.tracker().wipe();
+        server.tracker().rejoin();
+        FastDfsClient fromTheStart = client();
+        FileId id = fromTheStart.uploadAppender(utf8("abc"), "log");
+        fromTheStart.truncate(id, 2);
+        early.advance(Duration.ofMinutes(6));
+        server.tracker().wipe();
+        server.tracker().rejoin();
+
+        assertThat(fromTheStart.checkReplicas(id)).hasSize(1);
+        assertThatThrownBy(() -> client().checkReplicas(id)).isInstanceOf(Unavailable.class);
+    }
+
+    @Test
     void aFileIsDeletedOnlyOnceItsMovedSourceHasPassedOnItsMetadata() throws Exception {
         files = closing(builder().networkTimeout(Duration.ofSeconds(30)).build());
         FileId id = ordinary("x");

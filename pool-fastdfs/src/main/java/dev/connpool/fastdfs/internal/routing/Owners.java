@@ -22,8 +22,8 @@ import java.util.concurrent.TimeUnit;
  *
  * <p>A tracker that starts with an empty data folder lists only the storages that have registered so far, and does not tell
  * that it lost its data. It tells only whether it has <em>settled</em>: run for five minutes, in which every live storage
- * registers. Until then a list is complete only if it has every member of a settled one, or the group itself is under five
- * minutes old.
+ * registers. Until then a list is complete only if it has every member of a settled one, or the group was under five
+ * minutes old when this client first listed it.
  */
 public final class Owners {
     private static final long FRESH = TimeUnit.SECONDS.toNanos(1);
@@ -37,6 +37,9 @@ public final class Owners {
     private final Map<String, Set<String>> seenMembers = new ConcurrentHashMap<>();
 
     private final Set<String> listedWhenSettled = ConcurrentHashMap.newKeySet();
+
+    /** When each group was first listed, by its latest heartbeat. */
+    private final Map<String, Instant> firstListed = new ConcurrentHashMap<>();
 
     Owners(Cluster cluster) {
         this.cluster = cluster;
@@ -94,6 +97,11 @@ public final class Owners {
         Set<String> seen = seenMembers(listing.group());
         listing.storages().stream().filter(StorageInfo::hasLeft).forEach(storage -> seen.remove(storage.id()));
         seen.addAll(memberIds(listing));
+        listing.members().stream()
+                .map(StorageInfo::lastHeartbeat)
+                .filter(Instant.EPOCH::isBefore)
+                .max(Comparator.naturalOrder())
+                .ifPresent(now -> firstListed.putIfAbsent(listing.group(), now));
     }
 
     static boolean isSource(StorageInfo storage, FileId id) {
@@ -106,22 +114,20 @@ public final class Owners {
             return false;
         }
         return listedWhenSettled.contains(listing.group())
-                || (isNew(listing.storages())
+                || (isNew(listing)
                         && source(listing.storages(), id).isPresent()
                         && listing.members().stream().anyMatch(storage -> wasThereFor(storage, id)));
     }
 
     /** A new group's tracker has just started for the first time, unless a storage has heard from one that is not listed. */
-    private static boolean isNew(List<StorageInfo> storages) {
+    private boolean isNew(Listing listing) {
+        List<StorageInfo> storages = listing.storages();
         if (storages.size() == 1 && storages.get(0).lastReceived().isAfter(Instant.EPOCH)) {
             return false;
         }
-        Instant now = storages.stream()
-                .map(StorageInfo::lastHeartbeat)
-                .max(Comparator.naturalOrder())
-                .orElse(Instant.MAX);
+        Instant since = firstListed.getOrDefault(listing.group(), Instant.MAX).minus(SETTLING);
         return storages.stream()
-                .allMatch(storage -> storage.hasLeft() || storage.joined().isAfter(now.minus(SETTLING)));
+                .allMatch(storage -> storage.hasLeft() || storage.joined().isAfter(since));
     }
 
     private boolean isFresh(Listing listing) {
