@@ -144,13 +144,17 @@ final class FastDfsScenario extends Scenario {
         all.files().forEach(file -> file.note("copies compared"));
     }
 
-    /** An upload whose reply was lost may have left a file. The comparison has found each to be such a one. */
+    /** An upload that was cut off, or whose reply was lost, may have left a file. The comparison has found each to be such a one. */
     private void deleteOrphans() throws Exception {
         FileModel all = FileModel.union(models);
-        for (String text : cluster.storages().get(0).fileIds()) {
+        List<String> stored = cluster.storages().stream()
+                .flatMap(storage -> storage.fileIds().stream())
+                .distinct()
+                .toList();
+        for (String text : stored) {
             FileId id = FileId.parse(text);
             if (!all.knows(id)) {
-                tally.count("files left by a lost reply");
+                tally.count("files left by an unconfirmed upload");
                 onHealthyCluster(() -> client.delete(id));
             }
         }

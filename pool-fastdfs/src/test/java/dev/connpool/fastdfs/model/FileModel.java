@@ -146,12 +146,28 @@ public final class FileModel {
                     storages.stream().map(storage -> copy(storage, text)).toList();
             State first = copies.get(0);
             File file = files.get(id);
+            if (file == null && isUnfinishedUpload(copies)) {
+                continue;
+            }
             boolean allowed = file != null ? file.states.contains(first) : orphans.remove(first.content);
             if (!allowed || !copies.stream().allMatch(first::equals)) {
                 differences.add("the copies are " + copies + ", but " + (file != null ? file : "nobody has " + id));
             }
         }
         return differences;
+    }
+
+    /** A storage that stops during an upload keeps the part that it has, under a name that it never gives out or logs. */
+    private boolean isUnfinishedUpload(List<State> copies) {
+        List<ByteBuffer> parts =
+                copies.stream().filter(State::exists).map(copy -> copy.content).toList();
+        if (parts.size() != 1) {
+            return false;
+        }
+        ByteBuffer part = parts.get(0);
+        return possibleOrphans.stream()
+                .anyMatch(whole -> whole.remaining() > part.remaining()
+                        && whole.slice(0, part.remaining()).equals(part));
     }
 
     private static State copy(StorageCopies storage, String id) {
