@@ -144,6 +144,16 @@ class BrokenTransferTest extends WithEmbedded {
     }
 
     @Test
+    void anOldStorageServesAWholeAppenderInOneRequestAndARangePastItsEnd() {
+        server.storage().setRefusesLengthPastEnd(true);
+        FileId id = files.uploadAppender(utf8("abc"), "log");
+
+        assertThat(files.download(id)).asString().isEqualTo("abc");
+        assertThat(server.storage().requests(FastDfsCommand.DOWNLOAD)).isEqualTo(1);
+        assertThat(files.download(id, 1, 100)).asString().isEqualTo("bc");
+    }
+
+    @Test
     void anUploadIsNeverNotFound() {
         server.storage().failNext(FastDfsCommand.UPLOAD, 2);
         FileId master = files.upload(random(9), "");

@@ -31,6 +31,7 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
     private volatile long stopped;
     private volatile boolean full;
     private volatile boolean readOnly;
+    private volatile boolean refusesLengthPastEnd;
     private volatile boolean rebuilding;
     private volatile boolean removed;
     private volatile @Nullable InetSocketAddress advertised;
@@ -53,6 +54,11 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
      */
     public void setFull(boolean full) {
         this.full = full;
+    }
+
+    /** Refuses a download whose length goes past the end of the file, as FastDFS 6.06 does. */
+    public void setRefusesLengthPastEnd(boolean refuses) {
+        this.refusesLengthPastEnd = refuses;
     }
 
     /** Makes trackers send no upload or update here. The storage itself still takes them. */
@@ -213,6 +219,10 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
 
     boolean isFull() {
         return full;
+    }
+
+    boolean refusesLengthPastEnd() {
+        return refusesLengthPastEnd;
     }
 
     boolean isWritable() {

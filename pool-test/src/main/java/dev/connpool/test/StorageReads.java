@@ -22,6 +22,7 @@ record StorageReads(EmbeddedStorage storage, Group group, Exchange exchange) {
             long available = file.size() - offset;
             // As on the real server, this refuses an empty file too.
             Refusal.validate(available > 0);
+            Refusal.validate(wanted <= available || !storage.refusesLengthPastEnd());
             long count = wanted == 0 ? available : Math.min(wanted, available);
             exchange.reply(Channels.newInputStream(file.position(offset)), count);
         }

@@ -203,8 +203,9 @@ final class Download implements AutoCloseable {
     }
 
     private StorageRead.Request requestFor(Range range) {
-        // Asking for "the rest" shows a copy that is longer than it should be.
-        boolean toEnd = range.isWholeFile() && checksSizeAndCrc && position == 0;
+        // Asking for "the rest" shows a copy that is longer than it should be, and older servers refuse a length past
+        // the end.
+        boolean toEnd = (range.isWholeFile() && checksSizeAndCrc && position == 0) || range.length() == Long.MAX_VALUE;
         return new StorageRead.Request(id, options.offset() + position, toEnd ? 0 : range.length() - position);
     }
 
