@@ -213,7 +213,12 @@ public final class SsdbCall extends Attempts<SsdbConnection, SsdbException> {
             timedOutEarly = true;
             return isOnReplicas() ? Next.NEXT_SERVER : Next.SAME_SERVER;
         }
-        boolean resentEnough = sent && failure instanceof ConnectionLostException && ++resends > group.size();
+        if (failure instanceof ConnectionLostException && group.size() > 1) {
+            // A server that goes down may close its connections one by one, and a call can meet each of them.
+            int allowed = group.pool().settings().maxActive() + group.size();
+            return ++resends < allowed ? Next.SAME_SERVER : Next.NEXT_SERVER;
+        }
+        boolean resentEnough = sent && failure instanceof ConnectionLostException && ++resends > 1;
         return resentEnough ? Next.NEXT_SERVER : usual;
     }
 
