@@ -26,20 +26,20 @@
 
   <modules>
     <module>pool-core</module>
-    <module>pool-test</module>
-    <module>pool-client</module>
-    <module>pool-fastdfs</module>
-    <module>pool-ssdb</module>
+    <module>support/pool-test</module>
+    <module>clients/pool-client</module>
+    <module>clients/pool-fastdfs</module>
+    <module>clients/pool-ssdb</module>
     <module>pool-spring-boot-autoconfigure</module>
-    <module>pool-jdbc</module>
-    <module>pool-redis</module>
+    <module>clients/pool-jdbc</module>
+    <module>clients/pool-redis</module>
     <module>pool-spring-boot-starter</module>
-    <module>pool-bom</module>
+    <module>support/pool-bom</module>
     <module>sample-app</module>
-    <module>recipes</module>
-    <module>benchmarks</module>
-    <module>application-tests</module>
-    <module>project-tests</module>
+    <module>dev/recipes</module>
+    <module>dev/benchmarks</module>
+    <module>dev/application-tests</module>
+    <module>dev/project-tests</module>
   </modules>
 
   <properties>

@@ -78,7 +78,7 @@
         <boot.version>${boot4.version}</boot.version>
         <junit.version>6.1.3</junit.version>
         <tests.directory>${project.basedir}/../pool-spring-boot-autoconfigure/src/test</tests.directory>
-        <application-tests.directory>${project.basedir}/../application-tests/src/test</application-tests.directory>
+        <application-tests.directory>${project.basedir}/../dev/application-tests/src/test</application-tests.directory>
       </properties>
       <dependencies>
         <dependency>
