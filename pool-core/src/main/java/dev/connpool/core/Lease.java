@@ -31,6 +31,12 @@ public interface Lease<C> extends AutoCloseable {
      */
     default void reportLeak() {}
 
+    /**
+     * Says that the server failed this call, though the connection is sound. Where there are several servers, one that
+     * keeps failing is avoided. The lease must still be ended.
+     */
+    default void reportFailure() {}
+
     /** Whether this failure calls for {@link #discard}, in the judgement of {@link ConnectionFactory#isBroken}. */
     boolean isBrokenBy(Throwable failure);
 
@@ -39,6 +45,14 @@ public interface Lease<C> extends AutoCloseable {
      * connections, unless {@link #isBrokenBy} has just found the failure to be the borrower's own.
      */
     void discard();
+
+    /**
+     * As {@link #discard}, for a reason that says nothing about the server or the other connections: an interrupt, say,
+     * or a session that cannot be reset.
+     */
+    default void replace() {
+        discard();
+    }
 
     /**
      * Discards the connection if this failure shows it to be {@linkplain ConnectionFactory#isStale stale}, and says

@@ -83,6 +83,11 @@ final class SlotLease<C> implements Lease<C> {
     }
 
     @Override
+    public void replace() {
+        end(Damage.THIS_CONNECTION);
+    }
+
+    @Override
     public void close() {
         if (markEnded()) {
             try {
