@@ -5,7 +5,7 @@
 
   <groupId>dev.connpool</groupId>
   <artifactId>connpool-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
 
   <name>ConnPool</name>
