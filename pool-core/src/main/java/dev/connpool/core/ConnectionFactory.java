@@ -5,6 +5,7 @@ import static dev.connpool.core.internal.util.Arguments.notNull;
 import dev.connpool.core.internal.BuiltFactory;
 import dev.connpool.core.internal.FactoryDefaults;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Opens, validates and closes the connections of one server. To pool your own kind of connection, implement this or use a
@@ -78,6 +79,14 @@ public interface ConnectionFactory<C> {
      */
     default boolean isPermanent(Throwable failure) {
         return false;
+    }
+
+    /**
+     * What a lent connection is doing, for the report on who holds the pool's connections; null if that is not known. It
+     * is called only for a report, on another thread than the borrower's, and must neither block nor use the connection.
+     */
+    default @Nullable ConnectionActivity activity(C connection) {
+        return null;
     }
 
     /** Names the server in messages and meter tags, such as {@code host:port}. Credentials in it are masked. */
