@@ -61,7 +61,7 @@ public class PoolDataSource extends ForwardingPoolOwner implements DataSource {
     public Connection getConnection() throws SQLException {
         Lease<PhysicalConnection> lease;
         try {
-            lease = pool.acquire();
+            lease = connector.acquire(pool);
         } catch (PoolException failure) {
             throw SqlErrors.translate(failure);
         }

@@ -8,7 +8,9 @@ import dev.connpool.core.PoolSettings;
 import dev.connpool.jdbc.internal.Connector;
 import dev.connpool.jdbc.internal.InitialState;
 import dev.connpool.jdbc.internal.JdbcConnectionFactory;
+import dev.connpool.jdbc.internal.SqlErrors;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -34,6 +36,8 @@ public final class PoolDataSourceBuilder {
     private @Nullable String schema;
     private @Nullable String initSql;
     private @Nullable String validationQuery;
+    private SessionReset resetSession = SessionReset.ON_CHANGE;
+    private Predicate<SQLException> hasFatalState = failure -> false;
     private Predicate<SQLException> discardIf = failure -> false;
 
     PoolDataSourceBuilder() {}
@@ -122,7 +126,7 @@ public final class PoolDataSourceBuilder {
         return this;
     }
 
-    /** A statement that is run and committed once on each new connection. */
+    /** A statement that is run and committed on each new connection, and again after each reset of its session. */
     public PoolDataSourceBuilder initSql(@Nullable String initSql) {
         this.initSql = blankToNull(initSql);
         return this;
@@ -134,7 +138,19 @@ public final class PoolDataSourceBuilder {
         return this;
     }
 
-    /** Further failures that discard their connection, such as "read-only" from a primary that has been demoted. */
+    /** When a return resets the session. By default, if the borrower's SQL may have changed it. */
+    public PoolDataSourceBuilder resetSession(SessionReset resetSession) {
+        this.resetSession = notNull(resetSession, "resetSession");
+        return this;
+    }
+
+    /** SQL states or vendor codes that discard their connection, beside those of a lost one. */
+    public PoolDataSourceBuilder fatalSqlStates(Collection<String> statesOrCodes) {
+        this.hasFatalState = SqlErrors.hasStateOrCode(notNull(statesOrCodes, "statesOrCodes"));
+        return this;
+    }
+
+    /** Further failures that discard their connection, which a state or a code does not tell apart. */
     public PoolDataSourceBuilder discardIf(Predicate<SQLException> discardIf) {
         this.discardIf = notNull(discardIf, "discardIf");
         return this;
@@ -149,8 +165,8 @@ public final class PoolDataSourceBuilder {
     public PoolDataSource build() {
         Connector connector = connector();
         InitialState state = new InitialState(autoCommit, readOnly, isolation, catalog, schema, initSql);
-        JdbcConnectionFactory factory =
-                new JdbcConnectionFactory(connector, state, validationQuery, settings.openTimeout(), discardIf);
+        JdbcConnectionFactory factory = new JdbcConnectionFactory(
+                connector, state, resetSession, validationQuery, settings.openTimeout(), hasFatalState.or(discardIf));
         return new PoolDataSource(
                 ConnectionPool.create(name, factory, settings),
                 connector,

@@ -24,6 +24,13 @@ public class JdbcPoolProperties extends ClientProperties {
         SERIALIZABLE
     }
 
+    /** Mirrors the module's own type. */
+    public enum SessionReset {
+        ON_CHANGE,
+        ALWAYS,
+        NEVER
+    }
+
     /** Auto-commit mode that connections are lent in. Defaults to the driver's. */
     private @Nullable Boolean autoCommit;
 
@@ -39,13 +46,16 @@ public class JdbcPoolProperties extends ClientProperties {
     /** Schema that connections are lent with. Defaults to the database's. */
     private @Nullable String schema;
 
-    /** Statement that is run and committed once on each new connection. By default there is none. */
+    /** Statement that is run and committed on each new or reset session. By default there is none. */
     private @Nullable String initSql;
 
     /** Query that validates a connection. By default the driver's isValid does. */
     private @Nullable String validationQuery;
 
-    /** SQL states that discard their connection, beside those of a lost one. Empty by default. */
+    /** When a return resets the session: on-change, always or never. */
+    private SessionReset resetSession = SessionReset.ON_CHANGE;
+
+    /** SQL states or vendor codes that discard their connection, beside those of a lost one. Empty by default. */
     private List<String> fatalSqlStates = new ArrayList<>();
 
     /** Properties for the driver, such as socketTimeout. Empty by default. */
@@ -108,6 +118,14 @@ public class JdbcPoolProperties extends ClientProperties {
     @MistakenNames(PREFIX + ".connection-test-query")
     public void setValidationQuery(@Nullable String validationQuery) {
         this.validationQuery = validationQuery;
+    }
+
+    public SessionReset getResetSession() {
+        return resetSession;
+    }
+
+    public void setResetSession(SessionReset resetSession) {
+        this.resetSession = resetSession;
     }
 
     public List<String> getFatalSqlStates() {

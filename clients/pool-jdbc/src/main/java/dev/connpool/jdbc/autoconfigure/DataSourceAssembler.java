@@ -7,7 +7,7 @@ import dev.connpool.core.InvalidSettingException;
 import dev.connpool.jdbc.Isolation;
 import dev.connpool.jdbc.PoolDataSource;
 import dev.connpool.jdbc.PoolDataSourceBuilder;
-import java.util.List;
+import dev.connpool.jdbc.SessionReset;
 import java.util.Optional;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.env.Environment;
@@ -47,8 +47,8 @@ record DataSourceAssembler(
         Optional.ofNullable(properties.getInitSql()).ifPresent(builder::initSql);
         builder.validationQuery(properties.getValidationQuery());
         properties.getProperties().forEach(builder::property);
-        List<String> fatal = properties.getFatalSqlStates();
-        builder.discardIf(failure -> fatal.contains(failure.getSQLState()));
+        builder.resetSession(SessionReset.valueOf(properties.getResetSession().name()));
+        builder.fatalSqlStates(properties.getFatalSqlStates());
     }
 
     /** The binder would name these two settings under {@code pool.jdbc}, where they are not. */

@@ -2,7 +2,10 @@ package dev.connpool.jdbc.internal;
 
 import static dev.connpool.core.internal.util.Arguments.notNull;
 
+import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.InvalidSettingException;
+import dev.connpool.core.Lease;
+import dev.connpool.core.PoolUnavailableException;
 import dev.connpool.core.Secrets;
 import dev.connpool.jdbc.Credentials;
 import java.sql.Connection;
@@ -28,6 +31,7 @@ public final class Connector {
     private final @Nullable String url;
     private final Map<String, String> properties;
     private volatile Supplier<Credentials> credentials;
+    private volatile @Nullable Credentials refused;
 
     private Connector(
             @Nullable DataSource dataSource,
@@ -111,6 +115,32 @@ public final class Connector {
 
     public Credentials credentials() {
         return Objects.requireNonNull(credentials.get(), "The supplier of credentials returned null");
+    }
+
+    void refused(Credentials login) {
+        refused = login;
+    }
+
+    /** Borrows from the pool that this connector serves. Credentials that have changed since a refusal are tried at once. */
+    public Lease<PhysicalConnection> acquire(ConnectionPool<PhysicalConnection> pool) {
+        try {
+            return pool.acquire();
+        } catch (PoolUnavailableException unavailable) {
+            if (!takeChangedCredentials()) {
+                throw unavailable;
+            }
+            pool.evictAll();
+            return pool.acquire();
+        }
+    }
+
+    /** Whether the database has refused a login, and the supplier has another by now. True once for each refusal. */
+    private synchronized boolean takeChangedCredentials() {
+        boolean changed = refused != null && !credentials().equals(refused);
+        if (changed) {
+            refused = null;
+        }
+        return changed;
     }
 
     public void setCredentials(Credentials fixed) {

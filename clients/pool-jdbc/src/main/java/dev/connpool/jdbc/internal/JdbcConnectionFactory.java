@@ -2,6 +2,7 @@ package dev.connpool.jdbc.internal;
 
 import dev.connpool.core.ResettingConnectionFactory;
 import dev.connpool.jdbc.Credentials;
+import dev.connpool.jdbc.SessionReset;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -19,6 +20,7 @@ public final class JdbcConnectionFactory implements ResettingConnectionFactory<P
     public JdbcConnectionFactory(
             Connector connector,
             InitialState initialState,
+            SessionReset resetSession,
             @Nullable String validationQuery,
             Duration validationTimeout,
             Predicate<SQLException> alsoFatal) {
@@ -35,6 +37,9 @@ public final class JdbcConnectionFactory implements ResettingConnectionFactory<P
         try {
             return prepare(connector.connect(login));
         } catch (SQLException | RuntimeException failure) {
+            if (failure instanceof SQLException sql && SqlErrors.isRefusedLogin(sql)) {
+                connector.refused(login);
+            }
             throw new LoginFailures(login.password()).mask(failure);
         }
     }

@@ -7,9 +7,12 @@ import java.sql.SQLInvalidAuthorizationSpecException;
 import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLRecoverableException;
 import java.sql.SQLTransientConnectionException;
+import java.util.Collection;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.StreamSupport;
 
 /** What a driver's exceptions mean for the pool, and the pool's exceptions as JDBC's. */
@@ -53,6 +56,16 @@ public final class SqlErrors {
                 || FATAL_STATES_AND_CODES.contains(state(failure) + ":" + failure.getErrorCode());
     }
 
+    /** Tests for SQL states such as {@code 25006}, and vendor codes such as {@code 1290}. Zero means no code. */
+    public static Predicate<SQLException> hasStateOrCode(Collection<String> statesOrCodes) {
+        Set<String> listed = statesOrCodes.stream()
+                .map(entry -> entry.strip().toUpperCase(Locale.ROOT))
+                .filter(entry -> !entry.isEmpty())
+                .collect(Collectors.toSet());
+        return failure -> listed.contains(state(failure))
+                || (failure.getErrorCode() != 0 && listed.contains(Integer.toString(failure.getErrorCode())));
+    }
+
     /** Whether opening again with the same settings would fail again. */
     static boolean isPermanent(SQLException failure) {
         return isRefusedLogin(failure)
@@ -61,7 +74,7 @@ public final class SqlErrors {
                         && !USER_LIMIT_CODES.contains(failure.getErrorCode()));
     }
 
-    private static boolean isRefusedLogin(SQLException failure) {
+    static boolean isRefusedLogin(SQLException failure) {
         return state(failure).startsWith("28") || failure instanceof SQLInvalidAuthorizationSpecException;
     }
 
