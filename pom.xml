@@ -31,6 +31,7 @@
     <module>clients/pool-fastdfs</module>
     <module>clients/pool-ssdb</module>
     <module>pool-spring-boot-autoconfigure</module>
+    <module>clients/pool-fastdfs-spring</module>
     <module>clients/pool-jdbc</module>
     <module>clients/pool-redis</module>
     <module>pool-spring-boot-starter</module>
@@ -38,8 +39,7 @@
     <module>sample-app</module>
     <module>dev/recipes</module>
     <module>dev/benchmarks</module>
-    <module>dev/application-tests</module>
-    <module>dev/project-tests</module>
+    <module>dev/integration-tests</module>
   </modules>
 
   <properties>

@@ -41,7 +41,7 @@
     </dependency>
     <dependency>
       <groupId>dev.connpool</groupId>
-      <artifactId>pool-fastdfs</artifactId>
+      <artifactId>pool-fastdfs-spring</artifactId>
       <version>${project.version}</version>
     </dependency>
     <!-- An application's own Boot BOM decides the version of this and of all that it brings. -->
@@ -72,13 +72,14 @@
 
   <profiles>
     <profile>
-      <!-- Runs the auto-configuration's tests and the application tests on Boot 4, against the classes as compiled for Boot 3. -->
+      <!-- Runs the tests of the auto-configuration, the web module and whole applications on Boot 4, against the classes as compiled for Boot 3. -->
       <id>boot4</id>
       <properties>
         <boot.version>${boot4.version}</boot.version>
         <junit.version>6.1.3</junit.version>
         <tests.directory>${project.basedir}/../pool-spring-boot-autoconfigure/src/test</tests.directory>
-        <application-tests.directory>${project.basedir}/../dev/application-tests/src/test</application-tests.directory>
+        <web-tests.directory>${project.basedir}/../clients/pool-fastdfs-spring/src/test</web-tests.directory>
+        <application-tests.directory>${project.basedir}/../dev/integration-tests/src/test</application-tests.directory>
       </properties>
       <dependencies>
         <dependency>
@@ -183,7 +184,11 @@
               <execution>
                 <id>default-testCompile</id>
                 <configuration>
-                  <compileSourceRoots>${tests.directory}/java,${application-tests.directory}/java</compileSourceRoots>
+                  <compileSourceRoots>${tests.directory}/java,${web-tests.directory}/java,${application-tests.directory}/java</compileSourceRoots>
+                  <testExcludes>
+                    <exclude>dev/connpool/project/**</exclude>
+                    <exclude>dev/connpool/compatibility/**</exclude>
+                  </testExcludes>
                 </configuration>
               </execution>
             </executions>

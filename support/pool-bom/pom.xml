@@ -34,6 +34,11 @@
       </dependency>
       <dependency>
         <groupId>dev.connpool</groupId>
+        <artifactId>pool-fastdfs-spring</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.connpool</groupId>
         <artifactId>pool-ssdb</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -2,6 +2,7 @@ package dev.connpool.autoconfigure;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.connpool.autoconfigure.internal.PoolConfigurationException;
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.PoolUnavailableException;
 import java.util.ArrayList;

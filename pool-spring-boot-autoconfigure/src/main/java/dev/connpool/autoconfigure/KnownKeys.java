@@ -2,6 +2,8 @@ package dev.connpool.autoconfigure;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.connpool.autoconfigure.internal.MistakenNames;
+import dev.connpool.autoconfigure.internal.PoolPrefix;
 import java.beans.PropertyDescriptor;
 import java.lang.reflect.Method;
 import java.util.ArrayList;

@@ -1,5 +1,6 @@
 package dev.connpool.autoconfigure;
 
+import dev.connpool.autoconfigure.internal.PoolPrefix;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;

@@ -1,5 +1,6 @@
 package dev.connpool.autoconfigure;
 
+import dev.connpool.autoconfigure.internal.PoolPrefix;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationPropertiesBindHandlerAdvisor;

@@ -1,5 +1,6 @@
 package dev.connpool.autoconfigure;
 
+import dev.connpool.autoconfigure.internal.PoolPrefix;
 import dev.connpool.core.PoolSettings;
 import java.util.LinkedHashMap;
 import java.util.Map;

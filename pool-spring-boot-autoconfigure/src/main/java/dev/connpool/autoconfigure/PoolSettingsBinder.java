@@ -1,6 +1,7 @@
 package dev.connpool.autoconfigure;
 
 import dev.connpool.autoconfigure.PoolBindHandlerAdvisor.LenientValues;
+import dev.connpool.autoconfigure.internal.PoolConfigurationException;
 import dev.connpool.core.BalancedPool;
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.PoolException;

@@ -1,5 +1,6 @@
 package dev.connpool.autoconfigure;
 
+import dev.connpool.autoconfigure.internal.PoolConfigurationException;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PooledClient;
 import java.util.List;

@@ -1,6 +1,8 @@
 package dev.connpool.autoconfigure;
 
 import dev.connpool.autoconfigure.KnownKeys.KnownKey;
+import dev.connpool.autoconfigure.internal.PoolConfigurationException;
+import dev.connpool.autoconfigure.internal.PoolPrefix;
 import dev.connpool.core.Secrets;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -27,21 +27,32 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 class ClientConditionsTest {
 
     private static final String SSDB = "pool.ssdb.address=ssdb.invalid";
+    private static final List<String> OTHER_CLIENTS =
+            List.of("dev.connpool.jdbc", "dev.connpool.redis", "dev.connpool.ssdb");
 
     private final ApplicationContextRunner runner = core().withConfiguration(
                     AutoConfigurations.of(FastDfsAutoConfiguration.class, SsdbAutoConfiguration.class));
-    private final ApplicationContextRunner withFactory = runner.withBean("orders", FakeServer.class, FakeServer::new);
+    private final ApplicationContextRunner starterOnly =
+            runner.withClassLoader(new FilteredClassLoader(OTHER_CLIENTS.toArray(String[]::new)));
+    private final ApplicationContextRunner withFactory =
+            starterOnly.withBean("orders", FakeServer.class, FakeServer::new);
 
     @Test
     void anApplicationThatPoolsNothingElseGetsFastDfs() {
-        assertThat(clientsOf(runner)).containsExactly("fastDfsClient");
+        assertThat(clientsOf(starterOnly)).containsExactly("fastDfsClient");
+    }
+
+    @Test
+    void anApplicationWithAnotherOfOurClientsDoesNotEvenIfThatIsOff() {
+        assertThat(clientsOf(runner.withPropertyValues("pool.ssdb.enabled=false")))
+                .isEmpty();
     }
 
     @Test
     void anApplicationThatPoolsSomethingElseDoesNot() {
         assertThat(clientsOf(withFactory)).isEmpty();
         assertThat(clientsOf(runner.withPropertyValues(SSDB))).containsExactly("ssdbClient");
-        assertThat(clientsOf(runner.withBean(
+        assertThat(clientsOf(starterOnly.withBean(
                         ConnectionPool.class,
                         () -> ConnectionPool.create(
                                 "mine", new FakeServer(), PoolSettings.builder().build()))))
@@ -55,6 +66,9 @@ class ClientConditionsTest {
                         withFactory.withInitializer(yaml("pool.fastdfs.trackers: [a.invalid]")),
                         withFactory.withInitializer(variables(Map.of("POOL_FASTDFS_TRACKERS", "a.invalid"))),
                         withFactory.withInitializer(variables(Map.of("POOL_FASTDFS_TRACKERS_0", "a.invalid"))),
+                        withFactory.withPropertyValues("fdfs.tracker-list=a.invalid"),
+                        withFactory.withInitializer(yaml("fdfs.trackerList: [a.invalid]")),
+                        withFactory.withPropertyValues("connpool.prefix=moved", "fastdfs.tracker_servers=a.invalid"),
                         withFactory.withBean(FastDfsConnectionDetails.class, () -> () -> List.of("a.invalid"))))
                 .allSatisfy(application -> assertThat(clientsOf(application)).containsExactly("fastDfsClient"));
     }
@@ -66,7 +80,7 @@ class ClientConditionsTest {
                 .containsExactly("fastDfsClient");
         assertThat(clientsOf(both.withPropertyValues("pool.fastdfs.enabled=off")))
                 .containsExactly("ssdbClient");
-        assertThat(clientsOf(runner.withPropertyValues("pool.fastdfs.enabled=false")))
+        assertThat(clientsOf(starterOnly.withPropertyValues("pool.fastdfs.enabled=false")))
                 .isEmpty();
         assertThat(clientsOf(withFactory.withPropertyValues("pool.fastdfs.enabled=true")))
                 .containsExactly("fastDfsClient");
@@ -74,7 +88,7 @@ class ClientConditionsTest {
 
     @Test
     void theConditionsFollowAMovedPrefix() {
-        assertThat(clientsOf(withFactory.withPropertyValues(
+        assertThat(clientsOf(runner.withPropertyValues(
                         "connpool.prefix=my.pools", SSDB, "my.pools.fastdfs.trackers[0]=a.invalid")))
                 .containsExactly("fastDfsClient");
     }

@@ -1,6 +1,7 @@
 package dev.connpool.autoconfigure;
 
 import dev.connpool.autoconfigure.fastdfs.FastDfsAutoConfiguration;
+import dev.connpool.autoconfigure.internal.PoolConfigurationFailureAnalyzer;
 import dev.connpool.autoconfigure.ssdb.SsdbAutoConfiguration;
 import dev.connpool.core.ConnectionPool;
 import java.nio.charset.StandardCharsets;

@@ -1,6 +1,6 @@
 package dev.connpool.autoconfigure.actuate;
 
-import dev.connpool.autoconfigure.ServerDirectory;
+import dev.connpool.autoconfigure.internal.ServerDirectory;
 import dev.connpool.core.PoolOwner;
 import java.util.List;
 import org.springframework.core.io.support.SpringFactoriesLoader;

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
-import dev.connpool.autoconfigure.ServerDirectory;
+import dev.connpool.autoconfigure.internal.ServerDirectory;
 import dev.connpool.core.CloseReason;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.HeldLease;

@@ -1,7 +1,7 @@
 package dev.connpool.autoconfigure.fastdfs;
 
-import dev.connpool.autoconfigure.PoolConfigurationException;
-import dev.connpool.autoconfigure.PoolPrefix;
+import dev.connpool.autoconfigure.internal.PoolConfigurationException;
+import dev.connpool.autoconfigure.internal.PoolPrefix;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package dev.connpool.autoconfigure.fastdfs;
 
-import dev.connpool.autoconfigure.ConditionalOnPoolProperty;
 import dev.connpool.autoconfigure.ConnectionFactoryProvider;
 import dev.connpool.autoconfigure.FastDfsConnectionDetails;
 import dev.connpool.autoconfigure.PoolAutoConfiguration;
 import dev.connpool.autoconfigure.PoolSettingsBinder;
+import dev.connpool.autoconfigure.internal.ConditionalOnPoolProperty;
 import dev.connpool.core.CallObserver;
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.PoolOwner;
@@ -18,6 +18,7 @@ import org.springframework.boot.autoconfigure.condition.AnyNestedCondition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
@@ -26,8 +27,8 @@ import org.springframework.core.env.Environment;
 import org.springframework.util.unit.DataSize;
 
 /**
- * Provides a {@link FastDfsClient} when trackers are set, or when the application pools nothing else. It comes last, to
- * see what other auto-configurations pool.
+ * Provides a {@link FastDfsClient} when trackers are set, or when the application pools nothing else and has none of our
+ * other clients. It comes last, to see what other auto-configurations pool.
  */
 @AutoConfiguration(after = PoolAutoConfiguration.class)
 @AutoConfigureOrder(Ordered.LOWEST_PRECEDENCE)
@@ -86,6 +87,12 @@ public final class FastDfsAutoConfiguration {
         @ConditionalOnPoolProperty(FastDfsProperties.PREFIX + ".trackers")
         static final class Trackers {}
 
+        @ConditionalOnPoolProperty(LeftoverKeys.TOBATO_TRACKERS)
+        static final class TobatoTrackers {}
+
+        @ConditionalOnPoolProperty(LeftoverKeys.LIBRARY_TRACKERS)
+        static final class LibraryTrackers {}
+
         @ConditionalOnPoolProperty(FastDfsProperties.PREFIX + ".enabled")
         static final class Enabled {}
 
@@ -93,6 +100,11 @@ public final class FastDfsAutoConfiguration {
         static final class Details {}
 
         @ConditionalOnMissingBean({ConnectionFactory.class, ConnectionFactoryProvider.class, PoolOwner.class})
+        @ConditionalOnMissingClass({
+            "dev.connpool.jdbc.PoolDataSource",
+            "dev.connpool.redis.RedisPool",
+            "dev.connpool.ssdb.SsdbClient"
+        })
         static final class NothingElseIsPooled {}
     }
 }

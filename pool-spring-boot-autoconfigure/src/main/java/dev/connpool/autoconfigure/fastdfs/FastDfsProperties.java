@@ -1,7 +1,7 @@
 package dev.connpool.autoconfigure.fastdfs;
 
-import dev.connpool.autoconfigure.MistakenNames;
 import dev.connpool.autoconfigure.SocketClientProperties;
+import dev.connpool.autoconfigure.internal.MistakenNames;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package dev.connpool.autoconfigure.fastdfs;
 
-import dev.connpool.autoconfigure.ServerDirectory;
+import dev.connpool.autoconfigure.internal.ServerDirectory;
 import dev.connpool.core.PoolOwner;
 import dev.connpool.fastdfs.FastDfsClient;
 import java.util.List;

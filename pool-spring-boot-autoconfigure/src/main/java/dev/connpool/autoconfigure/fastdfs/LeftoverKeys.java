@@ -2,7 +2,7 @@ package dev.connpool.autoconfigure.fastdfs;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.connpool.autoconfigure.PoolPrefix;
+import dev.connpool.autoconfigure.internal.PoolPrefix;
 import dev.connpool.fastdfs.FastDfsClientBuilder;
 import java.util.List;
 import java.util.Map;
@@ -24,11 +24,14 @@ import org.springframework.core.env.Environment;
  */
 final class LeftoverKeys implements FastDfsClientBuilderCustomizer, Ordered {
 
+    static final String TOBATO_TRACKERS = "fdfs.tracker-list";
+    static final String LIBRARY_TRACKERS = "fastdfs.tracker-servers";
+
     private static final Log LOG = LogFactory.getLog(LeftoverKeys.class);
 
     private static final ConfigurationPropertyName TOBATO = ConfigurationPropertyName.of("fdfs");
     private static final String TRACKERS = FastDfsProperties.PREFIX + ".trackers";
-    private static final List<String> FOREIGN_TRACKERS = List.of("fdfs.tracker-list", "fastdfs.tracker-servers");
+    private static final List<String> FOREIGN_TRACKERS = List.of(TOBATO_TRACKERS, LIBRARY_TRACKERS);
     private static final Map<String, String> EQUIVALENTS = Map.of(
             "fdfs.tracker-list", "trackers",
             "fdfs.connect-timeout", "connect-timeout",

@@ -1,7 +1,7 @@
 package dev.connpool.autoconfigure.jdbc;
 
 import dev.connpool.autoconfigure.ClientProperties;
-import dev.connpool.autoconfigure.MistakenNames;
+import dev.connpool.autoconfigure.internal.MistakenNames;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

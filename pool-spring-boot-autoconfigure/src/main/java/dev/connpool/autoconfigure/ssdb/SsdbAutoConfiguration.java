@@ -1,11 +1,11 @@
 package dev.connpool.autoconfigure.ssdb;
 
-import dev.connpool.autoconfigure.ConditionalOnPoolProperty;
 import dev.connpool.autoconfigure.PoolAutoConfiguration;
-import dev.connpool.autoconfigure.PoolConfigurationException;
-import dev.connpool.autoconfigure.PoolPrefix;
 import dev.connpool.autoconfigure.PoolSettingsBinder;
 import dev.connpool.autoconfigure.SsdbConnectionDetails;
+import dev.connpool.autoconfigure.internal.ConditionalOnPoolProperty;
+import dev.connpool.autoconfigure.internal.PoolConfigurationException;
+import dev.connpool.autoconfigure.internal.PoolPrefix;
 import dev.connpool.core.CallObserver;
 import dev.connpool.ssdb.SsdbClient;
 import java.util.List;

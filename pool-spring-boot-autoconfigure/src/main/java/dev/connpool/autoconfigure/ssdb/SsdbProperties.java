@@ -1,7 +1,7 @@
 package dev.connpool.autoconfigure.ssdb;
 
-import dev.connpool.autoconfigure.MistakenNames;
 import dev.connpool.autoconfigure.SocketClientProperties;
+import dev.connpool.autoconfigure.internal.MistakenNames;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;

@@ -1,7 +1,7 @@
 package dev.connpool.jdbc.autoconfigure;
 
-import dev.connpool.autoconfigure.PoolConfigurationException;
 import dev.connpool.autoconfigure.PoolSettingsBinder;
+import dev.connpool.autoconfigure.internal.PoolConfigurationException;
 import dev.connpool.autoconfigure.jdbc.JdbcPoolProperties;
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.jdbc.Isolation;

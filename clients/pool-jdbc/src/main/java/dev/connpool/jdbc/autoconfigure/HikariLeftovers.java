@@ -3,8 +3,8 @@ package dev.connpool.jdbc.autoconfigure;
 import static java.util.Map.entry;
 import static java.util.stream.Collectors.joining;
 
-import dev.connpool.autoconfigure.PoolConfigurationException;
-import dev.connpool.autoconfigure.PoolPrefix;
+import dev.connpool.autoconfigure.internal.PoolConfigurationException;
+import dev.connpool.autoconfigure.internal.PoolPrefix;
 import dev.connpool.autoconfigure.jdbc.JdbcPoolProperties;
 import dev.connpool.jdbc.Credentials;
 import dev.connpool.jdbc.Isolation;

@@ -3,9 +3,9 @@ package dev.connpool.jdbc.autoconfigure;
 import static dev.connpool.jdbc.autoconfigure.JdbcPoolAutoConfiguration.BOOT_3;
 import static dev.connpool.jdbc.autoconfigure.JdbcPoolAutoConfiguration.BOOT_4;
 
-import dev.connpool.autoconfigure.ConditionalOnPoolProperty;
 import dev.connpool.autoconfigure.PoolAutoConfiguration;
 import dev.connpool.autoconfigure.PoolSettingsBinder;
+import dev.connpool.autoconfigure.internal.ConditionalOnPoolProperty;
 import dev.connpool.autoconfigure.jdbc.JdbcPoolProperties;
 import dev.connpool.jdbc.PoolDataSource;
 import javax.sql.DataSource;

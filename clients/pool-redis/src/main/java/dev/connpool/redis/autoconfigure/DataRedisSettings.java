@@ -1,6 +1,6 @@
 package dev.connpool.redis.autoconfigure;
 
-import dev.connpool.autoconfigure.PoolConfigurationException;
+import dev.connpool.autoconfigure.internal.PoolConfigurationException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.stream.Stream;

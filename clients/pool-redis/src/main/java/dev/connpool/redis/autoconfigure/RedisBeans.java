@@ -1,7 +1,7 @@
 package dev.connpool.redis.autoconfigure;
 
-import dev.connpool.autoconfigure.PoolPrefix;
 import dev.connpool.autoconfigure.PoolSettingsBinder;
+import dev.connpool.autoconfigure.internal.PoolPrefix;
 import dev.connpool.autoconfigure.redis.RedisPoolProperties;
 import dev.connpool.redis.RedisPool;
 import dev.connpool.redis.spring.RedisConnectionFactories;

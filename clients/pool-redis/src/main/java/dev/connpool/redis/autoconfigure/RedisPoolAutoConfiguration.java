@@ -1,7 +1,7 @@
 package dev.connpool.redis.autoconfigure;
 
-import dev.connpool.autoconfigure.ConditionalOnPoolProperty;
 import dev.connpool.autoconfigure.PoolAutoConfiguration;
+import dev.connpool.autoconfigure.internal.ConditionalOnPoolProperty;
 import dev.connpool.autoconfigure.redis.RedisPoolProperties;
 import dev.connpool.redis.RedisPool;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

@@ -2,7 +2,7 @@ package dev.connpool.redis.autoconfigure;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.connpool.autoconfigure.PoolConfigurationException;
+import dev.connpool.autoconfigure.internal.PoolConfigurationException;
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.ServerAddress;
 import java.util.regex.Matcher;

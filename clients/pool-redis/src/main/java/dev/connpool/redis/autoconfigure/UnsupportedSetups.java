@@ -1,7 +1,7 @@
 package dev.connpool.redis.autoconfigure;
 
-import dev.connpool.autoconfigure.PoolConfigurationException;
-import dev.connpool.autoconfigure.PoolPrefix;
+import dev.connpool.autoconfigure.internal.PoolConfigurationException;
+import dev.connpool.autoconfigure.internal.PoolPrefix;
 import dev.connpool.autoconfigure.redis.RedisPoolProperties;
 import java.util.List;
 import java.util.Optional;
