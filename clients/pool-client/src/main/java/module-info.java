@@ -1,4 +1,4 @@
-/** What the FastDFS and SSDB clients share. It is not an API for applications. */
+/** What the FastDFS, Redis and SSDB clients share. It is not an API for applications. */
 @SuppressWarnings("module") // The clients are built after this module.
 module dev.connpool.client {
     requires static org.jspecify;
@@ -6,5 +6,6 @@ module dev.connpool.client {
 
     exports dev.connpool.client to
             dev.connpool.fastdfs,
+            dev.connpool.redis,
             dev.connpool.ssdb;
 }

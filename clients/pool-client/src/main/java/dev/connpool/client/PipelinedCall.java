@@ -1,0 +1,108 @@
+package dev.connpool.client;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run of a command through a {@link Pipeliner}. The thread that will run it creates it. A subclass holds the command and
+ * the reply, which its caller may read once {@link Pipeliner#run} has returned.
+ *
+ * <p>A command may be written after its caller has left. So one that can share a batch must hold no array of the caller's.
+ */
+public abstract class PipelinedCall {
+    /** The size to give for a command that needs a connection of its own. */
+    public static final long ALONE = Long.MAX_VALUE;
+
+    final Thread caller = Thread.currentThread();
+    final long bytes;
+    final boolean readOnly;
+
+    // Set before the call is queued. All times are the scheduler's.
+    long startedAt;
+    long maxWait;
+    long timeout;
+
+    // Changed under the queue's lock. A call is marked as sent before it ceases to be queued.
+    volatile boolean queued;
+    volatile boolean borrowStarted;
+    boolean sent;
+    long sentAt;
+
+    /** Its place among the pool's waiters. */
+    volatile @Nullable CompletableFuture<?> borrow;
+
+    volatile @Nullable Throwable refusal;
+    volatile long progressAt;
+
+    // Written only by the thread that has the connection.
+    private @Nullable Throwable failure;
+    private volatile boolean ended;
+
+    /**
+     * Describes the command.
+     *
+     * @param bytes about how long it is on the wire, or {@link #ALONE}
+     * @param readOnly whether it is known to change nothing, so that later commands need not wait for it
+     */
+    protected PipelinedCall(long bytes, boolean readOnly) {
+        this.bytes = bytes;
+        this.readOnly = readOnly;
+    }
+
+    /** For the protocol: the reply is stored, and the caller may go on. An error reply is a reply too. */
+    public final void complete() {
+        fail(null);
+    }
+
+    /** For the protocol: ends this call alone, unless it has ended. */
+    @SuppressWarnings("ReferenceEquality") // Threads are compared by identity.
+    public final void fail(@Nullable Throwable cause) {
+        if (!ended) {
+            failure = cause;
+            ended = true;
+            if (caller != Thread.currentThread()) {
+                LockSupport.unpark(caller);
+            }
+        }
+    }
+
+    /** For the protocol: a part of this call's reply arrived at this time, from which its timeout counts anew. */
+    public final void progressed(long now) {
+        progressAt = now;
+    }
+
+    /** How many nanoseconds it waited for its connection, once it has had one. */
+    public final long waited() {
+        return sentAt - startedAt;
+    }
+
+    final void markSent(long now) {
+        sent = true;
+        sentAt = now;
+        progressAt = now;
+    }
+
+    /** Tells the caller that its borrow has failed, if it has and the call is still waiting. */
+    final void refuse(@Nullable Throwable reason) {
+        if (reason != null && queued) {
+            refusal = reason;
+            LockSupport.unpark(caller);
+        }
+    }
+
+    final void stopBorrowing() {
+        CompletableFuture<?> started = borrow;
+        if (started != null && !started.isDone()) {
+            started.cancel(false);
+        }
+    }
+
+    final boolean hasEnded() {
+        return ended;
+    }
+
+    final @Nullable Throwable failure() {
+        return failure;
+    }
+}

@@ -1,0 +1,412 @@
+package dev.connpool.client;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.Lease;
+import dev.connpool.core.PoolException;
+import dev.connpool.core.PoolTimeoutException;
+import dev.connpool.core.Scheduler;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Automatic pipelining, for a protocol that answers a connection's commands in order.
+ *
+ * <p>A call normally borrows a connection and uses it on its own thread. While there are more calls than {@code max-active},
+ * small ones queue here instead. The first in the queue borrows a connection, and a worker sends that call and those behind
+ * it as one batch, hands out the replies and returns the connection. Nothing waits for a batch to fill.
+ *
+ * <ul>
+ *   <li>No caller touches a connection that carries another's command. An interrupt can close a socket, so this is what lets
+ *       a caller leave without harm to the others.
+ *   <li>A call is either taken into a batch or withdrawn, under one lock. So it is sent at most once, and never after its
+ *       caller was told that it had no connection.
+ *   <li>A thread can leave a write that is still on its way. Its next call, which may get another connection, waits until
+ *       that write is answered or its connection has failed.
+ *   <li>A call that is kept waiting is one of the pool's waiters. So the pool counts it, keeps it in line with other
+ *       borrowers, and fails it as it would any of them.
+ * </ul>
+ *
+ * @param <C> the connection type
+ * @param <T> the client's calls
+ */
+public final class Pipeliner<C, T extends PipelinedCall> {
+    /** A longer command takes a connection of its own. */
+    public static final int MAX_COMMAND_BYTES = 16 << 10;
+
+    /** Socket buffers take this much even from a server that does not read. */
+    private static final int MAX_BATCH_BYTES = 32 << 10;
+
+    /** A server runs a batch one command at a time, so none has more than this many times a connection's even share. */
+    private static final int MAX_IMBALANCE = 4;
+
+    /** Most calls are sent within this time, and are spared the cost of joining and leaving the pool's queue. */
+    private static final long BORROW_AFTER = MILLISECONDS.toNanos(10);
+
+    /** Long enough to mean never, and short enough to add to a reading of the clock. */
+    private static final long NEVER = Long.MAX_VALUE / 4;
+
+    private static final String OVERTAKING =
+            " sent nothing within max-wait: this thread's last write is still unanswered, and must not be overtaken";
+
+    /**
+     * How a client talks to its server.
+     *
+     * @param <C> the connection type
+     * @param <T> the client's calls
+     */
+    public interface Protocol<C, T extends PipelinedCall> {
+        /**
+         * Sends the commands, in any order, and {@linkplain PipelinedCall#complete completes} each call as its reply arrives.
+         * The first call is the one that borrowed the connection. Reads must time out as they would for a single command.
+         *
+         * <p>The pipeliner then returns the connection, unless this has ended the lease. If this throws, it discards the
+         * connection and fails the calls that are left.
+         */
+        void exchange(Lease<C> lease, List<T> batch) throws IOException;
+
+        /**
+         * After an interrupt has ended the exchange of a write on its caller's own thread: waits, on a worker, until the
+         * server is done with that write. The default suits a connection that the interrupt has closed.
+         */
+        default void awaitInterrupted(C connection) throws IOException {}
+    }
+
+    private final ConnectionPool<C> pool;
+    private final Protocol<C, T> protocol;
+    private final Scheduler scheduler;
+    private final boolean enabled;
+    private final AtomicInteger calls = new AtomicInteger();
+
+    /** The calls that are yet to be sent. It is its own lock. Whoever changes its head starts a borrow for the new one. */
+    private final Deque<T> queue = new ArrayDeque<>();
+
+    /** The writes that are on their way though their callers have left. */
+    private final Map<Thread, T> abandoned = new ConcurrentHashMap<>();
+
+    /** How long the last exchange took, for each of its calls. */
+    private volatile long nanosPerCall;
+
+    /**
+     * Creates a pipeliner, which holds no thread or connection between batches and so needs no closing.
+     *
+     * @param enabled false gives every call a connection of its own
+     */
+    public Pipeliner(ConnectionPool<C> pool, Protocol<C, T> protocol, Scheduler scheduler, boolean enabled) {
+        this.pool = pool;
+        this.protocol = protocol;
+        this.scheduler = scheduler;
+        this.enabled = enabled;
+    }
+
+    /**
+     * Sends a call and waits for its reply. An interrupt ends the wait, unless the flag was set beforehand: clean-up code must
+     * be able to make calls. Either way the thread keeps its flag.
+     *
+     * @param maxWait how long it may wait to be sent
+     * @param timeout how long it may then wait for its reply in a batch; zero leaves that to the connection's own timeout
+     * @throws PoolException if it was not sent, and never will be
+     * @throws ExecutionException if it may have been sent. The cause is what the protocol threw, or else a {@link
+     *     SocketTimeoutException} or another {@link InterruptedIOException}.
+     */
+    public void run(T call, Duration maxWait, Duration timeout) throws ExecutionException {
+        call.startedAt = scheduler.nanoTime();
+        call.maxWait = nanos(maxWait);
+        call.timeout = timeout.isZero() ? NEVER : nanos(timeout);
+        boolean interruptedEarlier = Thread.interrupted();
+        boolean crowded = calls.incrementAndGet() > pool.settings().maxActive();
+        try {
+            awaitAbandonedWrite(call.startedAt + call.maxWait);
+            if (crowded && enabled && call.bytes <= MAX_COMMAND_BYTES) {
+                runInBatch(call);
+            } else {
+                runAlone(call);
+            }
+        } finally {
+            calls.decrementAndGet();
+            if (interruptedEarlier) {
+                call.caller.interrupt();
+            }
+        }
+        if (call.failure() != null) {
+            throw new ExecutionException(call.failure());
+        }
+    }
+
+    /**
+     * Call this before borrowing for work that does not pass through here, to keep that in order with the thread's calls.
+     *
+     * @throws PoolException after {@code max-wait} or an interrupt
+     */
+    public void awaitAbandonedWrite() {
+        if (!abandoned.isEmpty()) {
+            awaitAbandonedWrite(scheduler.nanoTime() + nanos(pool.settings().maxWait()));
+        }
+    }
+
+    // On the caller's thread.
+
+    private void runAlone(T call) throws ExecutionException {
+        Lease<C> lease = pool.acquire(waitLeft(call));
+        call.markSent(scheduler.nanoTime());
+        List<T> batch = List.of(call);
+        Throwable failure = exchange(lease, batch);
+        if (failure == null || !call.caller.isInterrupted()) {
+            finish(lease, batch, failure);
+            return;
+        }
+        if (call.readOnly) {
+            lease.replace();
+        } else {
+            onWorker(lease, () -> awaitInterrupted(lease, call));
+            abandon(call);
+        }
+        throw new ExecutionException(failure);
+    }
+
+    private void runInBatch(T call) throws ExecutionException {
+        boolean first;
+        synchronized (queue) {
+            first = queue.isEmpty();
+            call.queued = true;
+            queue.add(call);
+        }
+        try {
+            // Only the pool can say whether max-waiters is reached.
+            if (first
+                    || call.maxWait <= BORROW_AFTER
+                    || pool.settings().maxWaiters().isPresent()) {
+                borrowFor(call);
+            }
+            awaitSending(call);
+            awaitReply(call);
+        } finally {
+            if (!call.hasEnded() && !withdraw(call) && call.sent && !call.readOnly) {
+                abandon(call);
+            }
+        }
+    }
+
+    private void awaitSending(T call) {
+        while (call.queued) {
+            Throwable refusal = call.caller.isInterrupted() ? interrupted() : call.refusal;
+            long now = scheduler.nanoTime();
+            if (refusal != null) {
+                if (withdraw(call)) {
+                    // It is this call's own exception, but may have been made on another thread.
+                    throw refusal.fillInStackTrace() instanceof PoolException own
+                            ? own
+                            : new PoolException(pool + " could not lend a connection: " + refusal, refusal);
+                }
+            } else if (call.borrowStarted) {
+                // Sending does not wake the caller, so it looks again before its reply can be overdue.
+                scheduler.parkUntil(now + call.timeout);
+            } else if (now - call.startedAt < BORROW_AFTER) {
+                scheduler.parkUntil(call.startedAt + BORROW_AFTER);
+            } else {
+                borrowFor(call);
+            }
+        }
+    }
+
+    private void awaitReply(T call) throws ExecutionException {
+        while (!call.hasEnded()) {
+            long deadline = call.progressAt + call.timeout;
+            if (call.caller.isInterrupted()) {
+                throw new ExecutionException(new InterruptedIOException("the thread was interrupted"));
+            }
+            if (scheduler.nanoTime() - deadline >= 0) {
+                throw new ExecutionException(new SocketTimeoutException(
+                        "the server did not answer within " + NANOSECONDS.toMillis(call.timeout) + " ms"));
+            }
+            scheduler.parkUntil(deadline);
+        }
+    }
+
+    private void abandon(T call) {
+        abandoned.put(call.caller, call);
+        if (call.hasEnded()) {
+            abandoned.remove(call.caller, call);
+        }
+    }
+
+    private void awaitAbandonedWrite(long deadline) {
+        T earlier = abandoned.get(Thread.currentThread());
+        // The flag is most likely still set by the interrupt that ended that write's call.
+        boolean interruptedEarlier = earlier != null && Thread.interrupted();
+        try {
+            while (earlier != null && !earlier.hasEnded()) {
+                if (earlier.caller.isInterrupted()) {
+                    throw interrupted();
+                }
+                if (scheduler.nanoTime() - deadline >= 0) {
+                    throw new PoolTimeoutException(pool + OVERTAKING, null);
+                }
+                scheduler.parkUntil(deadline);
+            }
+        } finally {
+            if (interruptedEarlier) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private PoolException interrupted() {
+        return new PoolException(pool + " was interrupted while waiting for a connection", new InterruptedException());
+    }
+
+    // The queue.
+
+    /** Makes a queued call one of the pool's waiters, unless it is already. */
+    private void borrowFor(@Nullable T call) {
+        synchronized (queue) {
+            if (call == null || !call.queued || call.borrowStarted) {
+                return;
+            }
+            call.borrowStarted = true;
+        }
+        try {
+            CompletableFuture<Lease<C>> borrow = pool.acquireAsync(waitLeft(call));
+            call.borrow = borrow;
+            CompletableFuture<?> unused = borrow.thenAccept(lease -> onWorker(lease, () -> sendBatch(lease, call)))
+                    .whenComplete((started, failure) -> call.refuse(failure == null ? null : failure.getCause()));
+        } catch (RuntimeException | Error e) {
+            call.refuse(e);
+        }
+        if (!call.queued) {
+            call.stopBorrowing();
+        }
+    }
+
+    /** Takes a call out of the queue. False if it is no longer there. */
+    private boolean withdraw(T call) {
+        T next;
+        synchronized (queue) {
+            if (!call.queued) {
+                return false;
+            }
+            queue.remove(call);
+            call.queued = false;
+            next = queue.peek();
+        }
+        call.stopBorrowing();
+        borrowFor(next);
+        return true;
+    }
+
+    /** Takes this call and as many others as fit out of the queue, or none if this one has left it. */
+    private List<T> takeBatch(T first) {
+        int connections = pool.settings().maxActive();
+        // A write that times out in a batch has an unknown outcome. So on a slow server it is better left unsent.
+        long room = Math.min(
+                (long) MAX_IMBALANCE * (calls.get() / connections + 1), first.timeout / 2 / Math.max(1, nanosPerCall));
+        long now = scheduler.nanoTime();
+        List<T> batch = new ArrayList<>();
+        T next;
+        synchronized (queue) {
+            if (!first.queued) {
+                return batch;
+            }
+            long bytes = 0;
+            next = first;
+            do {
+                batch.add(next);
+                bytes += next.bytes;
+                queue.remove(next);
+                next.markSent(now);
+                next.queued = false;
+                next = queue.peek();
+            } while (next != null && batch.size() < room && bytes + next.bytes <= MAX_BATCH_BYTES);
+        }
+        batch.forEach(PipelinedCall::stopBorrowing);
+        borrowFor(next);
+        return batch;
+    }
+
+    // With a connection.
+
+    private void onWorker(Lease<C> lease, Runnable task) {
+        try {
+            scheduler.execute(task);
+        } catch (RuntimeException | Error e) {
+            lease.replace();
+            throw e;
+        }
+    }
+
+    private void sendBatch(Lease<C> lease, T first) {
+        List<T> batch = takeBatch(first);
+        finish(lease, batch, batch.isEmpty() ? null : exchange(lease, batch));
+    }
+
+    /** Returns what the protocol threw. */
+    private @Nullable Throwable exchange(Lease<C> lease, List<T> batch) {
+        try {
+            protocol.exchange(lease, batch);
+            nanosPerCall = (scheduler.nanoTime() - batch.get(0).sentAt) / batch.size();
+            return null;
+        } catch (Throwable e) {
+            return e;
+        }
+    }
+
+    /** The pool hears of a failure before the callers do, so that their retries get connections that it has validated. */
+    private void finish(Lease<C> lease, List<T> batch, @Nullable Throwable failure) {
+        try {
+            if (failure == null) {
+                lease.close();
+            } else {
+                lease.discard();
+            }
+        } finally {
+            for (T call : batch) {
+                end(call, failure);
+            }
+        }
+    }
+
+    private void awaitInterrupted(Lease<C> lease, T call) {
+        try {
+            protocol.awaitInterrupted(lease.get());
+        } catch (IOException | RuntimeException e) {
+            // The connection has failed, so there is no more to wait for.
+        } finally {
+            lease.replace();
+            end(call, null);
+        }
+    }
+
+    private void end(T call, @Nullable Throwable failure) {
+        if (!call.hasEnded()) {
+            call.fail(failure != null ? failure : new IOException("the command was left unanswered"));
+        }
+        if (!abandoned.isEmpty()) {
+            abandoned.remove(call.caller, call);
+        }
+    }
+
+    /** Given zero, a pool still waits for an open, so only a configured zero is passed on. */
+    private Duration waitLeft(T call) {
+        // In whole milliseconds, so that the pool's message usually names the setting's own value.
+        long used = MILLISECONDS.toNanos(NANOSECONDS.toMillis(scheduler.nanoTime() - call.startedAt));
+        return Duration.ofNanos(Math.max(Math.min(1, call.maxWait), call.maxWait - used));
+    }
+
+    private static long nanos(Duration duration) {
+        return Math.min(NANOSECONDS.convert(duration), NEVER);
+    }
+}
