@@ -1,6 +1,7 @@
 package dev.connpool.core;
 
 import static dev.connpool.core.internal.util.Arguments.notNegative;
+import static dev.connpool.core.internal.util.Arguments.notNull;
 
 import dev.connpool.core.internal.util.Durations;
 import java.time.Duration;
@@ -37,12 +38,13 @@ public final class PoolSettings {
     private PoolSettings(Builder set) {
         source = set;
         initSize = inRange("init-size", Objects.requireNonNullElse(set.initSize, 1), 0, MOST_CONNECTIONS);
-        minIdle = inRange("min-idle", Objects.requireNonNullElse(set.minIdle, initSize), 0, MOST_CONNECTIONS);
-        int roomy = Math.max(16, Math.max(initSize, minIdle));
+        int kept = inRange("min-idle", Objects.requireNonNullElse(set.minIdle, initSize), 0, MOST_CONNECTIONS);
+        int roomy = Math.max(set.defaults.maxActive(), Math.max(initSize, kept));
         maxActive = inRange("max-active", Objects.requireNonNullElse(set.maxActive, roomy), 1, MOST_CONNECTIONS);
+        minIdle = set.minIdle == null && set.initSize == null ? Math.min(set.defaults.minIdle(), maxActive) : kept;
         fitsMaxActive("init-size", initSize);
         fitsMaxActive("min-idle", minIdle);
-        maxWait = notNegative(set.maxWait, "max-wait");
+        maxWait = notNegative(Objects.requireNonNullElse(set.maxWait, set.defaults.maxWait()), "max-wait");
         maxWaiters = set.maxWaiters;
         inRange("max-waiters", maxWaiters.orElse(0), 0, Integer.MAX_VALUE);
         openTimeout = positive("open-timeout", set.openTimeout);
@@ -83,6 +85,13 @@ public final class PoolSettings {
                 .initSize(Math.min(initSize, newMaxActive))
                 .minIdle(Math.min(minIdle, newMaxActive))
                 .build();
+    }
+
+    /** These settings with a client's own defaults, for what is not set. The default {@code min-idle} follows a set {@code init-size}. */
+    public PoolSettings withDefaults(int maxActive, int minIdle, Duration maxWait) {
+        Builder builder = toBuilder();
+        builder.defaults = new Defaults(maxActive, minIdle, maxWait);
+        return builder.build();
     }
 
     /** See {@link Builder#initSize}. */
@@ -238,12 +247,15 @@ public final class PoolSettings {
         return value;
     }
 
+    private record Defaults(int maxActive, int minIdle, Duration maxWait) {}
+
     /** Collects settings. Each method is the key of the same name under {@code pool.}, in camel case. */
     public static final class Builder {
+        private Defaults defaults = new Defaults(16, 1, Duration.ofSeconds(5));
         private @Nullable Integer initSize;
         private @Nullable Integer maxActive;
         private @Nullable Integer minIdle;
-        private Duration maxWait = Duration.ofSeconds(5);
+        private @Nullable Duration maxWait;
         private OptionalInt maxWaiters = OptionalInt.empty();
         private Duration openTimeout = Duration.ofSeconds(10);
         private Duration validateAfter = Duration.ofSeconds(1);
@@ -262,6 +274,7 @@ public final class PoolSettings {
 
         private Builder copy() {
             Builder copy = new Builder();
+            copy.defaults = defaults;
             copy.initSize = initSize;
             copy.maxActive = maxActive;
             copy.minIdle = minIdle;
@@ -302,7 +315,7 @@ public final class PoolSettings {
 
         /** The deadline of a borrow. Zero never waits for another borrower, but waits for an open. Default 5 s. */
         public Builder maxWait(Duration maxWait) {
-            this.maxWait = maxWait;
+            this.maxWait = notNull(maxWait, "max-wait");
             return this;
         }
 
