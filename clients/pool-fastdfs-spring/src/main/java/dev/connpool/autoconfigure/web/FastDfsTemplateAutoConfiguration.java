@@ -6,7 +6,6 @@ import dev.connpool.fastdfs.spring.FastDfsTemplate;
 import dev.connpool.fastdfs.spring.ReactiveFastDfsTemplate;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigureOrder;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandidate;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
@@ -17,7 +16,6 @@ import org.springframework.core.Ordered;
 /** Provides the templates for the application's only or primary {@link FastDfsClient}. */
 @AutoConfiguration(after = FastDfsAutoConfiguration.class)
 @AutoConfigureOrder(Ordered.LOWEST_PRECEDENCE)
-@ConditionalOnClass(name = "dev.connpool.fastdfs.FastDfsClient")
 public final class FastDfsTemplateAutoConfiguration {
 
     @Bean

@@ -18,7 +18,7 @@ import reactor.core.publisher.Mono;
             "org.springframework.boot.webflux.autoconfigure.error.ErrorWebFluxAutoConfiguration"
         })
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
-@ConditionalOnClass(name = {"dev.connpool.fastdfs.FastDfsClient", "org.springframework.web.reactive.DispatcherHandler"})
+@ConditionalOnClass(name = "org.springframework.web.reactive.DispatcherHandler")
 public final class FastDfsWebFluxAutoConfiguration {
 
     @Bean

@@ -21,7 +21,7 @@ import org.springframework.web.servlet.mvc.support.DefaultHandlerExceptionResolv
 /** Lets Spring MVC serve a {@code FastDfsResource}, and answer the failures that the application leaves unhandled. */
 @AutoConfiguration
 @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
-@ConditionalOnClass(name = {"dev.connpool.fastdfs.FastDfsClient", "org.springframework.web.servlet.DispatcherServlet"})
+@ConditionalOnClass(name = "org.springframework.web.servlet.DispatcherServlet")
 public final class FastDfsWebMvcAutoConfiguration {
 
     @Bean

@@ -11,7 +11,6 @@ import org.springframework.context.annotation.Configuration;
  * The two Jacksons have classes of the same names, hence the qualified ones.
  */
 @AutoConfiguration
-@ConditionalOnClass(name = "dev.connpool.fastdfs.FileId")
 public final class FileIdJsonAutoConfiguration {
 
     @Configuration(proxyBeanMethods = false)

@@ -6,6 +6,7 @@ import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.spring.FastDfsResource;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,12 @@ final class FileResponse implements Closeable {
     private static final Set<String> PASSIVE_TYPES = Set.of("application/pdf", "text/plain");
 
     private static final Set<String> PASSIVE_FAMILIES = Set.of("image", "audio", "video");
+
+    /**
+     * Times count in seconds, so a slave that is stored anew can get the time of the one before it. A time is therefore
+     * given out only once it is past, with room for the storage's clock to differ from ours.
+     */
+    private static final Duration AGE_OF_A_RELIABLE_TIME = Duration.ofMinutes(1);
 
     private final FastDfsResource file;
     private final HttpRequest request;
@@ -82,6 +89,12 @@ final class FileResponse implements Closeable {
 
     void writeHeaders() {
         response.set(HttpHeaders.ACCEPT_RANGES, "bytes");
+        boolean refused = status.isSameCodeAs(HttpStatus.PRECONDITION_FAILED)
+                || status.isSameCodeAs(HttpStatus.REQUESTED_RANGE_NOT_SATISFIABLE);
+        if (refused || file.isMetadataUnavailable()) {
+            // A cache would keep the refusal, or the makeshift name and type, in place of the real response.
+            response.setCacheControl("no-store");
+        }
         added.forEach((name, values) -> response.set(name, values.get(0)));
     }
 
@@ -100,6 +113,11 @@ final class FileResponse implements Closeable {
         boolean plainRead = status.isSameCodeAs(HttpStatus.OK)
                 && (head || request.getMethod().equals(HttpMethod.GET));
         Validators validators = plainRead ? validators() : Validators.NONE;
+        if (plainRead && validators.failsPrecondition(request.getHeaders(), file::lastModified) && file.exists()) {
+            status = HttpStatus.PRECONDITION_FAILED;
+            added.setContentLength(0);
+            return;
+        }
         if (validators.saysNotModified(request.getHeaders()) && file.exists()) {
             status = HttpStatus.NOT_MODIFIED;
             return;
@@ -140,12 +158,12 @@ final class FileResponse implements Closeable {
             return given;
         }
         FileId id = file.getId();
+        // An appender file gets neither, since it is expected to change.
         if (id.kind() == FileId.Kind.ORDINARY) {
-            // It never changes. A slave can be stored anew under its id.
             added.setETag("\"" + id + "\"");
-        }
-        if (id.kind() != FileId.Kind.APPENDER) {
-            // An appender file can change many times within the second that the header counts in.
+            added.setLastModified(file.lastModified());
+        } else if (id.kind() != FileId.Kind.APPENDER
+                && System.currentTimeMillis() - file.lastModified() > AGE_OF_A_RELIABLE_TIME.toMillis()) {
             added.setLastModified(file.lastModified());
         }
         return Validators.of(added);

@@ -1,5 +1,6 @@
 package dev.connpool.autoconfigure.web;
 
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.ETag;
 import org.springframework.http.HttpHeaders;
@@ -16,16 +17,25 @@ record Validators(@Nullable String entityTag, long lastModified) {
         return new Validators(response.getETag(), response.getLastModified());
     }
 
+    /** @param fileTime for a response that gives out no time: the caller may have one from an earlier version */
+    boolean failsPrecondition(HttpHeaders request, LongSupplier fileTime) {
+        String tags = request.getFirst(HttpHeaders.IF_MATCH);
+        if (tags != null) {
+            return !matches(tags, true);
+        }
+        long since = request.getIfUnmodifiedSince();
+        return since >= 0 && (lastModified >= 0 ? lastModified : fileTime.getAsLong()) > since;
+    }
+
     boolean saysNotModified(HttpHeaders request) {
         String tags = request.getFirst(HttpHeaders.IF_NONE_MATCH);
-        if (tags == null) {
-            return lastModified >= 0 && request.getIfModifiedSince() >= lastModified;
-        }
-        if (entityTag == null) {
-            return false;
-        }
-        ETag ours = ETag.create(entityTag);
-        return ETag.parse(tags).stream().anyMatch(tag -> tag.isWildcard() || tag.compare(ours, false));
+        return tags != null ? matches(tags, false) : lastModified >= 0 && request.getIfModifiedSince() >= lastModified;
+    }
+
+    private boolean matches(String tags, boolean strongly) {
+        return ETag.parse(tags).stream()
+                .anyMatch(tag ->
+                        tag.isWildcard() || (entityTag != null && tag.compare(ETag.create(entityTag), strongly)));
     }
 
     /** A client that resumes a download of another version of the file must get the whole file. */

@@ -1,13 +1,17 @@
 package dev.connpool.fastdfs.spring;
 
+import dev.connpool.core.PoolException;
 import dev.connpool.fastdfs.DownloadOptions;
 import dev.connpool.fastdfs.FastDfsClient;
+import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.FileInfo;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Map;
 import java.util.function.Supplier;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.AbstractResource;
 import org.springframework.util.Assert;
@@ -19,9 +23,12 @@ import org.springframework.util.function.SingletonSupplier;
  * time, name and type are fetched when first needed and then kept, so create one for each request.
  *
  * <p>A missing file or an outage is the client's own unchecked exception. Spring would take a
- * {@code FileNotFoundException} for an empty file, and answer 200.
+ * {@code FileNotFoundException} for an empty file, and answer 200. Only the name and the type are optional: the content
+ * may be on a replica while the metadata cannot be read.
  */
 public final class FastDfsResource extends AbstractResource {
+    private static final Log LOG = LogFactory.getLog(FastDfsResource.class);
+
     private final FastDfsClient files;
     private final FileId id;
     private final Supplier<FileInfo> info;
@@ -29,6 +36,8 @@ public final class FastDfsResource extends AbstractResource {
 
     /** The length as a download of the whole file has announced it, which saves asking. Negative until then. */
     private volatile long announcedLength = -1;
+
+    private volatile boolean metadataUnavailable;
 
     /** Names a file, whether or not it exists. */
     public FastDfsResource(FastDfsClient files, FileId id) {
@@ -66,13 +75,36 @@ public final class FastDfsResource extends AbstractResource {
     /** The name that {@link FastDfsTemplate} stored with the file, or else the last part of its id. */
     @Override
     public String getFilename() {
-        String name = FileMetadata.name(metadata.get());
+        String name = FileMetadata.name(metadataIfAvailable());
         return name != null ? name : id.path().substring(id.path().lastIndexOf('/') + 1);
     }
 
     /** The content type that {@link FastDfsTemplate} stored with the file, if any. It is its sender's claim. */
     public @Nullable MimeType getContentType() {
-        return FileMetadata.contentType(metadata.get());
+        return FileMetadata.contentType(metadataIfAvailable());
+    }
+
+    /** Whether {@link #getFilename} or {@link #getContentType} has had to answer without what was stored. It asks no server. */
+    public boolean isMetadataUnavailable() {
+        return metadataUnavailable;
+    }
+
+    /** For a copy of the file, which would lack its name and type for good. */
+    void requireMetadata() {
+        metadata.get();
+        metadataUnavailable = false;
+    }
+
+    private Map<String, String> metadataIfAvailable() {
+        try {
+            return metadataUnavailable ? Map.of() : metadata.get();
+        } catch (FastDfsException.NotFound noFile) {
+            throw noFile;
+        } catch (FastDfsException | PoolException failure) {
+            LOG.debug("Going on without the stored name and type of " + id, failure);
+            metadataUnavailable = true;
+            return Map.of();
+        }
     }
 
     /** A stream that takes a connection at its first read. What is skipped before that is never fetched. */

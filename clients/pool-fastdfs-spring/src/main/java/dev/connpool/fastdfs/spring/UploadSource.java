@@ -53,6 +53,9 @@ record UploadSource(
 
     static @Nullable String nameOf(InputStreamSource source) {
         Assert.notNull(source, "file must not be null");
+        if (source instanceof FastDfsResource stored) {
+            stored.requireMetadata();
+        }
         if (source instanceof Resource resource) {
             return checkedName(resource.getFilename());
         }

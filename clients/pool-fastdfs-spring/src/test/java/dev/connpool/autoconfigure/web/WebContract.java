@@ -9,9 +9,11 @@ import static org.awaitility.Awaitility.await;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolStats;
+import dev.connpool.fastdfs.Content;
 import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
+import dev.connpool.fastdfs.UploadOptions;
 import dev.connpool.fastdfs.spring.FastDfsResource;
 import dev.connpool.fastdfs.spring.FastDfsTemplate;
 import dev.connpool.test.EmbeddedFastDfs;
@@ -29,7 +31,9 @@ import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -287,6 +291,91 @@ abstract class WebContract {
     }
 
     @Test
+    void aFailedPreconditionIs412() {
+        FileId id = files.upload(DIGITS, "txt");
+        String path = "/files/" + id;
+        HttpResponse<byte[]> first = get(path);
+        String tag = header(first, "ETag");
+        String longAgo = "Thu, 01 Jan 2004 00:00:00 GMT";
+
+        assertThat(List.of(
+                        get(path, "If-Match", "\"other\""),
+                        get(path, "If-Match", "W/" + tag),
+                        get(path, "If-Match", "\"other\"", "If-None-Match", tag),
+                        get(path, "If-Match", "\"other\"", "Range", "bytes=2-"),
+                        get(path, "If-Unmodified-Since", longAgo),
+                        get("/entity/" + id, "If-Match", tag),
+                        get("/files/" + files.uploadAppender(DIGITS, "log"), "If-Unmodified-Since", longAgo)))
+                .allSatisfy(response -> {
+                    assertThat(response.statusCode()).isEqualTo(412);
+                    assertThat(response.body()).isEmpty();
+                    assertThat(response.headers().allValues("Cache-Control")).containsExactly("no-store");
+                });
+        assertThat(List.of(
+                        get(path, "If-Match", "\"other\", " + tag),
+                        get(path, "If-Match", "*"),
+                        get(path, "If-Match", tag, "If-Unmodified-Since", longAgo),
+                        get(path, "If-Unmodified-Since", header(first, "Last-Modified")),
+                        get("/entity/" + id, "If-Match", "\"mine\"")))
+                .allSatisfy(response -> assertThat(response.body()).isEqualTo(DIGITS));
+        assertRefused(get("/files/" + deletedFile(), "If-Match", "\"other\""), 404);
+    }
+
+    @Test
+    void aSlaveGivesOutItsTimeOnlyOnceNoReplacementCanShareIt() throws IOException {
+        FileId master = files.upload(DIGITS, "txt");
+        UploadOptions txt = UploadOptions.defaults().withExtension("txt");
+        FileId slave = files.uploadSlave(master, "_s", Content.of(DIGITS), txt);
+        String path = "/files/" + slave;
+
+        assertThat(header(get(path), "Last-Modified")).isNull();
+        assertThat(get(path, "If-Modified-Since", "Fri, 01 Jan 2100 00:00:00 GMT")
+                        .statusCode())
+                .isEqualTo(200);
+
+        Files.setLastModifiedTime(
+                cluster.storage().fileOf(slave.toString()),
+                FileTime.from(Instant.now().minusSeconds(120)));
+        String time = header(get(path), "Last-Modified");
+        assertThat(get(path, "If-Modified-Since", time).statusCode()).isEqualTo(304);
+
+        files.delete(slave);
+        files.uploadSlave(master, "_s", Content.of("new".getBytes(UTF_8)), txt);
+        assertThat(text(get(path, "If-Modified-Since", time))).isEqualTo("new");
+        assertThat(get(path, "If-Unmodified-Since", time).statusCode()).isEqualTo(412);
+    }
+
+    @Test
+    void aFileWhoseMetadataCannotBeReadIsServedUnderItsIdAndNotCached() {
+        FileId id = context.getBean(FastDfsTemplate.class)
+                .upload(new MockMultipartFile("file", "cat.png", "image/webp", DIGITS));
+        cluster.storage().failNext(FastDfsCommand.GET_METADATA, 5);
+        HttpResponse<byte[]> makeshift = get("/files/" + id);
+        HttpResponse<byte[]> real = get("/files/" + id);
+
+        assertThat(makeshift.body()).isEqualTo(DIGITS);
+        assertThat(header(makeshift, "Content-Type")).isEqualTo("image/png");
+        assertThat(id.toString())
+                .endsWith(ContentDisposition.parse(header(makeshift, "Content-Disposition"))
+                        .getFilename());
+        assertThat(header(makeshift, "Cache-Control")).isEqualTo("no-store");
+        assertThat(header(real, "Content-Type")).isEqualTo("image/webp");
+        assertThat(header(real, "Cache-Control")).isNull();
+    }
+
+    @Test
+    void aCopyIsNeverStoredWithoutItsName() {
+        FastDfsTemplate template = context.getBean(FastDfsTemplate.class);
+        var original =
+                new FastDfsResource(files, template.upload(new MockMultipartFile("file", "cat.png", null, DIGITS)));
+        cluster.storage().failNext(FastDfsCommand.GET_METADATA, 5);
+
+        assertThatThrownBy(() -> template.upload(original)).isInstanceOf(FastDfsException.class);
+        assertThat(new FastDfsResource(files, template.upload(original)).getFilename())
+                .isEqualTo("cat.png");
+    }
+
+    @Test
     void anAppenderFileIsNeverTakenForUnchanged() {
         FileId id = files.uploadAppender(DIGITS, "log");
         HttpResponse<byte[]> response = get("/files/" + id, "If-Modified-Since", "Fri, 01 Jan 2100 00:00:00 GMT");
@@ -346,7 +435,7 @@ abstract class WebContract {
         byte[] content = randomBytes(4_000_000);
         FileId id = files.upload(content, "bin");
         long downloads = downloads();
-        long opened = sum(PoolStats::opened);
+        long closed = sum(PoolStats::closed);
         proxy.after(FaultProxy.Direction.TO_CLIENT, 2_000, FaultProxy.Fault.RESET);
         try {
             HttpResponse<byte[]> response = get("/files/" + id, "Range", "bytes=" + offset + "-" + (offset + 99));
@@ -354,7 +443,7 @@ abstract class WebContract {
 
             assertThat(response.body()).isEqualTo(Arrays.copyOfRange(content, offset, offset + 100));
             assertThat(downloads()).isEqualTo(downloads + 1);
-            assertThat(sum(PoolStats::opened)).isEqualTo(opened);
+            assertThat(sum(PoolStats::closed)).isEqualTo(closed);
         } finally {
             proxy.heal();
         }
