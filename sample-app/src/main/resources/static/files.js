@@ -53,7 +53,12 @@ const allowing = (status, request) =>
 
 async function download(url) {
   // A browser shows a failed download away from the page, if at all, so one byte is asked for first.
-  await allowing(EMPTY_FILE, send('GET', url, { headers: { Range: 'bytes=0-0' } }));
+  try {
+    await allowing(EMPTY_FILE, send('GET', url, { headers: { Range: 'bytes=0-0' } }));
+  } catch (failure) {
+    if (failure.status === NOT_FOUND) await refresh();
+    throw failure;
+  }
   Object.assign(document.createElement('a'), { href: url, download: '' }).click();
 }
 
@@ -71,6 +76,8 @@ async function turnPage(link) {
   history.pushState(null, '', link.href);
   await refresh();
   search.scrollIntoView();
+  // The pager is now out of view, so the keyboard goes on from the top of the new page.
+  list.querySelector('.name')?.focus({ preventScroll: true });
 }
 
 list.addEventListener('click', (event) => {

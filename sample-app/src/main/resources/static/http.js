@@ -11,7 +11,10 @@ class RequestFailure extends Error {
 }
 
 /** Sends a request and resolves to the reply's text. A refusal rejects with the detail of its problem. */
-export function send(method, url, { body, headers = {}, onProgress, signal, timeout = 0 } = {}) {
+export const send = async (method, url, options) => (await exchange(method, url, options)).responseText;
+
+/** As send, but resolves to the whole reply. */
+export function exchange(method, url, { body, headers = {}, onProgress, signal, timeout = 0 } = {}) {
   // Unlike fetch, XMLHttpRequest reports the progress of an upload.
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
@@ -20,10 +23,9 @@ export function send(method, url, { body, headers = {}, onProgress, signal, time
     for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
     request.upload.onprogress = (event) => onProgress?.(event.loaded / event.total);
 
-    // A body that has been sent whole will be acted on, so from then on its reply is awaited.
     const abort = () => request.abort();
     signal?.addEventListener('abort', abort);
-    request.upload.onloadend = () => signal?.removeEventListener('abort', abort);
+    request.onloadend = () => signal?.removeEventListener('abort', abort);
     request.onabort = () => reject(signal?.reason);
 
     request.onerror = request.ontimeout = () => {
@@ -35,7 +37,7 @@ export function send(method, url, { body, headers = {}, onProgress, signal, time
         lost = false;
         connection.dispatchEvent(new Event('back'));
       }
-      if (request.status < 300) resolve(request.responseText);
+      if (request.status < 300) resolve(request);
       else reject(new RequestFailure(request.status, detail(request)));
     };
     request.send(body);

@@ -1,6 +1,8 @@
 // What went wrong, in a tray that is always in view. A notice stays until it is dismissed or no longer true.
 import { connection } from './http.js';
 
+const FOCUS_MARGIN_PIXELS = 8;
+
 const tray = document.getElementById('notices');
 const list = tray.querySelector('ul');
 const retryAll = document.getElementById('retry-all');
@@ -29,17 +31,20 @@ export function notify(key, subject, message, { retry, untilBack = false } = {})
   update();
 }
 
+export const isShown = (key) => notices.has(key);
+
 export function dismiss(key) {
   const row = notices.get(key)?.row;
   if (row) {
     notices.delete(key);
     const hadFocus = tray.contains(document.activeElement);
+    const byKeyboard = document.activeElement.matches(':focus-visible');
     const neighbour = row.nextElementSibling ?? row.previousElementSibling;
     row.remove();
     update();
     if (hadFocus && !(tray.contains(document.activeElement) && document.activeElement.checkVisibility())) {
       const outside = cameFrom?.isConnected ? cameFrom : document.getElementById('picker');
-      (neighbour?.querySelector('.dismiss') ?? outside).focus({ preventScroll: true });
+      (neighbour?.querySelector('.dismiss') ?? outside).focus({ preventScroll: !byKeyboard });
     }
   }
 }
@@ -59,8 +64,19 @@ function update() {
   tray.querySelector('header').hidden = notices.size < 2;
   document.getElementById('notice-count').textContent = `${notices.size} problems`;
   retryAll.hidden = ![...notices.values()].some((notice) => notice.again);
+  requestAnimationFrame(uncoverFocus);
 }
 
+/** To the browser, a control behind the tray is in view. */
+function uncoverFocus() {
+  const focused = document.querySelector('main :focus-visible');
+  if (!focused || tray.hidden) return;
+  const { top, bottom } = focused.getBoundingClientRect();
+  const covered = bottom + FOCUS_MARGIN_PIXELS - tray.getBoundingClientRect().top;
+  if (covered > 0 && top < innerHeight) scrollBy(0, covered);
+}
+
+document.addEventListener('focusin', () => requestAnimationFrame(uncoverFocus));
 tray.addEventListener('focusin', ({ relatedTarget }) => {
   if (relatedTarget && !tray.contains(relatedTarget)) cameFrom = relatedTarget;
 });

@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,8 +30,8 @@ import tools.jackson.databind.json.JsonMapper;
 
 /**
  * The files that were uploaded here, since FastDFS cannot list its own. It is a log with one JSON object a line,
- * {@code {"added":{...}}} or {@code {"removed":"id"}}, which is replayed at start. It is rewritten without its deleted
- * files then, and whenever they outnumber the rest.
+ * {@code {"added":{...},"key":"..."}} or {@code {"removed":"id"}}, which is replayed at start. It is rewritten without
+ * its deleted files then, and whenever they outnumber the rest.
  */
 @Component
 final class Catalog implements Closeable {
@@ -45,6 +46,11 @@ final class Catalog implements Closeable {
     private final Path path;
     private final Map<String, StoredFile> files = new LinkedHashMap<>();
 
+    /** The keys of the uploads that had one. */
+    private final Map<String, String> keysById = new HashMap<>();
+
+    private final Map<String, StoredFile> byKey = new HashMap<>();
+
     /** A rewrite keeps these, since someone may yet repair one by hand. */
     private final List<String> unreadableLines = new ArrayList<>();
 
@@ -52,7 +58,9 @@ final class Catalog implements Closeable {
     private int deletes;
 
     private record Change(
-            @Nullable StoredFile added, @Nullable String removed) {}
+            @Nullable StoredFile added,
+            @Nullable String key,
+            @Nullable String removed) {}
 
     Catalog(SampleProperties properties, Optional<EmbeddedFastDfs> embedded) throws IOException {
         // The embedded server's ids mean nothing to a real cluster, so each has its own list.
@@ -65,16 +73,16 @@ final class Catalog implements Closeable {
         }
     }
 
-    synchronized void add(StoredFile file) throws IOException {
-        write(log, JSON.writeValueAsString(Map.of("added", file)));
-        files.put(file.id(), file);
+    synchronized void add(StoredFile file, @Nullable String key) throws IOException {
+        write(log, addition(file, key));
+        apply(new Change(file, key, null));
     }
 
     synchronized void remove(FileId id) throws IOException {
         if (files.containsKey(id.toString())) {
             write(log, JSON.writeValueAsString(Map.of("removed", id.toString())));
-            files.remove(id.toString());
-            if (++deletes > Math.max(MIN_DELETES_BEFORE_REWRITE, files.size())) {
+            apply(new Change(null, null, id.toString()));
+            if (deletes > Math.max(MIN_DELETES_BEFORE_REWRITE, files.size())) {
                 rewrite();
             }
         }
@@ -82,6 +90,10 @@ final class Catalog implements Closeable {
 
     synchronized Optional<StoredFile> find(FileId id) {
         return Optional.ofNullable(files.get(id.toString()));
+    }
+
+    synchronized Optional<StoredFile> findByKey(String key) {
+        return Optional.ofNullable(byKey.get(key));
     }
 
     synchronized List<StoredFile> newestFirst() {
@@ -93,6 +105,11 @@ final class Catalog implements Closeable {
     @Override
     public synchronized void close() throws IOException {
         log.close();
+    }
+
+    private static String addition(StoredFile file, @Nullable String key) {
+        var line = JSON.createObjectNode().putPOJO("added", file);
+        return JSON.writeValueAsString(key == null ? line : line.put("key", key));
     }
 
     private static void write(OutputStream out, String line) throws IOException {
@@ -117,10 +134,16 @@ final class Catalog implements Closeable {
     }
 
     private void apply(Change change) {
-        if (change.added() != null) {
-            files.put(change.added().id(), change.added());
+        StoredFile added = change.added();
+        if (added != null) {
+            files.put(added.id(), added);
+            if (change.key() != null) {
+                keysById.put(added.id(), change.key());
+                byKey.put(change.key(), added);
+            }
         }
         if (files.remove(change.removed()) != null) {
+            byKey.remove(keysById.remove(change.removed()));
             deletes++;
         }
     }
@@ -137,7 +160,7 @@ final class Catalog implements Closeable {
                 write(out, line);
             }
             for (StoredFile stored : files.values()) {
-                write(out, JSON.writeValueAsString(Map.of("added", stored)));
+                write(out, addition(stored, keysById.get(stored.id())));
             }
             out.flush();
             file.getFD().sync();

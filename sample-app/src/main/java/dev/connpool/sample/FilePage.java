@@ -13,14 +13,15 @@ record FilePage(List<Row> rows, String search, int number, int pages, int total)
     /** A file, with what the page shows beside its name. */
     record Row(StoredFile file, String size, String extension) {}
 
-    /** The wanted page, or the nearest that exists, of the files with this id or with this text in their name. */
+    /** The wanted page, or the nearest that exists, of the files with this id or with all these words in their name. */
     static FilePage of(List<StoredFile> all, String search, int wanted) {
-        String text = folded(search.strip());
+        String text = search.strip();
+        List<String> words = List.of(folded(text).split("\\s+"));
         List<StoredFile> files = text.isEmpty()
                 ? all
                 : all.stream()
-                        .filter(file ->
-                                folded(file.name()).contains(text) || file.id().equals(search.strip()))
+                        .filter(file -> words.stream().allMatch(folded(file.name())::contains)
+                                || file.id().equals(text))
                         .toList();
         int pages = Math.max(1, (files.size() + ROWS - 1) / ROWS);
         int number = Math.max(1, Math.min(wanted, pages));

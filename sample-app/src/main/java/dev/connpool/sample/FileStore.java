@@ -8,8 +8,12 @@ import dev.connpool.fastdfs.spring.FastDfsTemplate;
 import dev.connpool.fastdfs.spring.InvalidFileException;
 import dev.connpool.fastdfs.spring.Thumbnail;
 import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
 import java.util.Objects;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.io.Resource;
 import org.springframework.stereotype.Service;
 import org.springframework.web.multipart.MultipartFile;
@@ -20,6 +24,7 @@ final class FileStore {
     private static final Thumbnail THUMBNAIL =
             Thumbnail.crop(128, 128).withPrefix("_thumb").withFormat("png");
     private static final Pattern IMAGE_NAME = Pattern.compile("(?is).*\\.(jpe?g|png|gif|bmp)");
+    private static final int BLOCK_BYTES = 64 * 1024;
 
     private final FastDfsClient files;
     private final FastDfsTemplate template;
@@ -31,16 +36,46 @@ final class FileStore {
         this.catalog = catalog;
     }
 
-    StoredFile save(MultipartFile upload) throws IOException {
+    StoredFile save(MultipartFile upload, @Nullable String key) throws IOException {
         if (IMAGE_NAME.matcher(String.valueOf(upload.getOriginalFilename())).matches()
                 || String.valueOf(upload.getContentType()).startsWith("image/")) {
             try {
-                return list(template.upload(upload, THUMBNAIL), upload, true);
+                return list(template.upload(upload, THUMBNAIL), upload, true, key);
             } catch (InvalidFileException noThumbnail) {
                 // A damaged or huge image is still a file.
             }
         }
-        return list(template.upload(upload), upload, false);
+        return list(template.upload(upload), upload, false, key);
+    }
+
+    static String nameOf(MultipartFile upload) {
+        return Objects.requireNonNullElse(FastDfsTemplate.nameOf(upload), "unnamed");
+    }
+
+    /** Whether a listed file has the upload's name and bytes. One that has been deleted elsewhere leaves the list. */
+    boolean isCopy(StoredFile file, MultipartFile upload) throws IOException {
+        if (file.size() != upload.getSize() || !file.name().equals(nameOf(upload))) {
+            return false;
+        }
+        FileId id = FileId.parse(file.id());
+        try (InputStream stored = files.open(id);
+                InputStream sent = upload.getInputStream()) {
+            for (long left = file.size(); left > 0; left -= BLOCK_BYTES) {
+                if (!Arrays.equals(stored.readNBytes(BLOCK_BYTES), sent.readNBytes(BLOCK_BYTES))) {
+                    return false;
+                }
+            }
+            return true;
+        } catch (FastDfsException.NotFound deletedElsewhere) {
+            catalog.remove(id);
+            return false;
+        } catch (IOException | FastDfsException.Corrupt failure) {
+            // Sending a file again is how a damaged one is replaced.
+            if (NestedExceptionUtils.getMostSpecificCause(failure) instanceof FastDfsException.Corrupt) {
+                return false;
+            }
+            throw failure;
+        }
     }
 
     /** Any file of the cluster has a name, so every instance can serve what another one stored. */
@@ -72,11 +107,11 @@ final class FileStore {
         catalog.remove(id);
     }
 
-    private StoredFile list(FileId id, MultipartFile upload, boolean thumbnail) throws IOException {
-        String name = Objects.requireNonNullElse(FastDfsTemplate.nameOf(upload), "unnamed");
-        StoredFile file = new StoredFile(id.toString(), name, upload.getSize(), thumbnail);
+    private StoredFile list(FileId id, MultipartFile upload, boolean thumbnail, @Nullable String key)
+            throws IOException {
+        StoredFile file = new StoredFile(id.toString(), nameOf(upload), upload.getSize(), thumbnail);
         try {
-            catalog.add(file);
+            catalog.add(file, key);
         } catch (IOException e) {
             // Nobody would ever learn the id.
             template.deleteWithSlaves(id);

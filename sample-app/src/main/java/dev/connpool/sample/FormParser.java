@@ -1,12 +1,16 @@
 package dev.connpool.sample;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.UUID;
 import org.eclipse.jetty.http.HttpHeader;
 import org.eclipse.jetty.http.MultiPart;
 import org.eclipse.jetty.http.MultiPartConfig;
@@ -45,11 +49,10 @@ final class FormParser implements MultipartResolver {
     private final UploadLimit limit;
     private final MultiPartConfig config;
 
-    FormParser(MultipartProperties settings, UploadLimit limit) {
-        String folder = settings.getLocation();
+    FormParser(MultipartProperties settings, UploadLimit limit, SampleProperties sample) throws IOException {
         this.limit = limit;
         this.config = new MultiPartConfig.Builder()
-                .location(Path.of(StringUtils.hasText(folder) ? folder : System.getProperty("java.io.tmpdir")))
+                .location(emptySpool(settings.getLocation(), sample.data()))
                 .maxSize(settings.getMaxRequestSize().toBytes())
                 .maxPartSize(settings.getMaxFileSize().toBytes())
                 .maxMemoryPartSize(settings.getFileSizeThreshold().toBytes())
@@ -57,6 +60,27 @@ final class FormParser implements MultipartResolver {
                 .maxParts(MAX_PARTS)
                 .maxHeadersSize(MAX_HEADER_BYTES)
                 .build();
+    }
+
+    /**
+     * The folder where large uploads wait, so that a slow sender holds no pooled connection. It belongs to this instance alone, so whatever is in it at start was left by a
+     * process that was killed.
+     */
+    private static Path emptySpool(@Nullable String location, File data) throws IOException {
+        Path spool = Files.createDirectories(
+                StringUtils.hasText(location)
+                        ? Path.of(
+                                location,
+                                "incoming-"
+                                        + UUID.nameUUIDFromBytes(
+                                                data.getCanonicalPath().getBytes(UTF_8)))
+                        : data.toPath().resolve("incoming"));
+        try (DirectoryStream<Path> leftovers = Files.newDirectoryStream(spool, "MultiPart*")) {
+            for (Path leftover : leftovers) {
+                Files.delete(leftover);
+            }
+        }
+        return spool;
     }
 
     @Override

@@ -45,7 +45,9 @@ final class PageController {
 
     @GetMapping("/")
     String page(
-            @RequestParam(defaultValue = "") String search, @RequestParam(defaultValue = "1") int page, Model model) {
+            @RequestParam(defaultValue = "") String search,
+            @RequestParam(defaultValue = "1") String page,
+            Model model) {
         files(search, page, model);
         pool(model);
         model.addAttribute("embedded", embedded)
@@ -56,8 +58,12 @@ final class PageController {
 
     @GetMapping("/parts/files")
     String files(
-            @RequestParam(defaultValue = "") String search, @RequestParam(defaultValue = "1") int page, Model model) {
-        model.addAttribute("files", FilePage.of(catalog.newestFirst(), search, page));
+            @RequestParam(defaultValue = "") String search,
+            @RequestParam(defaultValue = "1") String page,
+            Model model) {
+        // A mistyped address still shows the list.
+        int number = page.matches("\\d{1,9}") ? Integer.parseInt(page) : 1;
+        model.addAttribute("files", FilePage.of(catalog.newestFirst(), search, number));
         return "files";
     }
 

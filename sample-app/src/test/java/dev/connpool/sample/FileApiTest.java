@@ -6,6 +6,7 @@ import static dev.connpool.sample.RunningSample.problem;
 import static dev.connpool.sample.RunningSample.randomBytes;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.FILE;
 import static org.awaitility.Awaitility.await;
 
 import dev.connpool.fastdfs.FastDfsClient;
@@ -128,7 +129,8 @@ class FileApiTest {
         problem(post(file.repeat(5) + "--edge--\r\n"), 400);
         problem(post(part.formatted("") + "--edge--\r\n"), 400);
 
-        await().untilAsserted(() -> assertThat(spool).isEmptyDirectory());
+        await().untilAsserted(() ->
+                assertThat(spool.toFile().listFiles()).singleElement(FILE).isEmptyDirectory());
     }
 
     static Stream<String> names() {
@@ -173,6 +175,15 @@ class FileApiTest {
 
         assertThat(header(response, "Set-Cookie")).isNull();
         assertThat(downloadedName(response)).isEqualTo("a__Set-Cookie: b");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/?page=abc", "/?page=", "/?page=-1", "/?page=99999999999", "/parts/files?page=1.5"})
+    void aMistypedPageNumberShowsTheList(String path) {
+        sample.upload("newest", DIGITS);
+
+        assertThat(header(sample.get(path), "Content-Type")).startsWith("text/html");
+        assertThat(sample.text(path)).contains("newest");
     }
 
     @Test

@@ -19,6 +19,18 @@ class FilePageTest {
     }
 
     @Test
+    void aSearchFindsAllItsWordsInAnyOrder() {
+        StoredFile report = new StoredFile("id1", "annual  report 2026.pdf", 1, false);
+        List<StoredFile> files = List.of(report, new StoredFile("id2", "annual party", 1, false));
+
+        for (String search : List.of("annual report", "annual  report", "2026 annual", "annual\u3000pdf")) {
+            assertThat(FilePage.of(files, search, 1).rows())
+                    .extracting(FilePage.Row::file)
+                    .containsExactly(report);
+        }
+    }
+
+    @Test
     void aSearchIgnoresCaseSpacesAroundItAndHowAnAccentIsWritten() {
         StoredFile fromAMac = new StoredFile("id1", "Cafe\u0301 (1).jpg", 1, false);
         List<StoredFile> files = List.of(fromAMac, new StoredFile("id2", "tea", 1, false));

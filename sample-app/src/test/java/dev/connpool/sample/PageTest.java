@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.connpool.fastdfs.FastDfsClient;
+import dev.connpool.fastdfs.FileId;
 import dev.connpool.test.EmbeddedFastDfs;
 import dev.connpool.test.FastDfsCommand;
 import java.io.IOException;
@@ -24,13 +26,16 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.By;
+import org.openqa.selenium.Keys;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.interactions.Actions;
 
 /** The page in a real browser. */
+@Tag("servers")
 class PageTest {
     @TempDir
     static Path folder;
@@ -149,12 +154,14 @@ class PageTest {
     @Test
     void aCancelledBatchSendsNoMoreAndCountsTheFileThatWasAlreadySent() {
         int before = server.fileIds().size();
+        long uploads = server.storage().requests(FastDfsCommand.UPLOAD);
         whileTheStorageHangs(() -> {
             page.drop(10, names("cancelled", 30));
             page.awaitTrue(select("#batch progress") + ".value * 30 > 0.999");
+            await().until(() -> server.storage().requests(FastDfsCommand.UPLOAD) > uploads);
             page.pressEnterOn("#cancel");
 
-            assertThat(page.text("#batch-summary")).isEqualTo("Cancelled. Uploaded 0 of 30 files.");
+            assertThat(page.text("#batch-summary")).isEqualTo("Cancelling…");
             assertThat(page.hasFocus("#picker")).isTrue();
         });
         page.awaitText("#batch-summary", "Cancelled. Uploaded 1 of 30 files.");
@@ -179,7 +186,10 @@ class PageTest {
         page.awaitText("#batch-summary", "Uploaded 1 of 1 file.");
 
         assertThat(server.fileIds()).hasSize(before.size() + 1);
-        assertThat(page.find("#notices").isDisplayed()).isFalse();
+        assertThat(page.text("#notices ul"))
+                .containsOnlyOnce("Cancelled")
+                .contains("slow")
+                .doesNotContain("Could not");
     }
 
     private static void throttleUploads(int bytesPerSecond) {
@@ -218,17 +228,16 @@ class PageTest {
     @Test
     void downloadingAFileThatHasGoneSaysSoOnThePageAndAnEmptyOneDownloads() {
         sample.upload("empty.txt", new byte[0]);
-        String id = sample.upload("gone.txt", randomBytes(1));
-        browser.get(sample.url);
-        sample.send(sample.request("DELETE", "/files/" + id));
-
         for (String link : List.of(".download", ".files .name")) {
+            String id = sample.upload("gone.txt", randomBytes(1));
+            browser.get(sample.url);
+            sample.bean(FastDfsClient.class).delete(FileId.parse(id));
             page.click(link);
             page.awaitText("#notices", "There is no such file.");
             assertThat(page.text("#notices .name")).isEqualTo("Could not download gone.txt");
-            page.click("#notices .dismiss");
+            assertThat(page.text(".files")).doesNotContain("gone.txt");
         }
-        page.click(".files li:nth-child(2) .download");
+        page.click(".download");
         await().atMost(Duration.ofSeconds(30)).until(() -> Files.exists(folder.resolve("downloads/empty.txt")));
         assertThat(browser.getCurrentUrl()).isEqualTo(sample.url + "/");
     }
@@ -303,7 +312,24 @@ class PageTest {
 
         page.pressEnterOn("[data-control=older]");
         page.awaitText(".pages", "Page 2");
-        assertThat(page.evaluate("document.activeElement.matches('.pages a')")).isEqualTo(true);
+        assertThat(page.hasFocus(".files .name")).isTrue();
+        page.pressEnterOn("[data-control=newer]");
+        page.awaitText(".pages", "Page 1");
+        assertThat(page.isInView(":focus")).isTrue();
+    }
+
+    @Test
+    void theTrayNeverCoversTheFocus() {
+        storeAndShow(names("tab", 20));
+        page.drop((1 << 20) + 1, names("too large", 4));
+        page.awaitText("#notices", "4 problems");
+        page.focus("#search");
+
+        for (int i = 0; i < 45; i++) {
+            new Actions(browser).sendKeys(Keys.TAB).perform();
+            page.awaitTrue("document.activeElement.getBoundingClientRect().bottom <= " + select("#notices")
+                    + ".getBoundingClientRect().top");
+        }
     }
 
     @Test

@@ -17,10 +17,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The sample on a real storage, also when that is full or hangs. */
+@Tag("servers")
 class RealStorageTest {
     private static final String NET = System.getProperty("net", "127.0");
 

@@ -11,6 +11,7 @@ import dev.connpool.test.EmbeddedStorage;
 import dev.connpool.test.FastDfsCommand;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.Socket;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,6 +51,28 @@ class RestartTest {
         }
     }
 
+    @Test
+    void aKeyOutlastsARestartAndWhatAKilledProcessWasReceivingDoesNot() throws Exception {
+        Path incoming = data.resolve("incoming");
+        Path leftover;
+        String id;
+        try (RunningSample sample = new RunningSample(data)) {
+            id = json(sample.send(sample.uploadRequest("a", randomBytes(9)).header("Idempotency-Key", "k")))
+                    .get("id")
+                    .asString();
+            try (Socket sender = sample.beginUpload("half", "unfinished")) {
+                leftover = await().until(() -> incoming.toFile().listFiles(), files -> files.length == 1)[0]
+                        .toPath();
+            }
+            await().untilAsserted(() -> assertThat(incoming).isEmptyDirectory());
+        }
+        Files.write(leftover, randomBytes(9));
+        try (RunningSample sample = new RunningSample(data)) {
+            assertThat(incoming).isEmptyDirectory();
+            assertThat(json(sample.get("/uploads/k")).get("id").asString()).isEqualTo(id);
+        }
+    }
+
     private static boolean refusesRequests(RunningSample sample) {
         try {
             return sample.get("/icon.svg").statusCode() != 200;
@@ -64,7 +87,7 @@ class RestartTest {
         StoredFile added = new StoredFile("b", "new", 3, false);
         try (Catalog catalog = new Catalog(properties, Optional.empty())) {
             Files.writeString(data.resolve("catalog.jsonl"), "{\"added\":{\"id", StandardOpenOption.APPEND);
-            catalog.add(added);
+            catalog.add(added, null);
         }
         try (Catalog catalog = new Catalog(properties, Optional.empty())) {
             assertThat(catalog.newestFirst()).containsExactly(added);
@@ -80,16 +103,18 @@ class RestartTest {
         FileId passing = FileId.parse("group1/M00/00/00/fwAAAWVd7l2AcQd1AAAABTYQpoY123.jpg");
         Files.writeString(file, "a line to be repaired");
         try (Catalog catalog = new Catalog(properties, Optional.empty())) {
-            catalog.add(first);
+            catalog.add(first, "key-of-first");
             for (int i = 0; i < 1000; i++) {
-                catalog.add(new StoredFile(passing.toString(), "passing", 1, false));
+                catalog.add(new StoredFile(passing.toString(), "passing", 1, false), "passing");
                 catalog.remove(passing);
             }
-            catalog.add(last);
+            catalog.add(last, null);
             assertThat(Files.readAllLines(file)).hasSizeLessThan(210);
         }
         try (Catalog catalog = new Catalog(properties, Optional.empty())) {
             assertThat(catalog.newestFirst()).containsExactly(last, first);
+            assertThat(catalog.findByKey("key-of-first")).contains(first);
+            assertThat(catalog.findByKey("passing")).isEmpty();
             assertThat(file).content().contains("a line to be repaired").doesNotContain("passing");
         }
     }
@@ -128,7 +153,7 @@ class RestartTest {
         StoredFile added = new StoredFile("d", "new", 3, false);
 
         try (Catalog catalog = new Catalog(properties, Optional.empty())) {
-            catalog.add(added);
+            catalog.add(added, null);
         }
         try (Catalog catalog = new Catalog(properties, Optional.empty())) {
             assertThat(catalog.newestFirst()).containsExactly(added, new StoredFile("b", "照片 \"1\".jpg", 2, true));

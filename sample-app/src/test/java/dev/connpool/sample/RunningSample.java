@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -14,6 +15,7 @@ import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.springframework.boot.SpringApplication;
@@ -25,6 +27,8 @@ import tools.jackson.databind.json.JsonMapper;
 final class RunningSample implements AutoCloseable {
     /** What a refusal says: no address, and no Java. */
     static final String ONE_SENTENCE = "[A-Za-z ]{10,60}\\.";
+
+    static final String END_OF_FORM = "\r\n--edge--\r\n";
 
     final HttpClient http =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -94,6 +98,23 @@ final class RunningSample implements AutoCloseable {
         return request("POST", "/files")
                 .header("Content-Type", "multipart/form-data; boundary=edge")
                 .POST(BodyPublishers.ofByteArray(body.toByteArray()));
+    }
+
+    /** Sends all of a large upload but its {@link #END_OF_FORM}. */
+    Socket beginUpload(String name, String key) throws IOException {
+        String form = "--edge\r\nContent-Disposition: form-data; name=\"file\"; filename=\"" + name + "\"\r\n\r\n"
+                + "x".repeat(300_000);
+        String head = "POST /files HTTP/1.1\r\nHost: localhost\r\nIdempotency-Key: " + key
+                + "\r\nContent-Type: multipart/form-data; boundary=edge\r\nContent-Length: "
+                + (form.length() + END_OF_FORM.length()) + "\r\n\r\n";
+        Socket sender = new Socket(URI.create(url).getHost(), port());
+        sender.getOutputStream().write((head + form).getBytes(UTF_8));
+        return sender;
+    }
+
+    /** The names in the list, newest first. */
+    List<String> names() {
+        return bean(Catalog.class).newestFirst().stream().map(StoredFile::name).toList();
     }
 
     HttpResponse<byte[]> send(HttpRequest.Builder request) {

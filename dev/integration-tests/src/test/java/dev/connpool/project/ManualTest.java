@@ -20,7 +20,8 @@ class ManualTest {
     static List<Path> pages() throws IOException {
         try (Stream<Path> top = Files.list(Pom.ROOT);
                 Stream<Path> docs = Files.walk(Pom.ROOT.resolve("docs"))) {
-            return Stream.concat(top, docs)
+            return Stream.of(top, docs, Stream.of(Pom.ROOT.resolve("sample-app/README.md")))
+                    .flatMap(paths -> paths)
                     .filter(path -> path.toString().endsWith(".md"))
                     .sorted()
                     .toList();
