@@ -1,12 +1,12 @@
 package dev.connpool.client;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
+import static dev.connpool.client.Arguments.notNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.connpool.core.CallObserver;
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.Scheduler;
-import dev.connpool.core.internal.util.Durations;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -91,7 +91,8 @@ public final class ClientOptions {
 
     private static Duration checked(Duration timeout, String key) {
         if (notNull(timeout, key).compareTo(SHORTEST_TIMEOUT) < 0) {
-            throw new InvalidSettingException(key + " (" + Durations.text(timeout) + ") must be at least 1ms", key);
+            throw new InvalidSettingException(
+                    key + " (" + MILLISECONDS.convert(timeout) + "ms) must be at least 1ms", key);
         }
         return timeout.compareTo(LONGEST_TIMEOUT) > 0 ? LONGEST_TIMEOUT : timeout;
     }

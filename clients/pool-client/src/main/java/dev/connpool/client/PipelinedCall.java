@@ -72,9 +72,9 @@ public abstract class PipelinedCall {
         progressAt = now;
     }
 
-    /** How many nanoseconds it waited for its connection, once it has had one. */
-    public final long waited() {
-        return sentAt - startedAt;
+    /** When it got its connection, by the scheduler's clock. It has none if it was refused one. */
+    public final long sentAt() {
+        return sentAt;
     }
 
     final void markSent(long now) {

@@ -7,18 +7,22 @@ import java.net.InetSocketAddress;
 import java.net.SocketTimeoutException;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.CancelledKeyException;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.ClosedChannelException;
+import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A socket whose reads and writes both time out, for one thread at a time.
  *
  * <p>It blocks, and the {@link Watchdog} closes it when a read or write takes too long. That saves the system call that a
- * selector adds to each reply, which is about 5% of a 4 KB download on loopback.
+ * selector adds to each reply, which is about 5% of a 4 KB download on loopback. A client that must read while it
+ * writes, or keep the socket through an interrupt, {@linkplain #stopBlocking pays for the selector}.
  *
  * <p>Any failure breaks the socket for good. It is a {@link ConnectionLostException} if the other end went away, a
  * {@link SocketTimeoutException} after a timeout, another {@link InterruptedIOException} after an interrupt, and a
@@ -38,6 +42,7 @@ public final class TimedSocket implements AutoCloseable {
     private volatile boolean sending;
     private volatile boolean broken;
     private volatile @Nullable String expiredLimit;
+    private volatile @Nullable SelectionKey key;
 
     private TimedSocket(ServerAddress address, Watchdog watchdog) throws IOException {
         this.address = address;
@@ -160,21 +165,34 @@ public final class TimedSocket implements AutoCloseable {
         }
     }
 
-    /**
-     * Stops blocking, for a caller that must read while it writes. Until {@link #unregister}, the caller uses {@link
-     * #readSome} and {@link #writeSome} and times its own waits.
-     */
-    public SelectionKey register(Selector selector, int operations) throws IOException {
-        return channel.configureBlocking(false).register(selector, operations);
+    /** From now on, the caller uses {@link #readSome}, {@link #writeSome} and {@link #await}. */
+    public void stopBlocking() throws IOException {
+        Selector selector = Selector.open();
+        try {
+            key = channel.configureBlocking(false).register(selector, SelectionKey.OP_READ);
+        } catch (IOException e) {
+            selector.close();
+            throw e;
+        }
     }
 
-    /** Blocks again. The key's selector must select once before it can take this socket anew. */
-    public void unregister(SelectionKey key) {
-        key.cancel();
+    /**
+     * Waits until there is something to read or, if asked, room to write. The timeout counts from {@code since}. An interrupt
+     * ends the wait but, unlike any other failure, leaves the socket usable.
+     */
+    public void await(boolean orRoomToWrite, long since) throws IOException {
+        SelectionKey registered = Objects.requireNonNull(key);
+        waitingSince = since;
         try {
-            channel.configureBlocking(true);
-        } catch (IOException e) {
-            broken = true;
+            registered.interestOps(SelectionKey.OP_READ | (orRoomToWrite ? SelectionKey.OP_WRITE : 0));
+            registered.selector().select(ready -> {});
+        } catch (ClosedSelectorException | CancelledKeyException e) {
+            throw failed(new ClosedChannelException());
+        } finally {
+            waitingSince = NOT_WAITING;
+        }
+        if (Thread.currentThread().isInterrupted()) {
+            throw new InterruptedIOException("the thread was interrupted");
         }
     }
 
@@ -214,9 +232,11 @@ public final class TimedSocket implements AutoCloseable {
 
     /** Closes the socket. Any thread may do so, which ends a blocked read or write. */
     @Override
+    @SuppressWarnings("try") // The selector is only there to be closed.
     public void close() {
         watchdog.forget(this);
-        try {
+        SelectionKey registered = key;
+        try (Selector unused = registered == null ? null : registered.selector()) {
             channel.close();
         } catch (IOException ignored) {
             // The descriptor is released whatever close reports.

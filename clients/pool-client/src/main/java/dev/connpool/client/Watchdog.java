@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +33,8 @@ public final class Watchdog {
     /** When each server was last seen keeping a connection waiting. */
     private final Map<ServerAddress, Long> stalled = new ConcurrentHashMap<>();
 
+    private volatile Consumer<ServerAddress> suspects = server -> {};
+
     /** Guarded by this. */
     private Scheduler.@Nullable Timer nextCheck;
 
@@ -55,9 +58,18 @@ public final class Watchdog {
         return shortTimeout ? shortLimit : fullLimit;
     }
 
-    /** The failure of a wait that has reached its {@link #limit}. */
-    public SocketTimeoutException timeout(boolean shortTimeout) {
-        return timeout(describe(limit(shortTimeout)));
+    /** Names, again and again, each server that has kept a connection waiting for a quarter of {@code connect-timeout}. */
+    public void reportSuspectsTo(Consumer<ServerAddress> listener) {
+        suspects = listener;
+    }
+
+    /** Ends every read and write that waits for this server, which has let {@code connect-timeout} pass on another connection. */
+    public void timeOut(ServerAddress server) {
+        for (TimedSocket socket : sockets) {
+            if (socket.address().equals(server) && socket.isWaitingForServer()) {
+                socket.timeOut(describe(shortLimit));
+            }
+        }
     }
 
     /** Whether the server has lately kept a connection waiting, and has answered none since. */
@@ -121,6 +133,9 @@ public final class Watchdog {
         long limit = limit(socket.usesShortTimeout());
         if (blocked >= period) {
             socket.abortWriteIfAnswered();
+        }
+        if (blocked >= shortLimit / 4) {
+            suspects.accept(socket.address());
         }
         if (blocked >= Math.min(STALL, limit)) {
             stalled.put(socket.address(), now);

@@ -60,6 +60,11 @@ final class CommandBuilder<K, V> {
         return raw(number);
     }
 
+    /** Adds the range of a read, which takes fewer requests if the members are text. */
+    CommandBuilder<K, V> scores(long min, long max) {
+        return number(min).raw(commands.keyCodec().equals(SsdbCodec.TEXT) ? new Request.TextBound(max) : max);
+    }
+
     /** Adds a count or an offset, which the server would read as a huge one if it were negative. */
     CommandBuilder<K, V> count(long count) {
         if (count < 0) {

@@ -17,7 +17,8 @@ record CommandView<K, V>(
     public SsdbReply request(String command, Object... arguments) {
         Request request = Request.of(command, arguments);
         return observations.observe(request.spec().name(), observation -> {
-            SsdbCall call = new SsdbCall(servers, request.spec().name(), staleReads, observation);
+            boolean staleAllowed = staleReads && request.spec().readOnly();
+            SsdbCall call = new SsdbCall(servers, request.spec().name(), staleAllowed, observation);
             List<byte[]> blocks = call.send(request);
             return new SsdbReply(command, call.server(), blocks).orThrow();
         });
@@ -36,7 +37,7 @@ record CommandView<K, V>(
     /** Runs a pipeline. The observer also sees what {@code check} throws. */
     List<SsdbReply> send(List<Request> requests, UnaryOperator<List<SsdbReply>> check) {
         return observations.observe("pipeline", observation -> {
-            SsdbCall call = new SsdbCall(servers, "pipeline", staleReads, observation);
+            SsdbCall call = new SsdbCall(servers, "pipeline", staleReads && Request.areReads(requests), observation);
             List<List<byte[]>> blocks = call.sendAll(requests);
             List<SsdbReply> replies = new ArrayList<>(requests.size());
             for (int i = 0; i < requests.size(); i++) {

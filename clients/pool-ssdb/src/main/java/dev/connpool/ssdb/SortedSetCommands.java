@@ -11,6 +11,7 @@ import java.util.OptionalLong;
 /**
  * Commands on sorted sets, whose members are ordered by score and then by their bytes. A score is
  * any long but {@link Long#MAX_VALUE}. Ranges of scores include both ends, and ranks start at 0.
+ * Count and add up a set of binary members through a view with binary keys: a text view can miss some at a range's top.
  *
  * <p>Do not implement this: releases add methods.
  *
@@ -80,18 +81,17 @@ public interface SortedSetCommands<K, V> extends RawCommands<K, V> {
 
     /** The number of members with a score in the range. */
     default long zcount(K name, long min, long max) {
-        return call(this, "zcount", name).number(min).number(max).send().number();
+        return call(this, "zcount", name).scores(min, max).send().number();
     }
 
     /** The sum of the scores in the range. Throws {@link SsdbException} if it does not fit in a long. */
     default long zsum(K name, long min, long max) {
-        return call(this, "zsum", name).number(min).number(max).send().number();
+        return call(this, "zsum", name).scores(min, max).send().number();
     }
 
     /** The mean of the scores in the range, to six decimals; empty if there are none. */
     default OptionalDouble zavg(K name, long min, long max) {
-        String mean =
-                call(this, "zavg", name).number(min).number(max).send().text().orElse("nan");
+        String mean = call(this, "zavg", name).scores(min, max).send().text().orElse("nan");
         return mean.contains("nan") ? OptionalDouble.empty() : OptionalDouble.of(Double.parseDouble(mean));
     }
 

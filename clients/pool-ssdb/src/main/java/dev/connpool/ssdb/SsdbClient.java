@@ -1,6 +1,6 @@
 package dev.connpool.ssdb;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
+import static dev.connpool.client.Arguments.notNull;
 
 import dev.connpool.client.ClientOptions;
 import dev.connpool.client.Observations;

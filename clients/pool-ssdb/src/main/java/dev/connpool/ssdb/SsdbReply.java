@@ -1,6 +1,6 @@
 package dev.connpool.ssdb;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
+import static dev.connpool.client.Arguments.notNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.connpool.ssdb.internal.protocol.ReplyShape;

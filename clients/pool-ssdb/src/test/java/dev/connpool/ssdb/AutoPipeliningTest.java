@@ -14,8 +14,10 @@ import dev.connpool.ssdb.ScriptedServer.Received;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -41,92 +43,97 @@ class AutoPipeliningTest {
     }
 
     @Test
-    void callsShareABusyConnectionAndEachGetsItsOwnReply() throws Exception {
-        Sent a = firstShared(1, pool -> pool);
-        Sent b = send("get b", () -> ssdb.get("b").orElseThrow());
-        Sent c = send("incr c 2", () -> ssdb.incr("c", 2));
-        assertThat(List.of(b.request.socket(), c.request.socket())).containsOnly(a.request.socket());
+    void waitingCallsGoOutTogetherAndEachGetsItsOwnReply() throws Exception {
+        List<Sent> batch = batchOfIncrAndGet();
+        Sent a = batch.get(0);
+        Sent b = batch.get(1);
+        assertThat(b.request.socket()).isSameAs(a.request.socket());
         a.request.reply("1");
         assertThat(a.caller.result()).isEqualTo(1L);
+        assertThat(b.caller.outcome).isNotDone();
         b.request.reply("bee");
-        c.request.reply("3");
-        assertThat(List.of(b.caller.result(), c.caller.result())).containsExactly("bee", 3L);
+        assertThat(b.caller.result()).isEqualTo("bee");
         await(() -> stats().busy() == 0);
         assertThat(stats().opened()).isOne();
     }
 
     @Test
     void anInterruptEndsOnlyItsOwnCall() throws Exception {
-        Sent a = firstShared(1, pool -> pool);
-        Sent b = send("get b", () -> ssdb.get("b").orElseThrow());
+        List<Sent> batch = batchOfIncrAndGet();
+        Sent a = batch.get(0);
         a.caller.interrupt();
         assertThat(a.caller.result()).matches(AutoPipeliningTest::isOutcomeUnknown);
         assertThat(a.caller.keptInterrupt).isTrue();
         a.request.reply("1");
-        b.request.reply("bee");
-        assertThat(b.caller.result()).isEqualTo("bee");
+        batch.get(1).request.reply("bee");
+        assertThat(batch.get(1).caller.result()).isEqualTo("bee");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anInterruptedWriteIsNotOvertakenByItsThreadsNextOne(boolean inABatch) throws Exception {
+        ssdb = client(2, pool -> pool).build();
+        Callable<?> twoWrites = () -> {
+            assertThatThrownBy(() -> ssdb.set("k", "first")).matches(AutoPipeliningTest::isOutcomeUnknown);
+            ssdb.set("k", "second");
+            return Thread.interrupted();
+        };
+        Sent other = send("get other", () -> ssdb.get("other"));
+        Sent first = inABatch ? batch(List.of("set k first"), twoWrites).get(0) : send("set k first", twoWrites);
+        other.request.reply("");
+        other.caller.result();
+        first.caller.interrupt();
+        await(() -> first.caller.isIn("awaitAbandonedWrite") && clock.parked() == 1);
+        send("get between", () -> ssdb.get("between")).request.reply("");
+        first.request.reply("1");
+        server.expect("set k second").reply("1");
+        assertThat(first.caller.result()).isEqualTo(true);
     }
 
     @Test
-    void eachCallHasItsOwnTimeoutAndAnAbandonedConnectionIsClosed() throws Exception {
-        Sent a = firstShared(1, pool -> pool);
-        clock.advance(ofMillis(2));
-        Sent b = send("get b", () -> ssdb.get("b"));
-        clock.advance(ofMillis(29_998));
-        assertThat(a.caller.result()).matches(AutoPipeliningTest::isOutcomeUnknown);
-        assertThat(b.caller.outcome).isNotDone();
-        clock.advance(ofMillis(2));
-        assertThat((Throwable) b.caller.result()).hasCauseInstanceOf(SocketTimeoutException.class);
-        await(a.request.socket()::isClosed);
+    void aBatchTimesOutAndItsConnectionIsClosed() throws Exception {
+        List<Sent> batch = batchOfIncrAndGet();
+        clock.advance(ofMillis(29_990));
+        assertThat(batch).noneMatch(sent -> sent.caller.outcome.isDone());
+        clock.advance(ofMillis(10));
+        assertThat(batch.get(0).caller.result()).matches(AutoPipeliningTest::isOutcomeUnknown);
+        assertThat((Throwable) batch.get(1).caller.result()).hasCauseInstanceOf(SocketTimeoutException.class);
+        await(() -> {
+            clock.advance(ofSeconds(1));
+            return batch.get(0).request.socket().isClosed();
+        });
     }
 
     @Test
     void afterALostConnectionReadsAreSentAgainAndWritesAreNot() throws Exception {
-        Sent a = firstShared(1, pool -> pool);
-        Sent b = send("get b", () -> ssdb.get("b").orElseThrow());
-        Sent c = send("incr c 1", () -> ssdb.incr("c", 1));
-        a.request.socket().close();
-        assertThat(List.of(a.caller.result(), c.caller.result())).allMatch(AutoPipeliningTest::isOutcomeUnknown);
+        List<Sent> batch = batchOfIncrAndGet();
+        batch.get(0).request.socket().close();
+        assertThat(batch.get(0).caller.result()).matches(AutoPipeliningTest::isOutcomeUnknown);
         server.expect("get b").reply("bee");
-        assertThat(b.caller.result()).isEqualTo("bee");
+        assertThat(batch.get(1).caller.result()).isEqualTo("bee");
         send("get last", () -> ssdb.get("last"));
     }
 
     @Test
-    void nothingIsAddedToAStuckConnectionAndWhatTimesOutUnsentIsNeverSent() throws Exception {
-        Sent a = firstShared(1, pool -> pool);
-        clock.advance(ofMillis(100));
+    void aGarbledReplyFailsOnlyItsOwnRead() throws Exception {
+        ssdb = client(1, pool -> pool).build();
+        List<Sent> batch = batch(List.of("get a", "get b"), () -> ssdb.get("a"), () -> ssdb.get("b"));
+        batch.get(0).request.send("-ERR\n");
+        assertThat((Throwable) batch.get(0).caller.result()).hasMessageContaining("not in SSDB's protocol");
+        server.expect("get b").reply("bee");
+        assertThat(batch.get(1).caller.result()).isEqualTo(Optional.of("bee"));
+    }
+
+    @Test
+    void whatTimesOutUnsentIsNeverSent() throws Exception {
+        Sent a = firstShared();
         Caller b = waiting(2, () -> ssdb.incr("b", 1));
+        await(() -> stats().waiters() == 1);
         clock.advance(ofSeconds(5));
         assertThat(b.result()).isInstanceOf(PoolTimeoutException.class);
         a.request.reply("1");
         assertThat(a.caller.result()).isEqualTo(1L);
         send("get last", () -> ssdb.get("last"));
-    }
-
-    @Test
-    void theQueueKeepsToMaxWaiters() throws Exception {
-        firstShared(1, pool -> pool.maxWaiters(1));
-        clock.advance(ofMillis(100));
-        Caller b = waiting(2, () -> ssdb.incr("b", 1));
-        assertThat((Throwable) new Caller(() -> ssdb.incr("c", 1)).result())
-                .isInstanceOf(PoolTimeoutException.class)
-                .hasMessageContaining("max-waiters");
-        assertThat(b.outcome).isNotDone();
-    }
-
-    @Test
-    void aServerTooSlowToAnswerAQueueInTimeGetsOneCallAtATime() throws Exception {
-        ssdb = client(1, pool -> pool.maxWait(ofSeconds(60))).build();
-        Sent alone = send("get alone", () -> ssdb.get("alone"));
-        waiting(1, () -> ssdb.incr("a", 1));
-        Caller b = waiting(2, () -> ssdb.incr("b", 1));
-        alone.caller.awaitingReply();
-        clock.advance(ofSeconds(20));
-        alone.request.reply("slow");
-        server.expect("incr a 1");
-        b.interrupt();
-        assertThat((Throwable) b.result()).hasMessageContaining("while waiting for a connection");
     }
 
     @Test
@@ -144,50 +151,48 @@ class AutoPipeliningTest {
     void aReadBehindALargeReplyMovesAndTheLargeValueIsReadAloneAfterwards() throws Exception {
         ssdb = client(2, pool -> pool).build();
         Sent other = send("get other", () -> ssdb.get("other"));
-        Sent large = share("get large", () -> ssdb.get("large").orElseThrow().length());
-        Sent small = send("get small", () -> ssdb.get("small").orElseThrow());
-        assertThat(small.request.socket()).isSameAs(large.request.socket());
+        List<Sent> batch = batch(
+                List.of("get large", "get small"),
+                () -> ssdb.get("large").orElseThrow().length(),
+                () -> ssdb.get("small").orElseThrow());
+        Sent large = batch.get(0);
         large.request.send("2\nok\n100000\n");
         other.request.reply("");
         Received again = server.expect("get small");
         assertThat(again.socket()).isSameAs(other.request.socket());
         again.reply("quick");
-        assertThat(small.caller.result()).isEqualTo("quick");
+        assertThat(batch.get(1).caller.result()).isEqualTo("quick");
         large.request.send("x".repeat(100_000) + "\n\n2\nok\n4\nlate\n\n");
         assertThat(large.caller.result()).isEqualTo(100_000);
 
         await(() -> stats().busy() == 0);
-        Sent shared = send("get other", () -> ssdb.get("other"));
-        Sent first = share("get a", () -> ssdb.get("a"));
+        Sent one = send("get one", () -> ssdb.get("one"));
+        send("get two", () -> ssdb.get("two"));
+        waiting(1, () -> ssdb.get("a"));
         waiting(2, () -> ssdb.get("large"));
-        first.request.reply("");
-        shared.request.reply("");
-        server.expect("get large");
+        waiting(3, () -> ssdb.get("b"));
+        one.request.reply("");
+        server.expect("get a");
+        server.expect("get b");
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"incr n 1", "qpop q", "zrank z m"})
-    void whatCannotBeMovedIsNeverQueuedBehindAValueOfUnknownSize(String command) throws Exception {
-        ssdb = client(2, pool -> pool).build();
-        Sent other = send("get other", () -> ssdb.get("other"));
-        Sent unknown = share("get unknown", () -> ssdb.get("unknown"));
-        String[] words = command.split(" ", -1);
-        Caller next = waiting(
-                2,
-                () -> ssdb.request(words[0], (Object[]) Arrays.copyOfRange(words, 1, words.length))
-                        .number());
-        await(() -> stats().waiters() == 1);
-        other.request.reply("");
-        Received request = server.expect(command);
-        assertThat(request.socket()).isSameAs(other.request.socket());
-        request.reply("7");
-        assertThat(next.result()).isEqualTo(7L);
-        assertThat(unknown.caller.outcome).isNotDone();
+    @Test
+    void whatCannotBeMovedGoesAheadOfValuesOfUnknownSizeAndSlowCommandsGoLast() throws Exception {
+        ssdb = client(1, pool -> pool).build();
+        Sent alone = send("get alone", () -> ssdb.get("alone"));
+        waiting(1, () -> ssdb.zrank("z", "m"));
+        waiting(2, () -> ssdb.get("unknown"));
+        waiting(3, () -> ssdb.request("qpop", "q"));
+        waiting(4, () -> ssdb.incr("n", 1));
+        alone.request.reply("");
+        for (String command : List.of("incr n 1", "qpop q", "get unknown", "zrank z m")) {
+            server.expect(command);
+        }
     }
 
     @Test
     void aLongScanOrAnUnknownCommandWaitsForAConnectionOfItsOwn() throws Exception {
-        Sent a = firstShared(1, pool -> pool);
+        Sent a = firstShared();
         waiting(2, () -> ssdb.keys("", "").first(1000));
         waiting(3, () -> ssdb.request("compact"));
         assertThat(stats().waiters()).isEqualTo(2);
@@ -206,22 +211,17 @@ class AutoPipeliningTest {
     }
 
     @Test
-    void aSharedConnectionThatNeverIdlesIsStillEvicted() throws Exception {
-        Sent a = firstShared(1, pool -> pool);
-        Sent b = send("get b", () -> ssdb.get("b"));
+    void aConnectionThatNeverIdlesIsStillEvicted() throws Exception {
+        Sent a = firstShared();
         ssdb.evictAll();
-        clock.advance(ofMillis(1));
-        a.request.reply("1");
-        a.caller.result();
-        clock.advance(ofSeconds(1));
         waiting(2, () -> ssdb.get("c"));
-        b.request.reply("");
+        a.request.reply("1");
         assertThat(server.expect("get c").socket()).isNotSameAs(a.request.socket());
     }
 
     @Test
     void closingLetsSentCallsFinishAndRefusesNewOnes() throws Exception {
-        Sent a = firstShared(1, pool -> pool);
+        Sent a = firstShared();
         CompletableFuture<Void> closed = ssdb.closeAsync();
         assertThatThrownBy(() -> ssdb.get("b")).isInstanceOf(PoolClosedException.class);
         assertThat(closed).isNotDone();
@@ -232,7 +232,7 @@ class AutoPipeliningTest {
 
     @Test
     void theEndOfADrainEndsASharedCallThatIsStuck() throws Exception {
-        Sent a = firstShared(1, pool -> pool);
+        Sent a = firstShared();
         ssdb.close(Duration.ZERO);
         assertThat(a.caller.result()).matches(AutoPipeliningTest::isOutcomeUnknown);
     }
@@ -249,20 +249,34 @@ class AutoPipeliningTest {
         assertThat((Throwable) read.caller.result()).hasCauseInstanceOf(SocketTimeoutException.class);
     }
 
-    /** Builds a client whose connections are all in use, one of them by a shared {@code incr}. */
-    private Sent firstShared(int size, UnaryOperator<PoolSettings.Builder> settings) throws Exception {
-        ssdb = client(size, settings).build();
-        return share("incr a 1", () -> ssdb.incr("a", 1));
+    /** Builds a client whose one connection has a batch of one {@code incr}. */
+    private Sent firstShared() throws Exception {
+        ssdb = client(1, pool -> pool).build();
+        return batch(List.of("incr a 1"), () -> ssdb.incr("a", 1)).get(0);
     }
 
-    /** Takes the last free connection with one call, queues another, and lets that one have the connection. */
-    private Sent share(String text, Callable<?> call) throws Exception {
+    private List<Sent> batchOfIncrAndGet() throws Exception {
+        ssdb = client(1, pool -> pool).build();
+        return batch(
+                List.of("incr a 1", "get b"),
+                () -> ssdb.incr("a", 1),
+                () -> ssdb.get("b").orElseThrow());
+    }
+
+    /** Takes the last free connection with one call, queues these, and lets them have the connection. */
+    private List<Sent> batch(List<String> texts, Callable<?>... calls) throws Exception {
         Sent alone = send("get alone", () -> ssdb.get("alone"));
-        Caller caller = waiting(1, call);
-        await(() -> stats().waiters() == 1);
+        List<Caller> callers = new ArrayList<>();
+        for (Callable<?> call : calls) {
+            callers.add(waiting(callers.size() + 1, call));
+        }
         alone.request.reply("");
         alone.caller.result();
-        return new Sent(caller, server.expect(text));
+        List<Sent> sent = new ArrayList<>();
+        for (Caller caller : callers) {
+            sent.add(new Sent(caller, server.expect(texts.get(sent.size()))));
+        }
+        return sent;
     }
 
     private Sent send(String text, Callable<?> call) throws InterruptedException {

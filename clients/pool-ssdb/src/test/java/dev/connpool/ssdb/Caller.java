@@ -3,6 +3,7 @@ package dev.connpool.ssdb;
 import static org.awaitility.Awaitility.await;
 
 import dev.connpool.client.TestClock;
+import dev.connpool.client.TimedSocket;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.Callable;
@@ -33,12 +34,7 @@ final class Caller {
 
     /** Waits until it has sent its request and started to time the reply. */
     Caller awaitingReply() {
-        await().pollInterval(Duration.ofMillis(2)).until(() -> {
-            StackTraceElement[] stack = thread.getStackTrace();
-            return Arrays.stream(stack).anyMatch(frame -> frame.getMethodName().equals("readSome"))
-                    && Arrays.stream(stack)
-                            .noneMatch(frame -> frame.getMethodName().equals("checkNotStale"));
-        });
+        await().pollInterval(Duration.ofMillis(2)).until(() -> isIn(TimedSocket.class) && isIn("doSelect"));
         return this;
     }
 
@@ -46,6 +42,11 @@ final class Caller {
     boolean isIn(Class<?> type) {
         return Arrays.stream(thread.getStackTrace())
                 .anyMatch(frame -> frame.getClassName().equals(type.getName()));
+    }
+
+    boolean isIn(String method) {
+        return Arrays.stream(thread.getStackTrace())
+                .anyMatch(frame -> frame.getMethodName().equals(method));
     }
 
     Object result() throws Exception {

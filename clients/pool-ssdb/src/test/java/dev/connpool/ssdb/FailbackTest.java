@@ -68,20 +68,25 @@ class FailbackTest {
     }
 
     @Test
-    void aCallThatIsHeldTooLongGoesOnWithTheMasterInUse() throws Exception {
-        // A lease that is never returned keeps the failback from completing.
-        AutoCloseable lease = ssdb.pools().stream()
-                .filter(pool -> pool.server().equals(second.address()))
-                .findFirst()
-                .orElseThrow()
-                .acquire();
-        try (lease) {
-            second.resumeReplication();
-            assertThat(heldCall().resultAsTimePasses(clock, Duration.ofMillis(250)))
-                    .isEqualTo(count);
-            assertThat(first.received("incr")).isZero();
-        }
+    void aWriteThatIsHeldTooLongGoesOnWithTheMasterInUseAndNoReadIsHeld() throws Exception {
+        Caller slow = stalled("hclear", () -> ssdb.hclear("h"));
+        second.resumeReplication();
+        Caller held = heldCall();
+        assertThat(ssdb.get("n")).hasValue(Long.toString(count - 1));
+        assertThat(held.resultAsTimePasses(clock, Duration.ofMillis(250))).isEqualTo(count);
+        assertThat(first.received("incr")).isZero();
+        second.endStalls();
+        assertThat(slow.result()).isEqualTo(0L);
         incrementUntil(() -> first.received("incr") > 0);
+    }
+
+    @Test
+    void aLongReadDoesNotKeepAMasterFromBeingTakenBack() throws Exception {
+        Caller slow = stalled("zcount", () -> ssdb.zcount("z", 0, 1));
+        second.resumeReplication();
+        incrementUntil(() -> first.received("incr") > 0);
+        second.endStalls();
+        assertThat(slow.result()).isEqualTo(0L);
     }
 
     @Test
@@ -97,6 +102,13 @@ class FailbackTest {
                 .isTrue();
         assertThat(info("client a:5\n    type     : sync\n    status   : COPY").isCopying())
                 .isFalse();
+    }
+
+    private Caller stalled(String command, Callable<?> call) {
+        second.stall(command);
+        Caller caller = new Caller(call);
+        OFTEN.until(() -> second.received(command) == 1);
+        return caller;
     }
 
     /** Increments until a call waits for a failback. */

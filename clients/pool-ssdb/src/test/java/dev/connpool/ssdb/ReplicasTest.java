@@ -2,6 +2,7 @@ package dev.connpool.ssdb;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.connpool.client.TestClock;
 import dev.connpool.core.InvalidSettingException;
@@ -10,6 +11,7 @@ import dev.connpool.core.PoolSettings;
 import dev.connpool.test.EmbeddedSsdb;
 import dev.connpool.test.FaultProxy;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Optional;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -81,6 +83,40 @@ class ReplicasTest {
     }
 
     @Test
+    void writersAloneLeaveAFrozenMasterSoonAfterConnectTimeout() throws Exception {
+        ssdb = twoMasters();
+        toOther.blackHole();
+        Caller stuck = new Caller(() -> ssdb.incr("n", 1)).awaitingReply();
+        Object outcome = stuck.resultAsTimePasses(clock, Duration.ofMillis(50));
+        assertThat((SsdbException) outcome).matches(SsdbException::isOutcomeUnknown);
+        Caller next = new Caller(() -> ssdb.incr("m", 1));
+        assertThat(next.resultAsTimePasses(clock, Duration.ofMillis(50))).isEqualTo(1L);
+        assertThat(master.received("incr")).isOne();
+        assertThat(Duration.ofNanos(clock.nanoTime())).isLessThan(Duration.ofSeconds(15));
+        toOther.heal();
+    }
+
+    @Test
+    void aSlowWriteIsNotTakenForAFrozenMaster() throws Exception {
+        ssdb = twoMasters();
+        other.stall("hclear");
+        Caller slow = new Caller(() -> ssdb.hclear("h")).awaitingReply();
+        long pings = other.received("ping");
+        await().atMost(Duration.ofSeconds(30))
+                .pollInterval(Duration.ofMillis(5))
+                .until(() -> {
+                    // Time stands still for a probe, which a busy machine would otherwise make late.
+                    clock.advance(isProbing() ? Duration.ZERO : Duration.ofMillis(250));
+                    return clock.nanoTime() > Duration.ofSeconds(10).toNanos();
+                });
+        assertThat(other.received("ping")).isGreaterThan(pings);
+        other.endStalls();
+        assertThat(slow.result()).isEqualTo(0L);
+        ssdb.incr("n", 1);
+        assertThat(master.received("incr")).isZero();
+    }
+
+    @Test
     void aClientThatRequiresItsServerStartsWithoutItsReplica() {
         toOther.stop();
         ssdb = withReplica().pool(PoolSettings.builder().required(true).build()).build();
@@ -108,6 +144,19 @@ class ReplicasTest {
         ssdb.closeAsync().join();
         assertThat(ssdb.pools()).allMatch(pool -> pool.stats().idle() == 0);
         assertThatThrownBy(() -> ssdb.allowingStaleReads().get("k")).isInstanceOf(PoolClosedException.class);
+    }
+
+    private static boolean isProbing() {
+        return Thread.getAllStackTraces().values().stream()
+                .flatMap(Arrays::stream)
+                .anyMatch(frame -> frame.getClassName().endsWith("FreezeDetector"));
+    }
+
+    private SsdbClient twoMasters() {
+        return SsdbClient.builder()
+                .address(toOther.address() + "," + master.address())
+                .scheduler(clock)
+                .build();
     }
 
     private SsdbClient.Builder withReplica() {

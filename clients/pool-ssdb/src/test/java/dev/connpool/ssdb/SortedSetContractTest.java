@@ -165,12 +165,12 @@ class SortedSetContractTest extends ContractServer {
         binary.zset(bytes(set), bytes("\u00ffbeyond"), 11);
         assertThat(binary.zscan(bytes(set), 10, 10)).hasSize(5);
         assertThat(binary.zrscan(bytes(set), 10, 10)).hasSize(5);
-        assertThat(ssdb.zcount(set, 10, 10)).isEqualTo(5);
+        assertThat(binary.zcount(bytes(set), 10, 10)).isEqualTo(5);
         assertThat(ssdb.zcount(set, 11, 10)).isZero();
         assertThat(ssdb.request("zcount", set, "", 10).number()).isEqualTo(6);
         assertThat(ssdb.request("zcount", set, 10, "").number()).isEqualTo(7);
-        assertThat(ssdb.zsum(set, -5, 10)).isEqualTo(45);
-        assertThat(ssdb.zavg(set, -5, 10)).hasValue(7.5);
+        assertThat(binary.zsum(bytes(set), -5, 10)).isEqualTo(45);
+        assertThat(binary.zavg(bytes(set), -5, 10)).hasValue(7.5);
         assertThat(ssdb.zremrangebyscore(set, 0, 10)).isEqualTo(5);
         assertThat(binary.zrange(bytes(set), 0, 9)).extracting(Scored::score).containsExactly(-5L, 11L, 11L);
     }

@@ -73,10 +73,24 @@ class TrafficTest {
                         .get(1)
                         .number())
                 .isEqualTo(1_800_000_000_001L);
-        assertThat(server.received("zscan")).isZero();
+        assertThat(server.received("zscan"))
+                .as("one at each open end, each time")
+                .isEqualTo(6);
         assertThat(server.received("zsize"))
                 .as("twice around the call, and once before the pipeline")
                 .isEqualTo(3);
+    }
+
+    /** A scan from outside the range would walk over every member that was removed there. */
+    @Test
+    void aBoundedRangeOfTextNeedsNoScan() {
+        ssdb.zset("z", "a", 1_800_000_000_000L);
+        assertThat(ssdb.zcount("z", 0, 1_900_000_000_000L)).isOne();
+        assertThat(ssdb.zsum("z", 0, 1_900_000_000_000L)).isEqualTo(1_800_000_000_000L);
+        assertThat(ssdb.zavg("z", -5, 1_900_000_000_000L)).hasValue(1.8e12);
+        assertThat(List.of("zscan", "zrscan", "zrange"))
+                .extracting(server::received)
+                .containsOnly(0L);
     }
 
     @Test

@@ -12,6 +12,7 @@ import java.net.Socket;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 
 /**
  * A server on 127.0.0.1 that speaks SSDB's protocol, for tests. It has the key-value, hash, sorted-set and queue
@@ -24,6 +25,7 @@ public final class EmbeddedSsdb extends LoopbackServer implements AutoCloseable 
     private final SsdbCommandTable commands = new SsdbCommandTable();
     private final SsdbReplication replication = new SsdbReplication(commands);
     private final Map<String, Long> received = new ConcurrentHashMap<>();
+    private final Map<String, CountDownLatch> stalled = new ConcurrentHashMap<>();
     private final String password;
     private volatile int replyBuffer = 1 << 30;
 
@@ -84,6 +86,17 @@ public final class EmbeddedSsdb extends LoopbackServer implements AutoCloseable 
         replication.setPaused(false);
     }
 
+    /** Keeps each request with this command waiting, as a slow one would. Other connections are served meanwhile. */
+    public void stall(String command) {
+        stalled.putIfAbsent(command, new CountDownLatch(1));
+    }
+
+    /** Lets the stalled requests run, and stalls no more. */
+    public void endStalls() {
+        stalled.values().forEach(CountDownLatch::countDown);
+        stalled.clear();
+    }
+
     /** Stops the server. */
     @Override
     public void close() {
@@ -92,13 +105,17 @@ public final class EmbeddedSsdb extends LoopbackServer implements AutoCloseable 
 
     /** Like the real server, this reads no further request while a reply is stuck. */
     @Override
-    void serve(Socket socket) throws IOException {
+    void serve(Socket socket) throws IOException, InterruptedException {
         InputStream in = new BufferedInputStream(socket.getInputStream());
         OutputStream out = new BufferedOutputStream(socket.getOutputStream());
         boolean admitted = password.isEmpty();
         while (true) {
             List<String> request = SsdbWire.read(in);
             received.merge(request.get(0), 1L, Long::sum);
+            CountDownLatch stall = stalled.get(request.get(0));
+            if (stall != null) {
+                stall.await();
+            }
             List<String> reply;
             if (request.get(0).equals("auth")) {
                 reply = authenticate(request);

@@ -6,6 +6,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A real {@code ssdb-server} from PATH, on a free port of 127.0.0.1. It keeps its port and its data across restarts. */
@@ -64,6 +65,22 @@ public final class SsdbDaemon implements AutoCloseable {
             throw new UncheckedIOException(e);
         }
         DaemonProcess.await("ssdb-server in " + folder + " to listen", () -> DaemonProcess.isListening(HOST, port));
+    }
+
+    /** Stops it without closing its sockets, as a hung machine would, until {@link #thaw()}. */
+    public void freeze() {
+        signal("STOP");
+    }
+
+    /** Lets it go on. */
+    public void thaw() {
+        signal("CONT");
+    }
+
+    private void signal(String name) {
+        String kill = "kill -" + name + " "
+                + Objects.requireNonNull(process, "it is not started").pid();
+        DaemonProcess.await(kill, () -> DaemonProcess.run("sh", "-c", kill).isEmpty());
     }
 
     /** Kills it, as a crash would. */

@@ -2,28 +2,24 @@ package dev.connpool.ssdb.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.connpool.client.Borrowed;
-import dev.connpool.client.Deadline;
 import dev.connpool.core.BalancedPool;
 import dev.connpool.core.ConnectionPool;
-import dev.connpool.core.Lease;
 import dev.connpool.core.PoolException;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
-import dev.connpool.core.internal.util.Durations;
 import dev.connpool.ssdb.internal.protocol.ReplicationInfo;
 import dev.connpool.ssdb.internal.protocol.Request;
 import dev.connpool.ssdb.internal.protocol.SsdbConnection;
+import dev.connpool.ssdb.internal.protocol.SsdbConnectionFactory;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  * Takes an earlier master back only once it has every write that this client has seen confirmed.
  *
  * <p>The pool would return to it as soon as it answers, so the master in use is kept first in the pool's list. Under
- * steady writes the other is always a little behind. So once it is close, new calls are held until it has caught up.
+ * steady writes the other is always a little behind. So once it is close, new writes are held until it has caught up.
+ * Reads go on meanwhile.
  */
 final class Failback {
     /** A server looks for new entries to send every 300 ms. */
@@ -43,8 +40,9 @@ final class Failback {
 
     private final BalancedPool<ServerAddress, SsdbConnection> pool;
     private final List<ServerAddress> preferred;
+    private final Function<ServerAddress, SsdbConnectionFactory> factories;
     private final Scheduler scheduler;
-    private final AtomicInteger calls = new AtomicInteger();
+    private final AtomicInteger writing = new AtomicInteger();
     private final AtomicBoolean checking = new AtomicBoolean();
     private volatile long nextCheckAt;
 
@@ -52,46 +50,56 @@ final class Failback {
     private volatile ServerAddress inUse;
     private volatile @Nullable CountDownLatch hold;
 
-    Failback(BalancedPool<ServerAddress, SsdbConnection> pool, Scheduler scheduler) {
+    Failback(
+            BalancedPool<ServerAddress, SsdbConnection> pool,
+            Function<ServerAddress, SsdbConnectionFactory> factories,
+            Scheduler scheduler) {
         this.pool = pool;
+        this.factories = factories;
         this.preferred = pool.servers();
         this.scheduler = scheduler;
         this.inUse = preferred.get(0);
         this.nextCheckAt = scheduler.nanoTime();
     }
 
-    /** Counts a call until {@link #leave}, after waiting for a failback that is under way. */
-    void enter(Deadline deadline) {
+    /** The master in use. Checks for an earlier one run only while calls ask this. */
+    ServerAddress masterForCall() {
         if (!inUse.equals(preferred.get(0)) && scheduler.nanoTime() - nextCheckAt >= 0 && !checking.getAndSet(true)) {
-            startCheck();
+            try {
+                scheduler.execute(this::check);
+            } catch (RuntimeException | Error e) {
+                checking.set(false);
+                throw e;
+            }
         }
-        // A check sets the hold and then reads the count, so one of us sees the other.
-        calls.incrementAndGet();
-        for (CountDownLatch held = hold; held != null; held = hold) {
-            calls.decrementAndGet();
-            await(held, deadline);
-            calls.incrementAndGet();
+        return inUse;
+    }
+
+    /**
+     * Whether a batch may go to the server that the pool has lent a connection to. If it may and has writes, it must call
+     * {@link #writesEnded}.
+     *
+     * @param expected the master in use when the borrow began. If it still is, a loan from another is a failover. If not, the
+     *     loan may be from the master that has just been left.
+     */
+    boolean admit(ServerAddress server, @Nullable ServerAddress expected, boolean writes) {
+        if (expected != null) {
+            move(expected, server);
         }
+        if (!writes) {
+            return server.equals(inUse);
+        }
+        // A switch sets the hold and then reads the count, so one of us sees the other.
+        writing.incrementAndGet();
+        boolean admitted = hold == null && server.equals(inUse);
+        if (!admitted) {
+            writesEnded();
+        }
+        return admitted;
     }
 
-    void leave() {
-        calls.decrementAndGet();
-    }
-
-    /** Borrows from the pool, and notes a failover. */
-    Lease<SsdbConnection> acquire(Duration maxWait) {
-        ServerAddress expected = inUse;
-        Lease<SsdbConnection> lease = pool.acquire(maxWait);
-        move(expected, pool.serverOf(lease));
-        return lease;
-    }
-
-    /** As {@link #acquire}, without blocking. */
-    CompletableFuture<Lease<SsdbConnection>> acquireAsync() {
-        ServerAddress expected = inUse;
-        CompletableFuture<Lease<SsdbConnection>> future = pool.acquireAsync();
-        CompletableFuture<?> unused = future.thenAccept(lease -> move(expected, pool.serverOf(lease)));
-        return future;
+    void writesEnded() {
+        writing.decrementAndGet();
     }
 
     private void move(ServerAddress from, ServerAddress to) {
@@ -111,10 +119,17 @@ final class Failback {
         }
     }
 
-    /** No call may fail for a failback, so one that is short of time or interrupted calls it off. */
-    private void await(CountDownLatch held, Deadline deadline) {
-        long limit = Math.min(CATCH_UP, Durations.nanos(deadline.startWait()) / 2);
-        Scheduler.Timer timer = scheduler.schedule(() -> release(held), limit);
+    /**
+     * Waits while writes are held, and returns for how many nanoseconds. No call may fail for a failback, so one that reaches
+     * its limit or is interrupted calls it off.
+     */
+    long awaitSwitch(long limit) {
+        CountDownLatch held = hold;
+        if (held == null) {
+            return 0;
+        }
+        long start = scheduler.nanoTime();
+        Scheduler.Timer timer = scheduler.schedule(() -> release(held), Math.min(CATCH_UP, limit));
         try {
             held.await();
         } catch (InterruptedException e) {
@@ -122,8 +137,8 @@ final class Failback {
             release(held);
         } finally {
             timer.cancel();
-            deadline.endWait();
         }
+        return scheduler.nanoTime() - start;
     }
 
     private synchronized void release(CountDownLatch held) {
@@ -133,23 +148,23 @@ final class Failback {
         held.countDown();
     }
 
-    private void startCheck() {
-        try {
-            scheduler.execute(this::check);
-        } catch (RuntimeException | Error e) {
-            checking.set(false);
-            throw e;
-        }
-    }
-
     private void check() {
         ServerAddress from = inUse;
         long interval = CHECK_INTERVAL;
         try {
             for (ServerAddress to : preferred.subList(0, preferred.indexOf(from))) {
-                if (catchesUp(to, from)) {
-                    interval = switchOver(from, to) ? CHECK_INTERVAL : INTERVAL_AFTER_HOLD;
-                    break;
+                if (!isAvailable(to)) {
+                    continue;
+                }
+                // Not from the pool, whose connections may all be busy with long reads.
+                try (SsdbConnection source = factories.apply(from).open();
+                        SsdbConnection follower = factories.apply(to).open()) {
+                    if (catchesUp(follower, source)) {
+                        interval = switchOver(follower, source) ? CHECK_INTERVAL : INTERVAL_AFTER_HOLD;
+                        break;
+                    }
+                } catch (IOException e) {
+                    // The next check tries again.
                 }
             }
         } finally {
@@ -158,17 +173,21 @@ final class Failback {
         }
     }
 
-    private boolean switchOver(ServerAddress from, ServerAddress to) {
+    private boolean isAvailable(ServerAddress server) {
+        pool.find(server).ifPresent(ConnectionPool::probe);
+        return pool.find(server).filter(ConnectionPool::isAvailable).isPresent();
+    }
+
+    private boolean switchOver(SsdbConnection follower, SsdbConnection source) {
         CountDownLatch held = new CountDownLatch(1);
         hold = held;
         try {
-            // A shared connection outlives its calls for a moment, and would take later ones to the old master.
-            boolean ready = soon(() -> calls.get() == 0 && poolOf(from).stats().busy() == 0) && catchesUp(to, from);
+            boolean ready = soon(() -> writing.get() == 0) && catchesUp(follower, source);
             synchronized (this) {
                 if (ready && held.equals(hold)) {
-                    move(from, to);
+                    move(source.socket().address(), follower.socket().address());
                 }
-                return inUse.equals(to);
+                return inUse.equals(follower.socket().address());
             }
         } finally {
             release(held);
@@ -176,14 +195,10 @@ final class Failback {
     }
 
     /** Whether the follower soon has all that the source has now. */
-    private boolean catchesUp(ServerAddress follower, ServerAddress source) {
-        if (!poolOf(follower).isAvailable()) {
-            poolOf(follower).probe();
-            return false;
-        }
+    private boolean catchesUp(SsdbConnection follower, SsdbConnection source) {
         ReplicationInfo log = info(source);
         long end = log.logEnd();
-        long applied = info(follower).appliedFrom(source.toString());
+        long applied = info(follower).appliedFrom(source.server());
         if (applied < 0 || log.isCopying()) {
             return false;
         }
@@ -193,7 +208,7 @@ final class Failback {
         // The follower is not sent its own writes, and learns only after seconds that it may pass over them. An entry
         // that it is sent takes it past them at once, and deleting a key that does not exist makes one.
         ask(source, Request.trusted("multi_del", List.of(("connpool:" + UUID.randomUUID()).getBytes(UTF_8))));
-        return soon(() -> info(follower).appliedFrom(source.toString()) >= end);
+        return soon(() -> info(follower).appliedFrom(source.server()) >= end);
     }
 
     private boolean soon(BooleanSupplier condition) {
@@ -207,21 +222,17 @@ final class Failback {
         return true;
     }
 
-    private ReplicationInfo info(ServerAddress server) {
+    private static ReplicationInfo info(SsdbConnection server) {
         return new ReplicationInfo(ask(server, ReplicationInfo.REQUEST));
     }
 
-    /** The blocks of the reply, or none if the server does not answer. */
-    private List<byte[]> ask(ServerAddress server, Request request) {
-        try (Borrowed<SsdbConnection> borrowed = new Borrowed<>(poolOf(server).acquire())) {
-            borrowed.connection().socket().useShortTimeout(true);
-            return borrowed.connection().exchange(List.of(request), 0).get(0);
-        } catch (IOException | PoolException e) {
+    /** The blocks of the reply, or none if the server has failed to answer this or an earlier request. */
+    private static List<byte[]> ask(SsdbConnection server, Request request) {
+        try {
+            return server.ask(request, true);
+        } catch (IOException e) {
+            server.close();
             return List.of();
         }
-    }
-
-    private ConnectionPool<SsdbConnection> poolOf(ServerAddress server) {
-        return pool.find(server).orElseThrow();
     }
 }

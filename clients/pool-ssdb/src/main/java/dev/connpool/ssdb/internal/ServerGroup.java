@@ -1,27 +1,26 @@
 package dev.connpool.ssdb.internal;
 
 import dev.connpool.client.ClientOptions;
-import dev.connpool.client.Deadline;
+import dev.connpool.client.Pipeliner;
 import dev.connpool.client.Watchdog;
 import dev.connpool.core.BalancedPool;
 import dev.connpool.core.BalancedPool.Policy;
 import dev.connpool.core.ConnectionPool;
-import dev.connpool.core.Lease;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
-import dev.connpool.ssdb.internal.pipeline.Pipeliner;
 import dev.connpool.ssdb.internal.protocol.SsdbConnection;
 import dev.connpool.ssdb.internal.protocol.SsdbConnectionFactory;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.ExecutionException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The masters, or the replicas: servers that can stand in for each other, behind one pool. */
 record ServerGroup(
         ConnectionPool<SsdbConnection> pool,
-        Pipeliner pipeliner,
+        Pipeliner<SsdbConnection, RoundTrip> pipeliner,
         @Nullable Failback failback,
         int size,
         String name) {
@@ -52,35 +51,22 @@ record ServerGroup(
                     .scheduler(client.claimScheduler())
                     .build();
             pool = balanced;
-            failback = policy == Policy.IN_ORDER ? new Failback(balanced, scheduler) : null;
+            if (policy == Policy.IN_ORDER) {
+                failback = new Failback(balanced, factories, scheduler);
+                watchdog.reportSuspectsTo(new FreezeDetector(balanced, factories, scheduler, watchdog)::suspect);
+            }
         }
-        int serversInUse = policy == Policy.IN_ORDER ? 1 : addresses.size();
-        Pipeliner pipeliner = new Pipeliner(
-                pool,
-                failback != null ? failback::acquireAsync : pool::acquireAsync,
-                serversInUse,
-                options.autoPipelining(),
-                scheduler,
-                watchdog);
+        var pipeliner = new Pipeliner<>(pool, new BatchSender(pool, failback), scheduler, options.autoPipelining());
         return new ServerGroup(pool, pipeliner, failback, addresses.size(), pool.server());
     }
 
-    /** Counts a call until {@link #leave}, and tells whether it should share a connection. */
-    boolean enter(boolean small, Deadline deadline) {
+    /** As {@link Pipeliner#run}, after a write has waited for a failback that is under way. */
+    void run(RoundTrip trip, long maxWait, Duration timeout) throws ExecutionException {
+        long held = 0;
         if (failback != null) {
-            failback.enter(deadline);
+            held = trip.writes ? failback.awaitSwitch(maxWait / 2) : 0;
+            trip.expectedMaster = failback.masterForCall();
         }
-        return pipeliner.enter(small);
-    }
-
-    void leave(boolean small) {
-        pipeliner.leave(small);
-        if (failback != null) {
-            failback.leave();
-        }
-    }
-
-    Lease<SsdbConnection> acquire(Duration maxWait) {
-        return failback != null ? failback.acquire(maxWait) : pool.acquire(maxWait);
+        pipeliner.run(trip, Duration.ofNanos(maxWait - Math.min(held, maxWait / 2)), timeout);
     }
 }

@@ -1,9 +1,8 @@
 package dev.connpool.ssdb.internal;
 
-import static dev.connpool.core.internal.util.Arguments.notNegative;
-import static dev.connpool.core.internal.util.Arguments.notNull;
+import static dev.connpool.client.Arguments.notNegative;
+import static dev.connpool.client.Arguments.notNull;
 
-import dev.connpool.client.Deadline;
 import dev.connpool.client.Watchdog;
 import dev.connpool.core.BalancedPool.Policy;
 import dev.connpool.core.ConnectionPool;
@@ -11,23 +10,21 @@ import dev.connpool.core.PoolListener;
 import dev.connpool.core.PoolOwner;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.Scheduler;
-import dev.connpool.core.internal.util.Futures;
-import dev.connpool.ssdb.internal.pipeline.LargeValues;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 
 /** A client's masters and replicas, with the controls of all their pools. Only the masters decide whether it is available. */
 public final class Servers implements PoolOwner {
     final ServerGroup masters;
     final LargeValues largeValues = new LargeValues();
+    final Scheduler scheduler;
+    final Watchdog watchdog;
 
     /** The masters, and then the replicas if there are any. */
     private final List<ServerGroup> groups;
-
-    private final Scheduler scheduler;
-    private final Watchdog watchdog;
 
     private Servers(List<ServerGroup> groups, Scheduler scheduler, Watchdog watchdog) {
         this.masters = groups.get(0);
@@ -64,10 +61,6 @@ public final class Servers implements PoolOwner {
         }
         replicas.pool().probe();
         return masters;
-    }
-
-    Deadline newDeadline() {
-        return new Deadline(scheduler, settings().maxWait(), watchdog.networkTimeout());
     }
 
     @Override
@@ -108,13 +101,12 @@ public final class Servers implements PoolOwner {
 
     @Override
     public CompletableFuture<Void> suspend() {
-        groups.forEach(group -> group.pipeliner().stopWhenIdle());
-        return Futures.all(groups, group -> group.pool().suspend());
+        return onAll(PoolOwner::suspend);
     }
 
     @Override
     public CompletableFuture<Void> resume() {
-        return Futures.all(groups, group -> group.pool().resume());
+        return onAll(PoolOwner::resume);
     }
 
     @Override
@@ -142,8 +134,12 @@ public final class Servers implements PoolOwner {
 
     private CompletableFuture<Void> closePools(Duration drainTimeout) {
         notNegative(drainTimeout, "drain-timeout");
-        groups.forEach(group -> group.pipeliner().close());
-        return Futures.all(groups, group -> group.pool().closeAsync(drainTimeout));
+        return onAll(pool -> pool.closeAsync(drainTimeout));
+    }
+
+    private CompletableFuture<Void> onAll(Function<PoolOwner, CompletableFuture<Void>> action) {
+        return CompletableFuture.allOf(
+                groups.stream().map(ServerGroup::pool).map(action).toArray(CompletableFuture<?>[]::new));
     }
 
     /** The masters can serve every read, so an application starts without its replicas. */

@@ -1,75 +1,73 @@
 package dev.connpool.ssdb.internal;
 
-import dev.connpool.client.Attempts;
-import dev.connpool.client.Borrowed;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import dev.connpool.client.ConnectionLostException;
-import dev.connpool.client.Exchange;
+import dev.connpool.client.PipelinedCall;
 import dev.connpool.core.CallObserver;
-import dev.connpool.core.Lease;
 import dev.connpool.core.PoolException;
 import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.core.PoolUnavailableException;
 import dev.connpool.ssdb.SsdbException;
-import dev.connpool.ssdb.internal.pipeline.DisplacedException;
-import dev.connpool.ssdb.internal.pipeline.LargeValues;
-import dev.connpool.ssdb.internal.pipeline.PendingCommand;
 import dev.connpool.ssdb.internal.protocol.ReplyShape;
 import dev.connpool.ssdb.internal.protocol.Request;
 import dev.connpool.ssdb.internal.protocol.RequestChannel;
-import dev.connpool.ssdb.internal.protocol.SsdbConnection;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.ExecutionException;
 
 /**
- * One call, with its retries. A read that may be stale tries the replicas and then the masters; any other call has only
- * the masters. Within a group, the pool chooses the server.
+ * One call, which is one round trip or a few. They share one {@code max-wait} and one {@code network-timeout}, which are
+ * counted apart so that a slow borrow never leaves a write too little time for its reply. After a round trip has failed, the
+ * first of these that applies decides:
  *
- * <p>A read whose connection is lost is sent again. A write is never sent twice; instead its connection is tested first,
- * which finds the ones that a restart has closed.
+ * <ol>
+ *   <li>It may have changed something, the thread is interrupted, or the time is used up: the call fails.
+ *   <li>The connection was lost, or one of several masters is silent: again, a limited number of times.
+ *   <li>It went to the replicas: again, on the masters.
+ *   <li>Otherwise the call fails.
+ * </ol>
  */
-public final class SsdbCall extends Attempts<SsdbConnection, SsdbException> {
+public final class SsdbCall {
     private final Servers servers;
     private final String operation;
-    private final boolean staleAllowed;
     private final CallObserver.Call observation;
-
     private ServerGroup group;
     private String server = "";
-    private boolean readOnly;
-    private boolean small;
-    private boolean sent;
-    private boolean writeSent;
+    private long waited;
+    private long lostOnNetwork;
     private int resends;
-    private boolean timedOutEarly;
-    private boolean interruptedEarlier;
-    private boolean restoreInterrupt;
 
-    /** A call that is yet to be sent. */
+    /** Once it is set, every failure leaves the outcome unknown. */
+    private boolean writeSent;
+
+    /** A call that is yet to be sent. One that is {@code staleAllowed} must only read. */
     public SsdbCall(Servers servers, String operation, boolean staleAllowed, CallObserver.Call observation) {
-        super(servers.newDeadline());
         this.servers = servers;
         this.operation = operation;
-        this.staleAllowed = staleAllowed;
         this.observation = observation;
-        this.group = servers.masters;
+        this.group = staleAllowed ? servers.forStaleRead() : servers.masters;
+        goesTo(group.name());
     }
 
     /** Runs one command, and returns the blocks of its reply. */
     public List<byte[]> send(Request request) {
-        readOnly = request.spec().readOnly();
-        small = servers.largeValues.isSmall(request);
-        List<byte[]> reply = call(channel -> channel.ask(request));
+        boolean small = servers.largeValues.isSmall(request);
+        if (small) {
+            // It may be written after an interrupt has ended the call, when the caller is free to reuse its arrays.
+            request.blocks().replaceAll(byte[]::clone);
+        }
+        List<byte[]> reply = run(List.of(request), small).get(0);
         servers.largeValues.learn(request, reply);
         return reply;
     }
 
-    /** Runs the commands in order on a connection of their own. */
+    /** Runs the commands in order, on a connection that no other call shares. */
     public List<List<byte[]>> sendAll(List<Request> requests) {
-        readOnly = areReads(requests);
-        return call(channel -> channel.ask(requests));
+        return run(requests, false);
     }
 
     /** The server of the last attempt. */
@@ -77,161 +75,105 @@ public final class SsdbCall extends Attempts<SsdbConnection, SsdbException> {
         return server;
     }
 
-    private <T> T call(Exchange<RequestChannel, T> work) {
-        interruptedEarlier = Thread.currentThread().isInterrupted();
-        start();
+    private List<List<byte[]>> run(List<Request> commands, boolean small) {
+        // Only a new interrupt ends the call. Otherwise clean-up code could never learn whether its write was applied.
+        boolean interruptedEarlier = Thread.interrupted();
         try {
-            while (true) {
-                try {
-                    return attempt(work);
-                } catch (IOException e) {
-                    failed(e);
-                }
-            }
+            RequestChannel channel = requests -> requests.isEmpty() ? List.of() : exchange(requests, small);
+            return commands.size() == 1 ? List.of(channel.ask(commands.get(0))) : channel.ask(commands);
+        } catch (IOException e) {
+            throw failure(e);
         } finally {
-            if (restoreInterrupt) {
+            if (interruptedEarlier) {
                 Thread.currentThread().interrupt();
             }
         }
     }
 
-    private <T> T attempt(Exchange<RequestChannel, T> work) throws IOException {
-        sent = false;
-        boolean share = group.enter(small, deadline());
+    private List<List<byte[]>> exchange(List<Request> requests, boolean small) throws IOException {
+        long bytes = small ? Request.sizeOfAll(requests) : PipelinedCall.ALONE;
+        boolean writes = !Request.areReads(requests);
+        while (true) {
+            if (Thread.currentThread().isInterrupted()) {
+                throw new InterruptedIOException("the thread was interrupted");
+            }
+            // A read waits only briefly if another server could answer. A large one may be slow on any master.
+            boolean shortTimeout = isOnReplicas() || (small && !writes && group.size() > 1 && resends == 0);
+            try {
+                return attempt(new RoundTrip(requests, bytes, writes, shortTimeout, lostOnNetwork));
+            } catch (PoolException e) {
+                if (isOnReplicas() && (e instanceof PoolUnavailableException || e instanceof PoolTimeoutException)) {
+                    turnToMasters();
+                } else {
+                    throw writeSent ? failure(e) : e;
+                }
+            } catch (IOException e) {
+                if (!prepareRetry(e, writes)) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private List<List<byte[]>> attempt(RoundTrip trip) throws IOException {
+        long maxWait = NANOSECONDS.convert(servers.settings().maxWait());
+        long timeout = Math.min(servers.watchdog.limit(trip.shortTimeout), networkTimeLeft());
+        long start = servers.scheduler.nanoTime();
         try {
-            return share && !interruptedEarlier ? work.run(checked(this::exchangeShared)) : attemptAlone(work);
+            // Given zero, a pool still waits for an open. So only a configured zero is passed on.
+            group.run(trip, Math.max(Math.min(1, maxWait), maxWait - waited), Duration.ofNanos(timeout));
+            waited += trip.sentAt() - start;
+            writeSent |= trip.writes;
+            for (int i = 0; i < trip.requests.size(); i++) {
+                ReplyShape.check(trip.requests.get(i), trip.replies.get(i));
+            }
+            return trip.replies;
         } catch (PoolException e) {
-            boolean mastersMayHelp =
-                    isOnReplicas() && (e instanceof PoolUnavailableException || e instanceof PoolTimeoutException);
-            // A write of several steps may be refused a connection after its first.
-            if (mastersMayHelp || writeSent) {
-                throw new IOException(e.getMessage(), e);
-            }
+            waited += servers.scheduler.nanoTime() - start;
             throw e;
+        } catch (ExecutionException e) {
+            waited += trip.sentAt() - start;
+            lostOnNetwork += Math.max(1, servers.scheduler.nanoTime() - trip.sentAt());
+            writeSent |= trip.writes && !(e.getCause() instanceof ResendException);
+            throw e.getCause() instanceof IOException cause ? cause : new IOException(e.getCause());
         } finally {
-            group.leave(small);
+            String reached = trip.server;
+            goesTo(reached != null ? reached : server);
         }
     }
 
-    private <T> T attemptAlone(Exchange<RequestChannel, T> work) throws IOException {
-        try (Borrowed<SsdbConnection> borrowed = borrow()) {
-            SsdbConnection connection = borrowed.connection();
-            goesTo(connection.server());
-            if (!readOnly || resends > 0) {
-                connection.socket().checkNotStale();
-            }
-            connection.socket().useShortTimeout(usesShortTimeout());
-            return work.run(checked(requests -> {
-                markSent(requests);
-                return connection.exchange(requests, deadline().networkNanosUsed());
-            }));
-        }
-    }
-
-    private List<List<byte[]>> exchangeShared(List<Request> requests) throws IOException {
-        if (Request.sizeOfAll(requests) > LargeValues.MAX_SHARED_REQUEST) {
-            // The further requests of a call of several steps can be far longer than its first.
-            return attemptAlone(channel -> channel.exchange(requests));
-        }
-        PendingCommand command = new PendingCommand(requests, readOnly);
-        try {
-            return group.pipeliner().exchange(command, deadline(), usesShortTimeout());
-        } finally {
-            String sentTo = command.server();
-            if (sentTo != null) {
-                markSent(requests);
-                goesTo(sentTo);
-            }
-        }
-    }
-
-    /** Adds the check for cut replies, and sends no empty batch. */
-    private static RequestChannel checked(RequestChannel channel) {
-        return requests -> {
-            List<List<byte[]>> replies = requests.isEmpty() ? List.of() : channel.exchange(requests);
-            for (int i = 0; i < requests.size(); i++) {
-                ReplyShape.check(requests.get(i), replies.get(i));
-            }
-            return replies;
-        };
-    }
-
-    private void markSent(List<Request> requests) {
-        sent = true;
-        // A pipeline may read before it sends its writes.
-        writeSent |= !readOnly && !areReads(requests);
-    }
-
-    private static boolean areReads(List<Request> requests) {
-        for (Request request : requests) {
-            if (!request.spec().readOnly()) {
-                return false;
-            }
-        }
-        return true;
-    }
-
-    @Override
-    protected Lease<SsdbConnection> acquire(Duration maxWait) {
-        Lease<SsdbConnection> lease = group.acquire(maxWait);
-        // Only a new interrupt ends the call. Otherwise clean-up code could never learn whether its write was applied.
-        if (interruptedEarlier && !restoreInterrupt) {
-            restoreInterrupt = Thread.interrupted();
-        }
-        return lease;
-    }
-
-    @Override
-    protected boolean nextServer() {
-        if (server.isEmpty()) {
-            group = staleAllowed && readOnly ? servers.forStaleRead() : servers.masters;
-        } else if (isOnReplicas()) {
-            group = servers.masters;
-            resends = 0;
-        } else {
+    private boolean prepareRetry(IOException failure, boolean writes) {
+        if (Thread.currentThread().isInterrupted() || networkTimeLeft() <= 0) {
             return false;
         }
+        if (failure instanceof ResendException || writes) {
+            return failure instanceof ResendException;
+        }
+        boolean several = group.size() > 1;
+        boolean silentMaster = failure instanceof SocketTimeoutException && several && !isOnReplicas();
+        // A server that goes down may close its connections one by one, and a call can meet each of them.
+        int allowed = several ? servers.settings().maxActive() + group.size() - 1 : 1;
+        if ((failure instanceof ConnectionLostException || silentMaster) && resends++ < allowed) {
+            return true;
+        }
+        return isOnReplicas() && turnToMasters();
+    }
+
+    private boolean turnToMasters() {
+        group = servers.masters;
+        resends = 0;
         goesTo(group.name());
         return true;
     }
 
-    @Override
-    protected boolean mayBeApplied(IOException failure) {
-        return writeSent;
+    private long networkTimeLeft() {
+        return servers.watchdog.limit(false) - lostOnNetwork;
     }
 
-    @Override
-    protected Next decide(IOException failure, Next usual) {
-        if (usual == Next.GIVE_UP || usual == Next.OUTCOME_UNKNOWN) {
-            return usual;
-        }
-        if (failure instanceof DisplacedException) {
-            return Next.SAME_SERVER;
-        }
-        if (failure instanceof SocketTimeoutException && usesShortTimeout()) {
-            // The discard makes the pool validate that server, and fail over if it is frozen.
-            timedOutEarly = true;
-            return isOnReplicas() ? Next.NEXT_SERVER : Next.SAME_SERVER;
-        }
-        if (failure instanceof ConnectionLostException && group.size() > 1) {
-            // A server that goes down may close its connections one by one, and a call can meet each of them.
-            int allowed = group.pool().settings().maxActive() + group.size();
-            return ++resends < allowed ? Next.SAME_SERVER : Next.NEXT_SERVER;
-        }
-        boolean resentEnough = sent && failure instanceof ConnectionLostException && ++resends > 1;
-        return resentEnough ? Next.NEXT_SERVER : usual;
-    }
-
-    @Override
-    protected SsdbException finalException(@Nullable IOException last, boolean outcomeUnknown) {
-        String outcome = outcomeUnknown ? "; it may or may not have been applied" : "";
+    private SsdbException failure(Exception cause) {
+        String outcome = writeSent ? "; it may or may not have been applied" : "";
         return new SsdbException(
-                "SSDB " + operation + " on " + server + " failed: " + last + outcome, last, outcomeUnknown);
-    }
-
-    /** A read waits only briefly if another server could answer. A large one may be slow on any master. */
-    private boolean usesShortTimeout() {
-        return isOnReplicas() || (readOnly && small && group.size() > 1 && !timedOutEarly);
+                "SSDB " + operation + " on " + server + " failed: " + cause + outcome, cause, writeSent);
     }
 
     @SuppressWarnings("ReferenceEquality") // There is one object for each group.

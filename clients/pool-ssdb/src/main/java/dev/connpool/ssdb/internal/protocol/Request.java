@@ -1,9 +1,8 @@
 package dev.connpool.ssdb.internal.protocol;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
+import static dev.connpool.client.Arguments.notNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -14,13 +13,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param blocks the command's name and then its arguments
  * @param size its length on the wire, without the empty line that ends it
+ * @param textMembers whether it has a {@link TextBound}
  */
-public record Request(String command, CommandSpec spec, List<byte[]> blocks, long size) {
+public record Request(String command, CommandSpec spec, List<byte[]> blocks, long size, boolean textMembers) {
     public static final int MAX_KEY = 255;
     static final int MAX_SIZE = 128 << 20;
 
     /** These would change a pooled connection for later borrowers, or never end their reply. */
     private static final Set<String> STATEFUL = Set.of("auth", "ignore_key_range", "dump", "sync140");
+
+    /** As an argument, the highest score of a range whose members the caller takes to be text. */
+    public record TextBound(long score) {}
 
     /** Checks a caller's command against the server's limits. */
     public static Request of(String command, @Nullable Object[] arguments) {
@@ -29,8 +32,10 @@ public record Request(String command, CommandSpec spec, List<byte[]> blocks, lon
                     "SSDB " + command + " changes its connection, so it cannot be sent on a pooled one");
         }
         long characters = 0;
+        boolean textMembers = false;
         for (Object argument : notNull(arguments, "arguments")) {
             characters += argument instanceof CharSequence text ? text.length() : 0;
+            textMembers |= argument instanceof TextBound;
         }
         checkSize(command, characters);
         CommandSpec spec = CommandSpec.of(command);
@@ -44,7 +49,7 @@ public record Request(String command, CommandSpec spec, List<byte[]> blocks, lon
             }
             blocks.add(block);
         }
-        Request request = new Request(command, spec, blocks, sizeOf(blocks));
+        Request request = new Request(command, spec, blocks, sizeOf(blocks), textMembers);
         checkSize(command, request.size);
         return request;
     }
@@ -54,14 +59,17 @@ public record Request(String command, CommandSpec spec, List<byte[]> blocks, lon
         List<byte[]> blocks = new ArrayList<>(arguments.size() + 1);
         blocks.add(command.getBytes(UTF_8));
         blocks.addAll(arguments);
-        return new Request(command, CommandSpec.of(command), blocks, sizeOf(blocks));
+        return new Request(command, CommandSpec.of(command), blocks, sizeOf(blocks), false);
     }
 
-    /** The bytes that go on the wire, for a request that is small enough to copy. */
-    public static ByteBuffer encode(List<Request> requests) {
-        ByteBuffer bytes = ByteBuffer.allocate((int) sizeOfAll(requests) + RequestEncoder.FRAMING);
-        new RequestEncoder(requests).fill(bytes);
-        return bytes.flip();
+    /** Whether none of these requests changes anything. */
+    public static boolean areReads(List<Request> requests) {
+        for (Request request : requests) {
+            if (!request.spec.readOnly()) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** The length of these requests on the wire. */
@@ -101,6 +109,9 @@ public record Request(String command, CommandSpec spec, List<byte[]> blocks, lon
     private static byte[] encode(String command, int index, @Nullable Object argument) {
         if (argument instanceof byte[] bytes) {
             return bytes;
+        }
+        if (argument instanceof TextBound bound) {
+            return Long.toString(bound.score).getBytes(UTF_8);
         }
         if (argument instanceof CharSequence || argument instanceof Long || argument instanceof Integer) {
             return argument.toString().getBytes(UTF_8);

@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The way to a server that one attempt of a call uses: a connection of its own, or shared ones. The server's own answer to
+ * The way to a server that a call uses. The server's own answer to
  * a few commands can be wrong, so {@link #ask} sends further requests for those.
  */
 @FunctionalInterface

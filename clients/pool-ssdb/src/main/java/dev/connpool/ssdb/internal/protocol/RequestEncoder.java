@@ -5,8 +5,10 @@ import java.util.List;
 
 /** Writes requests a bufferful at a time, so that a large value is never copied whole. */
 final class RequestEncoder {
+    static final RequestEncoder DONE = new RequestEncoder(List.of());
+
     /** Room for a length line, or for the line ends after a block. */
-    static final int FRAMING = 12;
+    private static final int FRAMING = 12;
 
     private static final byte LF = '\n';
 

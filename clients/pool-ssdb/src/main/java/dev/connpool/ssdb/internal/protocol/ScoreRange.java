@@ -14,7 +14,8 @@ import java.util.Set;
  * {@code zcount}, {@code zsum}, {@code zavg} or {@code zremrangebyscore}, over the whole of its range.
  *
  * <p>The server ends a range at the member 0xff of the highest score. So it skips the longer members of that score
- * that start with 0xff, as one in 256 binary ids does. A scan that is sent along with the command finds them.
+ * that start with 0xff, as one in 256 binary ids does. A scan that is sent along with the command finds them. Text
+ * needs none, since UTF-8 has no 0xff.
  *
  * <p>Its sums also wrap at 64 bits. Where {@link SumBound} cannot rule that out, the client adds the scores up itself.
  */
@@ -33,8 +34,9 @@ final class ScoreRange {
     private final long min;
     private final long max;
     private final boolean sums;
+    private final boolean maySkip;
 
-    /** What shows whether the server's answer is right: those for a sum, and then the scan if the range has an end. */
+    /** What shows whether the server's answer is right: those for a sum, and then the scan for skipped members. */
     private final List<Request> questions = new ArrayList<>();
 
     /** The server refused one of the requests. */
@@ -54,10 +56,11 @@ final class ScoreRange {
         this.min = bound(request.blocks().get(2), Long.MIN_VALUE);
         this.max = bound(request.blocks().get(3), Long.MAX_VALUE);
         this.sums = SUMS.contains(request.command());
+        this.maySkip = max != Long.MAX_VALUE && !request.textMembers();
         if (sums) {
-            questions.addAll(SumBound.questions(name));
+            questions.addAll(SumBound.questions(name, min, max));
         }
-        if (max != Long.MAX_VALUE) {
+        if (maySkip) {
             questions.add(scanAfter(LAST_COVERED, block(max), 1));
         }
     }
@@ -148,14 +151,14 @@ final class ScoreRange {
     }
 
     private List<byte[]> firstSkipped(List<List<byte[]>> answers) throws Refused {
-        return max == Long.MAX_VALUE ? List.of() : membersAtMax(answers.get(answers.size() - 1));
+        return maySkip ? membersAtMax(answers.get(answers.size() - 1)) : List.of();
     }
 
     private boolean mayWrap(List<List<byte[]>> answers, List<Request> adding) {
         if (!sums) {
             return false;
         }
-        SumBound bound = new SumBound(answers.subList(0, SumBound.QUESTIONS));
+        SumBound bound = new SumBound(answers.subList(0, answers.size() - (maySkip ? 1 : 0)));
         adding.stream().filter(it -> Arrays.equals(it.blocks().get(1), name)).forEach(bound::allowFor);
         return bound.mayWrap(min, max);
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.connpool.client.TimedSocket;
 import dev.connpool.client.Watchdog;
+import dev.connpool.core.ConnectionActivity;
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.ServerAddress;
 import java.io.IOException;
@@ -56,7 +57,7 @@ public final class SsdbConnectionFactory implements ConnectionFactory<SsdbConnec
         boolean ready = false;
         try {
             socket = TimedSocket.connect(address, watchdog);
-            SsdbConnection connection = new SsdbConnection(socket, watchdog, maxReply);
+            SsdbConnection connection = new SsdbConnection(socket, maxReply);
             ready = accepts(connection, greeting);
             if (ready) {
                 return connection;
@@ -81,8 +82,12 @@ public final class SsdbConnectionFactory implements ConnectionFactory<SsdbConnec
         return accepts(connection, PING);
     }
 
+    @Override
+    public ConnectionActivity activity(SsdbConnection connection) {
+        return connection.activity();
+    }
+
     private boolean accepts(SsdbConnection connection, Request request) throws IOException {
-        connection.socket().useShortTimeout(replaceable);
-        return Status.isOk(connection.exchange(List.of(request), 0).get(0));
+        return Status.isOk(connection.ask(request, replaceable));
     }
 }

@@ -1,7 +1,8 @@
-package dev.connpool.ssdb.internal.pipeline;
+package dev.connpool.ssdb.internal;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.connpool.client.Pipeliner;
 import dev.connpool.ssdb.internal.protocol.CommandSpec;
 import dev.connpool.ssdb.internal.protocol.CommandSpec.Output;
 import dev.connpool.ssdb.internal.protocol.Request;
@@ -14,12 +15,9 @@ import java.util.List;
  *
  * <p>The memory is a fixed table of hashes that threads use without a lock. A wrong entry costs only time.
  */
-public final class LargeValues {
+final class LargeValues {
     /** The size from which a reply, or a stored value, is large. */
     static final int LARGE = 64 << 10;
-
-    /** The most bytes that one call may add to a shared connection at once. */
-    public static final int MAX_SHARED_REQUEST = 16 << 10;
 
     private static final int MAX_ROWS = 128;
     private static final int SLOTS = 1 << 12;
@@ -27,9 +25,9 @@ public final class LargeValues {
     private final int[] hashes = new int[SLOTS];
 
     /** Whether the request is short, and is expected to have a short reply. */
-    public boolean isSmall(Request request) {
+    boolean isSmall(Request request) {
         List<byte[]> blocks = request.blocks();
-        if (request.size() >= MAX_SHARED_REQUEST || blocks.size() > 2 * MAX_ROWS) {
+        if (request.size() >= Pipeliner.MAX_COMMAND_BYTES || blocks.size() > 2 * MAX_ROWS) {
             return false;
         }
         return switch (request.spec().output()) {
@@ -41,7 +39,7 @@ public final class LargeValues {
     }
 
     /** Notes the size of what a call has read or written. */
-    public void learn(Request request, List<byte[]> reply) {
+    void learn(Request request, List<byte[]> reply) {
         boolean returnsData =
                 request.spec().output() != Output.FIXED && request.spec().output() != Output.SUMMARY;
         if (!returnsData && request.size() < LARGE) {
