@@ -114,7 +114,8 @@ public final class EmbeddedFastDfs implements AutoCloseable {
             int source =
                     StoredName.parse(fileId.substring(fileId.indexOf('/') + 1)).source();
             return storages.stream()
-                    .filter(storage -> storage.listings().stream().anyMatch(listing -> listing.id() == source))
+                    .filter(storage -> storage.id() == source
+                            || storage.formerListings().stream().anyMatch(listing -> listing.id() == source))
                     .findFirst()
                     .orElseThrow(() -> new Refusal(Refusal.NOT_FOUND));
         } catch (Refusal e) {

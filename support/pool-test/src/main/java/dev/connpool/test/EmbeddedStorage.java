@@ -3,7 +3,6 @@ package dev.connpool.test;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +28,7 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
 
     private volatile long started;
     private volatile long stopped;
+    private volatile String version = "6.16.1";
     private volatile boolean full;
     private volatile boolean readOnly;
     private volatile boolean refusesLengthPastEnd;
@@ -59,6 +59,11 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
     /** Refuses a download whose length goes past the end of the file, as FastDFS 6.06 does. */
     public void setRefusesLengthPastEnd(boolean refuses) {
         this.refusesLengthPastEnd = refuses;
+    }
+
+    /** Makes trackers list it with this version in place of 6.16.1. It behaves as before. */
+    public void setVersion(String version) {
+        this.version = version;
     }
 
     /** Makes trackers send no upload or update here. The storage itself still takes them. */
@@ -179,6 +184,10 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
         return firstId + ID_STEP * formerListings.size();
     }
 
+    String version() {
+        return version;
+    }
+
     long joined() {
         return joined;
     }
@@ -203,10 +212,8 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
         return rebuilding ? StorageStatus.WAIT_SYNC : isRunning() ? StorageStatus.ACTIVE : StorageStatus.OFFLINE;
     }
 
-    List<Listing> listings() {
-        List<Listing> listings = new ArrayList<>(formerListings);
-        listings.add(new Listing(this, id(), advertised(), status()));
-        return listings;
+    List<Listing> formerListings() {
+        return formerListings;
     }
 
     boolean isActive() {

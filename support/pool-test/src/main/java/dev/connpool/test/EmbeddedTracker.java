@@ -28,8 +28,10 @@ public final class EmbeddedTracker extends FastDfsNode {
     private final List<Group> groups;
     private final AtomicInteger groupTurn = new AtomicInteger();
     private final Set<EmbeddedStorage> forgotten = ConcurrentHashMap.newKeySet();
+    private final Set<EmbeddedStorage> unreported = ConcurrentHashMap.newKeySet();
+    private final Set<EmbeddedStorage.Listing> dropped = ConcurrentHashMap.newKeySet();
 
-    /** Only a wipe counts as a start. Otherwise it is a tracker that has long been running, as in production. */
+    /** Only a restart or a wipe counts as a start. Otherwise it is a tracker that has long been running, as in production. */
     private volatile Instant started;
 
     private volatile boolean sourceFirst;
@@ -52,21 +54,35 @@ public final class EmbeddedTracker extends FastDfsNode {
         this.onePortInLists = onePort;
     }
 
-    /** Restarts with an empty data folder: it knows no group and no storage until they {@link #rejoin()}. */
-    public void wipe() {
+    /** Restarts with its data folder: it lists each storage as offline, and names none, until they {@link #rejoin()}. */
+    public void restart() {
         stop();
-        groups.forEach(group -> forgotten.addAll(group.storages));
+        for (Group group : groups) {
+            for (EmbeddedStorage storage : group.storages) {
+                (storage.status() == StorageStatus.DELETED ? forgotten : unreported).add(storage);
+                dropped.addAll(storage.formerListings());
+            }
+        }
         started = clock.instant();
         start();
     }
 
-    /** Lets every storage register again after {@link #wipe()}. One that was removed stays unknown. */
+    /** Restarts with an empty data folder: it knows no group and no storage until they {@link #rejoin()}. */
+    public void wipe() {
+        stop();
+        groups.forEach(group -> forgotten.addAll(group.storages));
+        restart();
+    }
+
+    /** Lets every storage register again after a restart or a wipe. One that was removed stays unknown. */
     public void rejoin() {
+        unreported.clear();
         forgotten.removeIf(storage -> storage.status() != StorageStatus.DELETED);
     }
 
-    /** Lets one storage register again after {@link #wipe()}. */
+    /** Lets one storage register again after a restart or a wipe. */
     public void rejoin(EmbeddedStorage storage) {
+        unreported.remove(storage);
         forgotten.remove(storage);
     }
 
@@ -113,7 +129,9 @@ public final class EmbeddedTracker extends FastDfsNode {
                         group,
                         group.storages.stream()
                                 .filter(storage -> !forgotten.contains(storage))
-                                .toList()))
+                                .toList(),
+                        unreported,
+                        dropped))
                 .toList();
     }
 

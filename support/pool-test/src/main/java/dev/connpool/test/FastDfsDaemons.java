@@ -30,11 +30,14 @@ public final class FastDfsDaemons implements AutoCloseable {
     private final List<Daemon> trackers = new ArrayList<>();
     private final List<Daemon> storages = new CopyOnWriteArrayList<>();
     private final Thread killAtExit = new Thread(this::killAll);
+    private final Path home;
     private final String net;
     private final Map<String, String> settings;
     private int lastHost = 10;
+    private int lastStorage;
 
-    private FastDfsDaemons(String net, Map<String, String> settings) {
+    private FastDfsDaemons(Path home, String net, Map<String, String> settings) {
+        this.home = home;
         this.net = net;
         this.settings = Map.copyOf(settings);
     }
@@ -57,13 +60,12 @@ public final class FastDfsDaemons implements AutoCloseable {
         if (!net.matches("127\\.\\d+\\.\\d+") || trackers > 10) {
             throw new IllegalArgumentException("Expected a loopback prefix such as 127.0.20, and at most 10 trackers");
         }
-        FastDfsDaemons cluster = new FastDfsDaemons(net, settings);
+        FastDfsDaemons cluster = new FastDfsDaemons(folder, net, settings);
         for (int i = 1; i <= trackers; i++) {
             cluster.trackers.add(cluster.new Daemon(TRACKER, folder.resolve("tracker" + i), net + "." + i, 22122, 0));
         }
         for (int i = 0; i < storages; i++) {
-            Path home = folder.resolve("storage" + (i + 1));
-            cluster.storages.add(cluster.new Daemon(STORAGE, home, cluster.newHost(), 23000, FIRST_STORAGE_ID + i));
+            cluster.newStorage();
         }
         Runtime.getRuntime().addShutdownHook(cluster.killAtExit);
         try {
@@ -96,6 +98,16 @@ public final class FastDfsDaemons implements AutoCloseable {
     /** All storages that were not removed. */
     public List<Daemon> storages() {
         return List.copyOf(storages);
+    }
+
+    /** Starts a further storage, which the others then fill. With storage ids, every running node restarts. */
+    public Daemon addStorage() {
+        Daemon storage = newStorage();
+        if (usesIds()) {
+            reloadIds();
+        }
+        storage.start();
+        return storage;
     }
 
     /** Waits until every running tracker has just the running storages active. No tracker may be frozen. */
@@ -156,6 +168,13 @@ public final class FastDfsDaemons implements AutoCloseable {
 
     private static List<Daemon> running(List<Daemon> nodes) {
         return nodes.stream().filter(Daemon::isRunning).toList();
+    }
+
+    private Daemon newStorage() {
+        int id = FIRST_STORAGE_ID + lastStorage++;
+        Daemon storage = new Daemon(STORAGE, home.resolve("storage" + lastStorage), newHost(), 23000, id);
+        storages.add(storage);
+        return storage;
     }
 
     private String newHost() {

@@ -5,7 +5,6 @@ import java.util.List;
 
 /** A tracker's monitoring replies, in the layout of FastDFS 6.16.1. */
 final class StatusRecords {
-    private static final String VERSION = "6.16.1";
     private static final int READABLE = 4;
     private static final int WRITABLE = 2;
     private static final int ID_BYTES = 16;
@@ -47,7 +46,7 @@ final class StatusRecords {
                     .text(Integer.toString(listing.id()), ID_BYTES)
                     .text(listing.address().getHostString(), storage.settings.addressBytes())
                     .text("", ID_BYTES) // the storage it was first filled from
-                    .text(VERSION, VERSION_BYTES)
+                    .text(storage.version(), VERSION_BYTES)
                     .int64(storage.joined())
                     .int64(storage.isRunning() ? storage.started() : 0);
             space(body, group, storage.isFull())

@@ -86,7 +86,10 @@ record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
         echo(name, newLength, oldLength);
     }
 
-    /** Content is added only once all of it is here, so a broken append leaves no trace. */
+    /**
+     * Content is added only once all of it is here, so a broken append leaves no trace. As on the real server, it is
+     * logged at the size that the file had when the request began, which is wrong if another append ends first.
+     */
     void append() throws IOException, InterruptedException, Refusal {
         long nameLength = exchange.int64();
         long size = exchange.int64();
@@ -96,10 +99,10 @@ record StorageWrites(EmbeddedStorage storage, Group group, Exchange exchange) {
             echo(name, nameLength, size);
             return;
         }
+        long offset = Files.size(file);
         try (Draft draft = new Draft(group.folder.newDraft())) {
             draft.receive(exchange);
             synchronized (group) {
-                long offset = Files.size(file);
                 try (OutputStream out = Files.newOutputStream(file, APPEND)) {
                     Files.copy(draft.path(), out);
                 }
