@@ -35,7 +35,7 @@ class DataFolderOf010Test {
     void eitherStorageServesEveryFile(int stopped) {
         try (EmbeddedFastDfs server = start()) {
             server.storages().get(stopped).stop();
-            try (FastDfsClient files = FastDfsOf010Test.clientOf(server)) {
+            try (FastDfsClient files = FastDfsOf020Test.clientOf(server)) {
                 assertThat(files.download(MASTER)).asString(UTF_8).isEqualTo("master");
                 assertThat(files.metadata(MASTER)).isEqualTo(Map.of("name", "报告"));
                 assertThat(files.download(MASTER.slave("_small", "txt")))
@@ -50,12 +50,12 @@ class DataFolderOf010Test {
     @Test
     void changesToOldFilesOutliveTheServer() {
         try (EmbeddedFastDfs server = start();
-                FastDfsClient files = FastDfsOf010Test.clientOf(server)) {
+                FastDfsClient files = FastDfsOf020Test.clientOf(server)) {
             files.append(APPENDER, ", three".getBytes(UTF_8));
             files.delete(MASTER);
         }
         try (EmbeddedFastDfs server = start();
-                FastDfsClient files = FastDfsOf010Test.clientOf(server)) {
+                FastDfsClient files = FastDfsOf020Test.clientOf(server)) {
             assertThat(files.download(APPENDER)).asString(UTF_8).isEqualTo("one, two, three");
             assertThat(files.exists(MASTER)).isFalse();
         }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.connpool.core.ClosingProxy;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolSettings;
+import dev.connpool.core.PooledClient;
 import dev.connpool.core.ResettingConnectionFactory;
 import dev.connpool.core.ThreadBoundPool;
 import java.sql.Connection;
@@ -19,8 +20,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** The closing proxy and thread-bound leases, on a JDBC factory like the one that users copied. */
-class JdbcRecipeOf010Test {
+/** The closing proxy, thread-bound leases and the pooled client, on a factory of JDBC connections. */
+class DecoratorsOf020Test {
     static final class JdbcConnections implements ResettingConnectionFactory<Connection> {
         @Override
         public Connection open() throws SQLException {
@@ -73,7 +74,7 @@ class JdbcRecipeOf010Test {
         assertThat(connection.isClosed()).isTrue();
         assertThatIllegalStateException().isThrownBy(connection::createStatement);
         assertThatIllegalStateException().isThrownBy(() -> statement.execute("select 1"));
-        assertThat(pool.execute(JdbcRecipeOf010Test::count)).isZero();
+        assertThat(pool.execute(DecoratorsOf020Test::count)).isZero();
     }
 
     @Test
@@ -86,7 +87,15 @@ class JdbcRecipeOf010Test {
             }
             outer.commit();
         }
-        assertThat(pool.execute(JdbcRecipeOf010Test::count)).isOne();
+        assertThat(pool.execute(DecoratorsOf020Test::count)).isOne();
+    }
+
+    @Test
+    void aPooledClientBorrowsForEachCall() throws SQLException {
+        Connection client = PooledClient.of(Connection.class, pool, "getAutoCommit");
+
+        assertThat(client.getAutoCommit()).isTrue();
+        assertThat(pool.stats().busy()).isZero();
     }
 
     private static void insert(Connection connection) throws SQLException {

@@ -20,7 +20,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 /** The SSDB page. */
-class SsdbOf010Test {
+class SsdbOf020Test {
     private final String password = "a-password-of-32-or-more-characters";
 
     @AutoClose
@@ -92,6 +92,23 @@ class SsdbOf010Test {
                 .isInstanceOfSatisfying(
                         SsdbException.class,
                         refusal -> assertThat(refusal.isOutcomeUnknown()).isFalse());
+    }
+
+    @Test
+    void writesToAMasterAndReadsFromAReplica() {
+        ssdb.set("motd", "on the replica");
+        try (EmbeddedSsdb master = EmbeddedSsdb.open(password);
+                SsdbClient cluster = SsdbClient.builder()
+                        .address(master.address())
+                        .replicas(server.address())
+                        .password(password)
+                        .autoPipelining(true)
+                        .build()) {
+            cluster.set("motd", "hello");
+
+            assertThat(cluster.get("motd")).contains("hello");
+            assertThat(cluster.allowingStaleReads().get("motd")).contains("on the replica");
+        }
     }
 
     @Test

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.connpool.core.BalancedPool;
 import dev.connpool.core.CloseReason;
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.ConnectionPool;
@@ -24,12 +25,13 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** "Pool your own client", and the move from commons-pool2. */
-class OwnClientOf010Test {
+/** The pages on your own client, on borrowing without blocking and on several servers, and the move from commons-pool2. */
+class OwnClientOf020Test {
     record Sockets(String host, int port) implements ConnectionFactory<Socket> {
         @Override
         public Socket open() throws IOException {
@@ -83,8 +85,44 @@ class OwnClientOf010Test {
     @Test
     void keepsAPoolForEachServer() throws IOException {
         try (KeyedPool<Integer, Socket> shards = KeyedPool.create("shards", key -> new Sockets(host, key), settings)) {
+            shards.keep(List.of(port));
+            assertThat(shards.isAvailable(port)).isTrue();
             boolean answered = shards.execute(port, socket -> ping(socket));
             assertThat(answered).isTrue();
+        }
+    }
+
+    @Test
+    void borrowsWithoutBlocking() {
+        CompletableFuture<Integer> reply =
+                pool.executeAsync(socket -> CompletableFuture.completedFuture(socket.getPort()));
+
+        assertThat(reply.join()).isEqualTo(port);
+        try (Lease<Socket> lease = pool.acquireAsync(Duration.ofSeconds(3)).join()) {
+            lease.expectLongUse();
+            assertThat(lease.isBrokenBy(new IOException("reset"))).isTrue();
+        }
+        assertThat(pool.closeAsync()).succeedsWithin(Duration.ofSeconds(30));
+    }
+
+    @Test
+    void balancesAndFailsOver() throws IOException {
+        try (ConnectionPool<Socket> spread =
+                        BalancedPool.create("search", List.of("a", "b"), any -> new Sockets(host, port), settings);
+                BalancedPool<String, Socket> inOrder = BalancedPool.<String, Socket>builder(
+                                "orders", List.of("a", "b"), any -> new Sockets(host, port))
+                        .policy(BalancedPool.Policy.IN_ORDER)
+                        .settings(settings)
+                        .build()) {
+            boolean answered = spread.executeIdempotent(socket -> ping(socket));
+            assertThat(answered).isTrue();
+
+            inOrder.setServers(List.of("b", "c"));
+            try (Lease<Socket> lease = inOrder.acquire()) {
+                assertThat(inOrder.serverOf(lease)).isEqualTo("b");
+            }
+            assertThat(inOrder.servers()).containsExactly("b", "c");
+            assertThat(inOrder.find("c")).isPresent();
         }
     }
 

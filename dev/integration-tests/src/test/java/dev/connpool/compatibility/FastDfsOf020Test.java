@@ -11,6 +11,7 @@ import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.GroupInfo;
+import dev.connpool.fastdfs.Replica;
 import dev.connpool.fastdfs.ServerHealth;
 import dev.connpool.fastdfs.StorageInfo;
 import dev.connpool.fastdfs.UploadOptions;
@@ -35,7 +36,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The FastDFS and testing pages, and the move from the official library. */
-class FastDfsOf010Test {
+class FastDfsOf020Test {
     private final byte[] bytes = "0123456789".repeat(1000).getBytes(UTF_8);
 
     @AutoClose
@@ -52,6 +53,8 @@ class FastDfsOf010Test {
             .secretKey("secret")
             .charset(UTF_8)
             .verify(true)
+            .urlHasGroup(true)
+            .maxSpool(1 << 30)
             .maxInMemory(1 << 20)
             .build();
 
@@ -129,6 +132,20 @@ class FastDfsOf010Test {
         assertThat(files.storages("group1")).extracting(StorageInfo::status).containsExactly(StorageInfo.Status.ACTIVE);
         assertThat(files.servers()).hasSize(2).allMatch(ServerHealth::available);
         assertThat(files.isAvailable()).isTrue();
+    }
+
+    @Test
+    void findsADamagedCopy() throws IOException {
+        try (var cluster = EmbeddedFastDfs.builder().storages(2).start();
+                var client = clientOf(cluster)) {
+            FileId id = client.upload(bytes, "bin");
+            Files.write(cluster.sourceOf(id.toString()).fileOf(id.toString()), new byte[bytes.length]);
+
+            assertThat(id.kind()).isEqualTo(FileId.Kind.ORDINARY);
+            assertThat(client.checkReplicas(id))
+                    .extracting(Replica::state)
+                    .containsExactlyInAnyOrder(Replica.State.DAMAGED, Replica.State.WHOLE);
+        }
     }
 
     @Test
