@@ -29,7 +29,8 @@ final class WebRequests {
     private WebRequests() {}
 
     static void run(List<String> jvm, String url, List<JdbcPool> pools) throws Exception {
-        String classPath = "dev/benchmarks/target/classes:" + Files.readString(Path.of("dev/benchmarks/target/classpath-web"));
+        String classPath =
+                "dev/benchmarks/target/classes:" + Files.readString(Path.of("dev/benchmarks/target/classpath-web"));
         String[] arguments = Stream.concat(Stream.of(url), pools.stream().map(JdbcPool::name))
                 .toArray(String[]::new);
         // By name, since Spring MVC is not on this JVM's class path.
