@@ -64,6 +64,12 @@
       <artifactId>micrometer-core</artifactId>
       <optional>true</optional>
     </dependency>
+    <!-- The compiler warns unless it can read the annotations on Actuator's classes. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+      <scope>provided</scope>
+    </dependency>
     <!-- Boot 4 moved health. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
