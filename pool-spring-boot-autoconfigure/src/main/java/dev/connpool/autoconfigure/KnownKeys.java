@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -25,6 +26,7 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
+import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.StringUtils;
 
@@ -61,7 +63,6 @@ final class KnownKeys {
     private static final int LONGEST_KEY_WITH_ONE_EDIT = 8;
 
     private final PoolPrefix prefix;
-    private final int prefixLength;
     private final List<KnownKey> keys = new ArrayList<>();
     private final List<String> clientSections = new ArrayList<>();
     private final Map<String, KnownKey> byMistakenName = new HashMap<>();
@@ -69,22 +70,28 @@ final class KnownKeys {
     /** The settings of a pool, which every section has. */
     private final Map<String, KnownKey> inherited = new HashMap<>();
 
-    /** The settings of an instance, whatever its name. */
-    private final List<KnownKey> ofAnInstance = new ArrayList<>();
+    /** For each section that holds pools by name, such as pool.instances, the settings of one of them. */
+    private final Map<String, List<KnownKey>> ofAnInstance = new LinkedHashMap<>();
+
+    /** The properties class of the pools in each of those sections. */
+    private final Map<String, Class<?>> namedSections = new LinkedHashMap<>();
 
     KnownKeys(PoolPrefix prefix, Collection<Class<?>> clients) {
         this.prefix = prefix;
-        prefixLength = ConfigurationPropertyName.of(prefix.name()).getNumberOfElements();
         addKeys(keys, prefix.name(), "", new PoolProperties());
-        keys.removeIf(key -> key.name().equals(instances()));
         keys.stream()
                 .filter(key -> !key.setting().equals("check-keys"))
                 .forEach(key -> inherited.put(key.setting(), key));
-        addKeys(ofAnInstance, instances(), "", new InstanceProperties());
         for (Class<?> client : clients) {
             clientSections.add(sectionOf(client));
             addKeys(keys, sectionOf(client), "", BeanUtils.instantiateClass(client));
         }
+        // Last, so that they inherit defaults and no mistaken name leads to them.
+        namedSections.forEach((section, type) -> {
+            List<KnownKey> settings = new ArrayList<>();
+            addKeys(settings, section, "", BeanUtils.instantiateClass(type));
+            ofAnInstance.put(section, settings);
+        });
     }
 
     private void addKeys(List<KnownKey> to, String section, String path, Object defaults) {
@@ -100,6 +107,14 @@ final class KnownKeys {
                 addKeys(to, section, setting + ".", value);
                 continue;
             }
+            Class<?> entry = ResolvableType.forMethodReturnType(property.getReadMethod())
+                    .asMap()
+                    .getGeneric(1)
+                    .toClass();
+            if (PoolSettingsProperties.class.isAssignableFrom(entry)) {
+                namedSections.put(section + "." + setting, entry);
+                continue;
+            }
             KnownKey shared = inherited.get(setting);
             KnownKey key = new KnownKey(
                     section, setting, type, value == null && shared != null ? shared.defaultValue() : value);
@@ -107,7 +122,7 @@ final class KnownKeys {
             Method setter = property.getWriteMethod();
             if (setter != null && setter.isAnnotationPresent(MistakenNames.class)) {
                 for (String name : setter.getAnnotation(MistakenNames.class).value()) {
-                    byMistakenName.put(flatten(prefix.resolve(name)), key);
+                    byMistakenName.putIfAbsent(flatten(prefix.resolve(name)), key);
                 }
             }
         }
@@ -129,15 +144,19 @@ final class KnownKeys {
 
     /** The section of one pool's settings, in canonical form. */
     String instanceSection(String pool) {
+        return sectionIn(instances(), pool);
+    }
+
+    private static String sectionIn(String parent, String pool) {
         String words = DataObjectPropertyName.toDashedForm(pool)
                 .replaceAll("[^a-z0-9]+", " ")
                 .strip();
         // A name with no Latin letter or digit can only be written in brackets.
-        return instances() + (words.isEmpty() ? "[" + pool + "]" : "." + words.replace(' ', '-'));
+        return parent + (words.isEmpty() ? "[" + pool + "]" : "." + words.replace(' ', '-'));
     }
 
     boolean isOfAnInstance(KnownKey key) {
-        return key.section().startsWith(instances());
+        return ofAnInstance.keySet().stream().anyMatch(key.section()::startsWith);
     }
 
     boolean isInherited(KnownKey key) {
@@ -194,14 +213,16 @@ final class KnownKeys {
 
     /** Every key that a name could be, taking any of its middle parts as the name of an instance. */
     private Stream<KnownKey> candidatesFor(ConfigurationPropertyName name) {
-        int first = prefixLength + 1;
-        Stream<KnownKey> ofInstances = IntStream.range(first + 1, name.getNumberOfElements())
-                .mapToObj(end -> IntStream.range(first, end)
-                        .mapToObj(i -> name.getElement(i, Form.ORIGINAL))
-                        .collect(joining("-")))
-                .map(this::instanceSection)
-                .flatMap(section -> ofAnInstance.stream()
-                        .map(key -> new KnownKey(section, key.setting(), key.type(), key.defaultValue())));
+        Stream<KnownKey> ofInstances = ofAnInstance.entrySet().stream().flatMap(parent -> {
+            int first = ConfigurationPropertyName.of(parent.getKey()).getNumberOfElements();
+            return IntStream.range(first + 1, name.getNumberOfElements())
+                    .mapToObj(end -> IntStream.range(first, end)
+                            .mapToObj(i -> name.getElement(i, Form.ORIGINAL))
+                            .collect(joining("-")))
+                    .map(pool -> sectionIn(parent.getKey(), pool))
+                    .flatMap(section -> parent.getValue().stream()
+                            .map(key -> new KnownKey(section, key.setting(), key.type(), key.defaultValue())));
+        });
         return Stream.concat(keys.stream(), ofInstances);
     }
 

@@ -54,7 +54,8 @@ final class PoolNames {
         }
 
         boolean isAutoConfigured() {
-            return name.equalsIgnoreCase(ownName() + "Client")
+            return name.equals("dataSource")
+                    || name.equalsIgnoreCase(ownName() + "Client")
                     || name.equals(FactoryPoolRegistrar.poolBeanName(ownName()));
         }
 

@@ -17,6 +17,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.springframework.boot.context.properties.bind.BindException;
@@ -77,7 +78,38 @@ public final class PoolSettingsBinder {
      */
     public <T extends PoolOwner> T create(ClientProperties properties, Function<PoolSettings, T> creator) {
         String section = keys.sectionOf(properties.getClass());
-        Applied applied = new Applied(section, merge(section, shared, properties));
+        return create(new Applied(section, merge(section, shared, properties), () -> reread(section)), creator);
+    }
+
+    /**
+     * As {@link #create(ClientProperties, Function)}, for a client whose settings come from several places.
+     *
+     * @param section where its own keys are, in canonical form
+     * @param settings reads its settings with {@link #bind(String, Object)}, now and after each configuration refresh
+     * @param creator builds the client
+     * @return the client
+     */
+    public <T extends PoolOwner> T create(
+            String section, Supplier<PoolSettings> settings, Function<PoolSettings, T> creator) {
+        instanceSections.add(section);
+        Supplier<PoolSettings> checked = () -> reports().translating(section, settings);
+        validator.refuseAmbiguousValues(section);
+        return create(new Applied(section, checked.get(), checked), creator);
+    }
+
+    /**
+     * Sets on an object the keys that are written in one section, and leaves its other properties alone.
+     *
+     * @param section the keys' prefix, in canonical form
+     * @param target a properties object
+     * @return the target
+     */
+    public <T> T bind(String section, T target) {
+        Binder.get(environment).bind(section, Bindable.ofInstance(target), new LenientValues(BindHandler.DEFAULT));
+        return target;
+    }
+
+    private <T extends PoolOwner> T create(Applied applied, Function<PoolSettings, T> creator) {
         T client = start(applied, creator);
         byPoolName.put(client.name(), applied);
         return client;
@@ -100,7 +132,7 @@ public final class PoolSettingsBinder {
 
     <C> BalancedPool<ServerAddress, C> createBalanced(String name, ConnectionFactoryProvider<C> provider) {
         Applied applied = bindInstance(name);
-        InstanceProperties own = bind(applied.section(), InstanceProperties.class);
+        InstanceProperties own = bind(applied.section(), new InstanceProperties());
         BalancedPool<ServerAddress, C> pool = start(
                 applied,
                 settings -> BalancedPool.<ServerAddress, C>builder(name, serversOf(own, provider), provider::factoryFor)
@@ -119,7 +151,7 @@ public final class PoolSettingsBinder {
     private void rebindServers(String name, String section) {
         ServerList before = serverLists.get(name);
         if (before != null) {
-            List<ServerAddress> after = serversOf(bind(section, InstanceProperties.class), before.provider());
+            List<ServerAddress> after = serversOf(bind(section, new InstanceProperties()), before.provider());
             if (!after.equals(before.written())) {
                 before.pool().setServers(after);
                 serverLists.put(name, new ServerList(before.pool(), before.provider(), after));
@@ -131,7 +163,7 @@ public final class PoolSettingsBinder {
         String section = keys.instanceSection(name);
         instanceSections.add(section);
         // Bound by name: as keys of a map, my-cache, myCache and a variable's MY_CACHE would be three pools.
-        Applied applied = new Applied(section, merge(section, shared, bind(section)));
+        Applied applied = new Applied(section, merge(section, shared, bind(section)), () -> reread(section));
         byPoolName.put(name, applied);
         return applied;
     }
@@ -159,14 +191,19 @@ public final class PoolSettingsBinder {
             String section = before.section();
             try {
                 validator.refuseAmbiguousValues(keys.sharedSection());
-                PoolSettings after = merge(section, bind(keys.sharedSection()), bind(section));
+                validator.refuseAmbiguousValues(section);
+                PoolSettings after = before.reader().get();
                 rebindServers(name, section);
                 apply.accept(name, new SettingsChange(before.settings(), after));
-                byPoolName.put(name, new Applied(section, after));
+                byPoolName.put(name, new Applied(section, after, before.reader()));
             } catch (PoolConfigurationException | BindException | InvalidSettingException | PoolException e) {
                 LOG.warn("Pool '" + name + "' keeps its settings. " + e.getMessage());
             }
         });
+    }
+
+    private PoolSettings reread(String section) {
+        return merge(section, bind(keys.sharedSection()), bind(section));
     }
 
     private PoolSettings merge(String section, PoolSettingsProperties inherited, PoolSettingsProperties own) {
@@ -182,11 +219,7 @@ public final class PoolSettingsBinder {
     }
 
     private PoolSettingsProperties bind(String section) {
-        return bind(section, PoolSettingsProperties.class);
-    }
-
-    private <T> T bind(String section, Class<T> type) {
-        return Binder.get(environment).bindOrCreate(section, Bindable.of(type), new LenientValues(BindHandler.DEFAULT));
+        return bind(section, new PoolSettingsProperties());
     }
 
     /** Once every pool of the start-up exists, waits until their first connections are open or have failed. */
@@ -205,8 +238,8 @@ public final class PoolSettingsBinder {
         starting.clear();
     }
 
-    /** The settings that a pool was given, and where it reads them. */
-    private record Applied(String section, PoolSettings settings) {}
+    /** The settings that a pool was given, and where and how it reads them. */
+    private record Applied(String section, PoolSettings settings, Supplier<PoolSettings> reader) {}
 
     /** A balanced pool, and its servers as they were last written. */
     private record ServerList(

@@ -59,7 +59,8 @@ public class PoolSettingsProperties {
     /** Whether start-up fails when the server cannot be reached. Otherwise the pool warns once and keeps trying. */
     private @Nullable Boolean required;
 
-    void applyTo(PoolSettings.Builder builder) {
+    /** Passes on those that are set. */
+    public void applyTo(PoolSettings.Builder builder) {
         ifSet(initSize, builder::initSize);
         ifSet(maxActive, builder::maxActive);
         ifSet(maxTotal, builder::maxTotal);

@@ -20,6 +20,7 @@ import org.springframework.boot.context.properties.bind.PlaceholdersResolver;
 import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
@@ -114,7 +115,9 @@ final class SettingsValidator {
                     property,
                     "Define the variable or property that it refers to.");
         }
-        if (setting.isSecret() && !(property.getValue() instanceof CharSequence)) {
+        if (setting.isSecret()
+                && setting.key().type() == String.class
+                && !(property.getValue() instanceof CharSequence)) {
             throw new PoolConfigurationException(
                     "YAML read this secret as a number or a boolean, which can change its characters:",
                     property,
@@ -199,7 +202,10 @@ final class SettingsValidator {
         }
 
         boolean isSecret() {
-            return key.type() == String.class && SECRET.matcher(key.setting()).matches();
+            // A driver's properties may hold one too, such as sslpassword.
+            String name = key.type() == Map.class ? property.getName().getLastElement(Form.UNIFORM) : key.setting();
+            return (key.type() == String.class || key.type() == Map.class)
+                    && SECRET.matcher(name).matches();
         }
     }
 

@@ -7,7 +7,10 @@ public enum Isolation {
     READ_UNCOMMITTED(Connection.TRANSACTION_READ_UNCOMMITTED),
     READ_COMMITTED(Connection.TRANSACTION_READ_COMMITTED),
     REPEATABLE_READ(Connection.TRANSACTION_REPEATABLE_READ),
-    SERIALIZABLE(Connection.TRANSACTION_SERIALIZABLE);
+    SERIALIZABLE(Connection.TRANSACTION_SERIALIZABLE),
+
+    /** SQL Server's own level. */
+    SNAPSHOT(4096);
 
     private final int level;
 
@@ -15,7 +18,7 @@ public enum Isolation {
         this.level = level;
     }
 
-    /** The constant in {@link Connection}. */
+    /** The argument of {@link Connection#setTransactionIsolation}. */
     public int level() {
         return level;
     }

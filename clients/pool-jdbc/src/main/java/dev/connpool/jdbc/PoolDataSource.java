@@ -3,14 +3,8 @@ package dev.connpool.jdbc;
 import static dev.connpool.core.internal.util.Arguments.notNull;
 
 import dev.connpool.core.ConnectionPool;
-import dev.connpool.core.ForwardingPoolOwner;
-import dev.connpool.core.Lease;
-import dev.connpool.core.PoolException;
 import dev.connpool.core.PoolStats;
-import dev.connpool.jdbc.internal.Connector;
-import dev.connpool.jdbc.internal.GuardedConnection;
 import dev.connpool.jdbc.internal.PhysicalConnection;
-import dev.connpool.jdbc.internal.SqlErrors;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -23,25 +17,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * A thread-safe pool of JDBC connections. Closing a connection returns it: its open statements are closed, its
  * transaction is rolled back, and whatever its setters changed is restored.
+ *
+ * <p>Make one with the {@linkplain #builder builder}, or as a bean with {@linkplain PoolDataSourceBean setters}.
  */
-public class PoolDataSource extends ForwardingPoolOwner implements DataSource {
-    private final ConnectionPool<PhysicalConnection> pool;
-    private final Connector connector;
-    private final boolean autoCommit;
-    private final @Nullable String validationQuery;
+public class PoolDataSource extends PoolDataSourceBean implements DataSource {
     private volatile @Nullable PrintWriter logWriter;
 
-    // Neither private nor in a final class, so that Spring can make a proxy of it, as @RefreshScope does.
-    PoolDataSource(
-            ConnectionPool<PhysicalConnection> pool,
-            Connector connector,
-            boolean autoCommit,
-            @Nullable String validationQuery) {
-        super(pool);
-        this.pool = pool;
-        this.connector = connector;
-        this.autoCommit = autoCommit;
-        this.validationQuery = validationQuery;
+    /** A data source that is set up through its setters, and starts at its first {@link #getConnection()}. */
+    public PoolDataSource() {
+        this(new DatabasePools(builder()));
+    }
+
+    PoolDataSource(DatabasePools pools) {
+        super(pools);
     }
 
     /** A builder, which needs at least a URL. */
@@ -50,7 +38,8 @@ public class PoolDataSource extends ForwardingPoolOwner implements DataSource {
     }
 
     /**
-     * Borrows a connection, waiting for at most {@code max-wait}. The cause of each failure is the pool's exception.
+     * Borrows a connection, waiting for at most {@code max-wait}. The cause of each failure is the pool's exception. With
+     * replicas or lazy fetching, the borrow and its failures come with the first call that needs a server.
      *
      * @throws java.sql.SQLTransientConnectionException if none is free in time, or the database cannot be reached
      * @throws java.sql.SQLInvalidAuthorizationSpecException if the database refuses the login
@@ -59,13 +48,7 @@ public class PoolDataSource extends ForwardingPoolOwner implements DataSource {
      */
     @Override
     public Connection getConnection() throws SQLException {
-        Lease<PhysicalConnection> lease;
-        try {
-            lease = connector.acquire(pool);
-        } catch (PoolException failure) {
-            throw SqlErrors.translate(failure);
-        }
-        return GuardedConnection.of(lease);
+        return pools.getConnection();
     }
 
     /** Not supported, since all connections of a pool share one login. */
@@ -77,40 +60,23 @@ public class PoolDataSource extends ForwardingPoolOwner implements DataSource {
 
     /** Logs in with these from now on. Idle connections are replaced at once, and those in use when they return. */
     public void rotateCredentials(Credentials credentials) {
-        connector.setCredentials(credentials);
+        pools.logInAs(notNull(credentials, "credentials"));
         evictAll();
     }
 
-    /** The counts at this moment. */
+    /** The counts at this moment, of all its servers together. */
     public PoolStats stats() {
-        return pool.stats();
+        return PoolStats.sum(pools().stream().map(ConnectionPool::stats).toList());
     }
 
-    /** Whether connections are lent in auto-commit mode, going by the builder: true unless it was set to false. */
+    /** Whether connections are lent in auto-commit mode. */
     public boolean isAutoCommit() {
-        return autoCommit;
+        return pools.builder.autoCommit;
     }
 
     /** The query that validates connections, or null if the driver's {@code isValid} does. */
     public @Nullable String validationQuery() {
-        return validationQuery;
-    }
-
-    // Spring Boot finds the next three by name when it derives a data source for Flyway, Liquibase or SQL scripts.
-
-    /** The URL as it was given, or null if connections come from another data source. */
-    public @Nullable String getUrl() {
-        return connector.url();
-    }
-
-    /** The user that the next connection logs in as. */
-    public @Nullable String getUsername() {
-        return connector.credentials().username();
-    }
-
-    /** The driver's class, or null if connections come from another data source. */
-    public @Nullable String getDriverClassName() {
-        return connector.driverClassName();
+        return pools.builder.validationQuery;
     }
 
     /** {@code max-wait}, rounded up to seconds. */
@@ -123,8 +89,7 @@ public class PoolDataSource extends ForwardingPoolOwner implements DataSource {
     @Override
     public void setLoginTimeout(int seconds) {
         if (seconds != 0) {
-            reconfigure(
-                    settings().toBuilder().maxWait(Duration.ofSeconds(seconds)).build());
+            setMaxWait(Duration.ofSeconds(seconds));
         }
     }
 
@@ -150,7 +115,7 @@ public class PoolDataSource extends ForwardingPoolOwner implements DataSource {
         if (notNull(type, "type").isInstance(this)) {
             return type.cast(this);
         }
-        DataSource source = connector.dataSource();
+        DataSource source = pools.builder.dataSource;
         if (source == null) {
             throw new SQLException(this + " does not wrap a " + type.getName());
         }
@@ -159,13 +124,13 @@ public class PoolDataSource extends ForwardingPoolOwner implements DataSource {
 
     @Override
     public boolean isWrapperFor(Class<?> type) throws SQLException {
-        DataSource source = connector.dataSource();
+        DataSource source = pools.builder.dataSource;
         return notNull(type, "type").isInstance(this)
                 || (source != null && (type.isInstance(source) || source.isWrapperFor(type)));
     }
 
     @Override
     public String toString() {
-        return pool.toString();
+        return pools.toString();
     }
 }

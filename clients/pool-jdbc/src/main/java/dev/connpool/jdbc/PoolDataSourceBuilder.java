@@ -2,45 +2,95 @@ package dev.connpool.jdbc;
 
 import static dev.connpool.core.internal.util.Arguments.notNull;
 
+import dev.connpool.core.BalancedPool;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.jdbc.internal.Connector;
 import dev.connpool.jdbc.internal.InitialState;
 import dev.connpool.jdbc.internal.JdbcConnectionFactory;
+import dev.connpool.jdbc.internal.PhysicalConnection;
 import dev.connpool.jdbc.internal.SqlErrors;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** Collects the settings of a {@link PoolDataSource}. What is not set stays as the driver opens it. */
+/** Collects the settings of a {@link PoolDataSource}. What is not set on a connection stays as the driver opens it. */
 public final class PoolDataSourceBuilder {
+    String name = "jdbc";
+    PoolSettings settings = withDefaults(PoolSettings.builder().build());
+    List<String> urls = List.of();
+
+    @Nullable
+    String driverClassName;
+
+    @Nullable
+    DataSource dataSource;
+
+    boolean lazy;
+    boolean autoCommit = true;
+
+    @Nullable
+    Boolean readOnly;
+
+    @Nullable
+    String validationQuery;
+
     private final Map<String, String> properties = new LinkedHashMap<>();
-    private String name = "jdbc";
-    private PoolSettings settings = PoolSettings.builder().build();
-    private @Nullable String url;
-    private @Nullable String driverClassName;
-    private @Nullable DataSource dataSource;
+    private List<String> replicas = List.of();
     private @Nullable String username;
     private @Nullable String password;
     private @Nullable Supplier<Credentials> credentials;
-    private @Nullable Boolean autoCommit;
-    private @Nullable Boolean readOnly;
     private @Nullable Integer isolation;
     private @Nullable String catalog;
     private @Nullable String schema;
-    private @Nullable String initSql;
-    private @Nullable String validationQuery;
+    private List<String> initSql = List.of();
     private SessionReset resetSession = SessionReset.ON_CHANGE;
     private Predicate<SQLException> hasFatalState = failure -> false;
     private Predicate<SQLException> discardIf = failure -> false;
 
     PoolDataSourceBuilder() {}
+
+    private PoolDataSourceBuilder copy() {
+        PoolDataSourceBuilder copy = new PoolDataSourceBuilder();
+        copy.name = name;
+        copy.settings = settings;
+        copy.urls = urls;
+        copy.replicas = replicas;
+        copy.driverClassName = driverClassName;
+        copy.dataSource = dataSource;
+        copy.lazy = lazy;
+        copy.username = username;
+        copy.password = password;
+        copy.credentials = credentials;
+        copy.autoCommit = autoCommit;
+        copy.readOnly = readOnly;
+        copy.isolation = isolation;
+        copy.catalog = catalog;
+        copy.schema = schema;
+        copy.initSql = initSql;
+        copy.validationQuery = validationQuery;
+        copy.resetSession = resetSession;
+        copy.hasFatalState = hasFatalState;
+        copy.discardIf = discardIf;
+        copy.properties.putAll(properties);
+        return copy;
+    }
+
+    /** HikariCP's defaults for what is not set: 10 connections, kept open, and a wait of 30 s. */
+    public static PoolSettings withDefaults(PoolSettings settings) {
+        return notNull(settings, "settings").withDefaults(10, 10, Duration.ofSeconds(30));
+    }
 
     /** The name in messages and meter tags. Default {@code jdbc}. */
     public PoolDataSourceBuilder name(String name) {
@@ -48,15 +98,32 @@ public final class PoolDataSourceBuilder {
         return this;
     }
 
-    /** The pool's sizes and timeouts. */
+    /** The sizes and timeouts of each server's pool, {@linkplain #withDefaults with the defaults for JDBC}. */
     public PoolDataSourceBuilder pool(PoolSettings settings) {
-        this.settings = notNull(settings, "settings");
+        this.settings = withDefaults(settings);
         return this;
     }
 
     /** The JDBC URL. */
     public PoolDataSourceBuilder url(String url) {
-        this.url = blankToNull(notNull(url, "url"));
+        return urls(List.of(notNull(url, "url")));
+    }
+
+    /** The URLs of servers that can each do all the work. Borrows are spread by load, and avoid a slow or dead one. */
+    public PoolDataSourceBuilder urls(List<String> urls) {
+        this.urls = withoutBlanks(urls, "urls");
+        return this;
+    }
+
+    /** The URLs of replicas, which have the same login and driver. They serve connections that are set read-only. */
+    public PoolDataSourceBuilder replicas(List<String> replicas) {
+        this.replicas = withoutBlanks(replicas, "replicas");
+        return this;
+    }
+
+    /** Whether a connection is borrowed only at the first call that needs the server. With replicas it always is. */
+    public PoolDataSourceBuilder lazy(boolean lazy) {
+        this.lazy = lazy;
         return this;
     }
 
@@ -96,7 +163,7 @@ public final class PoolDataSourceBuilder {
         return this;
     }
 
-    /** The auto-commit mode that connections are lent in. */
+    /** The auto-commit mode that connections are lent in, whatever the URL says. Default true. */
     public PoolDataSourceBuilder autoCommit(boolean autoCommit) {
         this.autoCommit = autoCommit;
         return this;
@@ -128,7 +195,12 @@ public final class PoolDataSourceBuilder {
 
     /** A statement that is run and committed on each new connection, and again after each reset of its session. */
     public PoolDataSourceBuilder initSql(@Nullable String initSql) {
-        this.initSql = blankToNull(initSql);
+        return initStatements(initSql == null ? List.of() : List.of(initSql));
+    }
+
+    /** As {@link #initSql}, for several statements. */
+    public PoolDataSourceBuilder initStatements(List<String> statements) {
+        this.initSql = withoutBlanks(statements, "statements");
         return this;
     }
 
@@ -163,34 +235,84 @@ public final class PoolDataSourceBuilder {
      * @throws dev.connpool.core.PoolUnavailableException if {@code required} is set and no connection can be opened
      */
     public PoolDataSource build() {
-        Connector connector = connector();
-        InitialState state = new InitialState(autoCommit, readOnly, isolation, catalog, schema, initSql);
-        JdbcConnectionFactory factory = new JdbcConnectionFactory(
-                connector, state, resetSession, validationQuery, settings.openTimeout(), hasFatalState.or(discardIf));
-        return new PoolDataSource(
-                ConnectionPool.create(name, factory, settings),
-                connector,
-                autoCommit == null || autoCommit,
-                validationQuery);
+        DatabasePools pools = new DatabasePools(copy());
+        pools.start();
+        return new PoolDataSource(pools);
     }
 
-    private Connector connector() {
+    Supplier<Credentials> login() {
         if (credentials != null && (username != null || password != null)) {
             throw new InvalidSettingException("Set either credentials, or username and password", "credentials");
         }
         Credentials fixed = new Credentials(username, password);
-        Supplier<Credentials> login = credentials != null ? credentials : () -> fixed;
-        if (dataSource != null) {
-            if (url != null || driverClassName != null || !properties.isEmpty()) {
-                throw new InvalidSettingException(
-                        "With dataSource, set the URL and the driver's properties on that data source", "url");
-            }
-            return Connector.of(dataSource, login);
+        return credentials != null ? credentials : () -> fixed;
+    }
+
+    /** Checks the settings now. The supplier starts the pool. */
+    Supplier<Servers> preparePrimary(Supplier<Credentials> login) {
+        if (dataSource != null && (!urls.isEmpty() || driverClassName != null || !properties.isEmpty())) {
+            throw new InvalidSettingException(
+                    "With dataSource, set the URL and the driver's properties on that data source", "url");
         }
-        if (url == null) {
+        if (dataSource == null && urls.isEmpty()) {
             throw new InvalidSettingException("url must be set, such as jdbc:postgresql://db:5432/shop", "url");
         }
-        return Connector.of(url, driverClassName, properties, login);
+        List<Connector> connectors =
+                dataSource != null ? List.of(Connector.of(dataSource, login)) : connectors(urls, login);
+        return () -> start(connectors, readOnly, settings);
+    }
+
+    /** As {@link #preparePrimary}; null if there are none. */
+    @Nullable
+    Supplier<Servers> prepareReplicas(Supplier<Credentials> login) {
+        try {
+            List<Connector> connectors = connectors(replicas, login);
+            return connectors.isEmpty() ? null : () -> start(connectors, true, replicaSettings());
+        } catch (InvalidSettingException e) {
+            throw new InvalidSettingException(
+                    e.getMessage() + ". A URL with a comma must be a list item of its own, in quotes", "replicas");
+        }
+    }
+
+    PoolSettings replicaSettings() {
+        return settings.toBuilder().required(false).build();
+    }
+
+    private List<Connector> connectors(List<String> servers, Supplier<Credentials> login) {
+        return servers.stream()
+                .distinct()
+                .map(url -> Connector.of(url, driverClassName, properties, login))
+                .toList();
+    }
+
+    private Servers start(List<Connector> connectors, @Nullable Boolean lentReadOnly, PoolSettings sizes) {
+        InitialState state = new InitialState(
+                autoCommit,
+                lentReadOnly,
+                isolation,
+                catalog,
+                schema,
+                initSql.isEmpty() ? null : String.join(";", initSql));
+        Function<Integer, JdbcConnectionFactory> factories = server -> new JdbcConnectionFactory(
+                connectors.get(server),
+                state,
+                resetSession,
+                validationQuery,
+                sizes.openTimeout(),
+                hasFatalState.or(discardIf));
+        // Servers go by their number, since a URL may hold a password.
+        ConnectionPool<PhysicalConnection> pool = connectors.size() == 1
+                ? ConnectionPool.create(name, factories.apply(0), sizes)
+                : BalancedPool.create(
+                        name, IntStream.range(0, connectors.size()).boxed().toList(), factories, sizes);
+        return new Servers(pool, connectors.get(0));
+    }
+
+    private static List<String> withoutBlanks(List<String> texts, String name) {
+        return notNull(texts, name).stream()
+                .map(PoolDataSourceBuilder::blankToNull)
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     private static @Nullable String blankToNull(@Nullable String text) {

@@ -17,8 +17,11 @@ class MariaDbTest extends DatabaseFixture {
     }
 
     @Test
-    void theDriversOwnAutoCommitModeStands() throws SQLException {
-        PoolDataSource pool = start(builder().url(database.url() + "?autocommit=false"));
+    void thePoolDecidesTheAutoCommitModeAsHikariCpDoes() throws SQLException {
+        assertThat(query(start(builder().url(database.url() + "?autocommit=false")), "select @@autocommit"))
+                .isEqualTo("1");
+        PoolDataSource pool =
+                start(builder().url(database.url() + "?autocommit=false").autoCommit(false));
         try (Connection connection = pool.getConnection()) {
             assertThat(connection.getAutoCommit()).isFalse();
             execute(connection, "set autocommit = 1");

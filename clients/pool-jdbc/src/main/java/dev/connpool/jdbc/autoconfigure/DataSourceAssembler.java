@@ -1,65 +1,165 @@
 package dev.connpool.jdbc.autoconfigure;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.connpool.autoconfigure.PoolSettingsBinder;
+import dev.connpool.autoconfigure.PoolSettingsProperties;
 import dev.connpool.autoconfigure.internal.PoolConfigurationException;
-import dev.connpool.autoconfigure.jdbc.JdbcPoolProperties;
+import dev.connpool.autoconfigure.internal.PoolPrefix;
 import dev.connpool.core.InvalidSettingException;
-import dev.connpool.jdbc.Isolation;
+import dev.connpool.core.PoolSettings;
+import dev.connpool.jdbc.Credentials;
 import dev.connpool.jdbc.PoolDataSource;
 import dev.connpool.jdbc.PoolDataSourceBuilder;
-import dev.connpool.jdbc.SessionReset;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.jdbc.DatabaseDriver;
 import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
-/** Builds the data source. Later sources win: Boot's keys, HikariCP's leftovers, our keys, customizers. */
-record DataSourceAssembler(
-        Environment environment,
-        JdbcPoolProperties properties,
-        PoolSettingsBinder binder,
-        ObjectProvider<PoolDataSourceBuilderCustomizer> customizers) {
+/** Builds the data sources from their keys. */
+final class DataSourceAssembler {
+    static final String BEAN_NAME = "connPoolDataSourceAssembler";
 
-    PoolDataSource create(Database database) {
-        PoolDataSourceBuilder builder = PoolDataSource.builder()
-                .driverClassName(database.driverClassName().get())
-                .url(database.url().get())
-                .credentials(database.credentials());
-        Optional.ofNullable(database.name()).filter(StringUtils::hasText).ifPresent(builder::name);
-        HikariLeftovers leftovers = new HikariLeftovers(environment);
-        leftovers.warn();
-        leftovers.applyTo(builder, database);
-        applyProperties(builder);
-        return binder.create(properties, settings -> {
-            builder.pool(settings);
-            customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
-            return build(builder);
-        });
+    private static final String BOOT = "spring.datasource";
+    private static final PoolSettings DEFAULTS =
+            PoolDataSourceBuilder.withDefaults(PoolSettings.builder().build());
+
+    private final Environment environment;
+    private final PoolPrefix prefix;
+    private final PoolSettingsBinder binder;
+    private final ObjectProvider<PoolDataSourceBuilderCustomizer> customizers;
+
+    /** The keys of other pools that the main source has taken; null if there is no main source of ours. */
+    volatile @Nullable List<String> foreignKeysRead;
+
+    DataSourceAssembler(
+            Environment environment,
+            PoolSettingsBinder binder,
+            ObjectProvider<PoolDataSourceBuilderCustomizer> customizers) {
+        this.environment = environment;
+        this.prefix = PoolPrefix.of(environment);
+        this.binder = binder;
+        this.customizers = customizers;
     }
 
-    private void applyProperties(PoolDataSourceBuilder builder) {
-        Optional.ofNullable(properties.getAutoCommit()).ifPresent(builder::autoCommit);
-        Optional.ofNullable(properties.getReadOnly()).ifPresent(builder::readOnly);
-        Optional.ofNullable(properties.getIsolation())
-                .ifPresent(level -> builder.isolation(Isolation.valueOf(level.name())));
-        Optional.ofNullable(properties.getCatalog()).ifPresent(builder::catalog);
-        Optional.ofNullable(properties.getSchema()).ifPresent(builder::schema);
-        Optional.ofNullable(properties.getInitSql()).ifPresent(builder::initSql);
-        builder.validationQuery(properties.getValidationQuery());
-        properties.getProperties().forEach(builder::property);
-        builder.resetSession(SessionReset.valueOf(properties.getResetSession().name()));
-        builder.fatalSqlStates(properties.getFatalSqlStates());
+    static boolean isLazy(Environment environment) {
+        return environment.getProperty(BOOT + ".connection-fetch", "").strip().equalsIgnoreCase("lazy");
+    }
+
+    /** Later sources win: Boot's keys, those of other pools, our keys, customizers. */
+    PoolDataSource mainSource(Database database, JdbcPoolProperties properties) {
+        ForeignKeys foreign = ForeignKeys.ofBoot(environment);
+        PoolDataSourceBuilder builder = PoolDataSource.builder().lazy(isLazy(environment));
+        Optional.ofNullable(database.name()).filter(StringUtils::hasText).ifPresent(builder::name);
+        String url = logIn(builder, database, foreign.properties());
+        foreign.applyTo(builder, url);
+        foreign.warnOfTheRest(key -> false);
+        foreignKeysRead = foreign.keysRead();
+        properties.applyTo(builder);
+        return binder.create(
+                prefix.resolve(JdbcPoolProperties.PREFIX),
+                () -> over(over(DEFAULTS, ForeignKeys.ofBoot(environment).properties()), ourSettings()),
+                settings -> {
+                    builder.pool(settings);
+                    customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
+                    return buildMain(builder);
+                });
+    }
+
+    /** Inherits only the pool's settings: the other keys describe another database. */
+    PoolDataSource namedSource(String name) {
+        String section = NamedSourceRegistrar.section(environment, name);
+        Supplier<JdbcSourceProperties> own = () -> binder.bind(section, new JdbcSourceProperties());
+        PoolDataSourceBuilder builder = PoolDataSource.builder().name(name).lazy(isLazy(environment));
+        logIn(builder, own);
+        own.get().applyTo(builder);
+        return binder.create(
+                section,
+                () -> over(over(DEFAULTS, ourSettings()), own.get()),
+                settings -> builder.pool(settings).build());
+    }
+
+    /** As in Boot, a {@code JdbcConnectionDetails} bean wins over a pool's keys, and those over Boot's. Returns the URL. */
+    private String logIn(PoolDataSourceBuilder builder, Database database, JdbcSourceProperties foreign) {
+        boolean foreignLogin = foreign.getUrl() != null
+                || foreign.getUsername() != null
+                || foreign.getPassword() != null
+                || foreign.getDriverClassName() != null;
+        if (database.fromProperties() && foreignLogin) {
+            return logIn(builder, () -> {
+                JdbcSourceProperties login = new JdbcSourceProperties();
+                login.setDriverClassName(environment.getProperty(BOOT + ".driver-class-name"));
+                login.setUsername(environment.getProperty(BOOT + ".username"));
+                login.setPassword(environment.getProperty(BOOT + ".password"));
+                if (foreign.getUrl() == null) { // Otherwise Boot may have no URL, and refuses to answer.
+                    login.setUrl(database.url().get());
+                    login.setUsername(database.credentials().get().username());
+                }
+                return ForeignKeys.ofBoot(environment).bind(login);
+            });
+        }
+        String driver = database.driverClassName().get(); // First, as in Boot, whose failure report relies on it.
+        String url = database.url().get();
+        builder.url(url).driverClassName(driver).credentials(database.credentials());
+        return url;
+    }
+
+    /** The keys are read again for each new connection, so that a rotated password takes effect. Returns the URL. */
+    private static String logIn(PoolDataSourceBuilder builder, Supplier<JdbcSourceProperties> keys) {
+        JdbcSourceProperties first = keys.get();
+        String url = requireNonNullElse(first.getUrl(), "").strip();
+        builder.url(url)
+                .driverClassName(
+                        StringUtils.hasText(first.getDriverClassName()) ? first.getDriverClassName() : usualDriver(url))
+                .credentials(() -> {
+                    JdbcSourceProperties now = keys.get();
+                    return new Credentials(
+                            StringUtils.hasText(now.getUsername()) ? now.getUsername() : null, now.getPassword());
+                });
+        return url;
+    }
+
+    /** {@code DriverManager} does not find a driver by itself inside a servlet container. */
+    private static @Nullable String usualDriver(String url) {
+        String driver =
+                url.startsWith("jdbc:") ? DatabaseDriver.fromJdbcUrl(url).getDriverClassName() : null;
+        return driver != null && ClassUtils.isPresent(driver, null) ? driver : null;
+    }
+
+    private PoolSettingsProperties ourSettings() {
+        PoolSettingsProperties shared = binder.bind(prefix.name(), new PoolSettingsProperties());
+        return binder.bind(prefix.resolve(JdbcPoolProperties.PREFIX), shared);
+    }
+
+    /** Sizes that are only inherited give way to those that are set. */
+    private static PoolSettings over(PoolSettings inherited, PoolSettingsProperties own) {
+        int kept = Math.max(requireNonNullElse(own.getMinIdle(), 1), requireNonNullElse(own.getInitSize(), 1));
+        int most = Math.max(1, requireNonNullElse(own.getMaxActive(), Math.max(inherited.maxActive(), kept)));
+        PoolSettings.Builder builder = inherited.toBuilder().maxActive(most);
+        if (inherited.initSize() > most) {
+            builder.initSize(most);
+        }
+        if (inherited.minIdle() > most) {
+            builder.minIdle(requireNonNullElse(own.getInitSize(), most));
+        }
+        own.applyTo(builder);
+        return builder.build();
     }
 
     /** The binder would name these two settings under {@code pool.jdbc}, where they are not. */
-    private static PoolDataSource build(PoolDataSourceBuilder builder) {
+    private static PoolDataSource buildMain(PoolDataSourceBuilder builder) {
         try {
             return builder.build();
         } catch (InvalidSettingException e) {
             if (e.settings().contains("url") || e.settings().contains("driver-class-name")) {
                 throw new PoolConfigurationException(
                         String.valueOf(e.getMessage()),
-                        "Change spring.datasource." + e.settings().get(0) + ".");
+                        "Change " + BOOT + "." + e.settings().get(0) + ".");
             }
             throw e;
         }

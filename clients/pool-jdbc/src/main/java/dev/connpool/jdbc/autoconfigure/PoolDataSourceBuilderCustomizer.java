@@ -2,7 +2,7 @@ package dev.connpool.jdbc.autoconfigure;
 
 import dev.connpool.jdbc.PoolDataSourceBuilder;
 
-/** A bean that changes the auto-configured data source beyond what its keys can. */
+/** A bean that changes the main data source beyond what its keys can. Named sources are left alone. */
 @FunctionalInterface
 public interface PoolDataSourceBuilderCustomizer {
 

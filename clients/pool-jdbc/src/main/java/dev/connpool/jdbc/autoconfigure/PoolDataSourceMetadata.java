@@ -32,12 +32,16 @@ final class PoolDataSourceMetadata extends AbstractDataSourcePoolMetadata<PoolDa
 
     @Override
     public Integer getMax() {
-        return getDataSource().settings().maxActive();
+        return getDataSource().settings().maxActive() * servers();
     }
 
     @Override
     public Integer getMin() {
-        return getDataSource().settings().minIdle();
+        return getDataSource().settings().minIdle() * servers();
+    }
+
+    private int servers() {
+        return Math.max(1, getDataSource().pools().size());
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.connpool.jdbc.autoconfigure;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.jayway.jsonpath.JsonPath;
@@ -34,11 +35,9 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
-import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
-import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.util.ClassUtils;
 
@@ -97,8 +96,10 @@ class JdbcPoolAutoConfigurationTest {
             });
             assertThat(query(context, "select count(*) from orders")).isEqualTo("0");
             assertThat(gauge(context, "jdbc.connections.max")).isEqualTo(7);
-            assertThat(gauge(context, "jdbc.connections.min")).isOne();
-            assertThat(gauge(context, "jdbc.connections.idle")).isPositive().isEqualTo(gauge(context, "pool.idle"));
+            assertThat(gauge(context, "jdbc.connections.min")).isEqualTo(7);
+            await().untilAsserted(() -> assertThat(gauge(context, "jdbc.connections.idle"))
+                    .isEqualTo(7)
+                    .isEqualTo(gauge(context, "pool.idle")));
 
             String port = context.getEnvironment().getProperty("local.server.port");
             try (InputStream body = URI.create("http://127.0.0.1:" + port + "/actuator/health")
@@ -217,54 +218,14 @@ class JdbcPoolAutoConfigurationTest {
                         "spring.datasource.type=" + PoolDataSource.class.getName(),
                         "spring.datasource.connection-fetch=lazy")
                 .run(context -> {
-                    assertThat(context.getBean("dataSource")).isInstanceOf(LazyConnectionDataSourceProxy.class);
+                    assertThat(context.getBean("poolDataSource", PoolDataSource.class))
+                            .isSameAs(context.getBean(DataSource.class));
                     context.getBean(TransactionTemplate.class).executeWithoutResult(transaction -> {
                         assertThat(gauge(context, "jdbc.connections.active")).isZero();
                         query(context, "select 1");
                         assertThat(gauge(context, "jdbc.connections.active")).isOne();
                         assertThat(gauge(context, "pool.idle")).isNotNegative();
                     });
-                });
-    }
-
-    @Test
-    void hikarisKeysGetOneWarningAndOnlyThoseThatShapeAConnectionApply(CapturedOutput output) {
-        application
-                .withInitializer(context -> context.getEnvironment()
-                        .getPropertySources()
-                        .addFirst(new SystemEnvironmentPropertySource(
-                                "test-systemEnvironment", Map.of("SPRING_DATASOURCE_HIKARI_MINIMUM_IDLE", "9"))))
-                .withPropertyValues(
-                        "spring.datasource.hikari.maximumPoolSize=50",
-                        "spring.datasource.hikari.register-mbeans=true",
-                        "spring.datasource.hikari.auto-commit=false",
-                        "spring.datasource.hikari.transaction-isolation=TRANSACTION_SERIALIZABLE",
-                        "spring.datasource.hikari.jdbc-url=jdbc:h2:mem:leftover",
-                        "spring.datasource.hikari.username=legacy",
-                        "spring.datasource.hikari.password=s3cret",
-                        "spring.datasource.hikari.connection-init-sql=set @who = 'hikari'",
-                        "spring.datasource.hikari.data-source-properties.MODE=MySQL",
-                        "pool.jdbc.init-sql=set @who = 'ours'")
-                .run(context -> {
-                    assertThat(output.getAll())
-                            .containsOnlyOnce("ConnPool has replaced HikariCP")
-                            .contains(
-                                    "hikari.maximum-pool-size is ignored: use pool.jdbc.max-active",
-                                    "hikari.minimum-idle is ignored: use pool.jdbc.min-idle",
-                                    "hikari.register-mbeans is ignored, and has no equivalent",
-                                    "hikari.auto-commit still applies: use pool.jdbc.auto-commit",
-                                    "hikari.data-source-properties still applies: use pool.jdbc.properties")
-                            .doesNotContain("s3cret");
-                    PoolDataSource pool = context.getBean(PoolDataSource.class);
-                    assertThat(pool.settings().maxActive()).isEqualTo(16);
-                    try (Connection connection = pool.getConnection()) {
-                        assertThat(connection.getAutoCommit()).isFalse();
-                        assertThat(connection.getTransactionIsolation()).isEqualTo(Connection.TRANSACTION_SERIALIZABLE);
-                    }
-                    assertThat(query(context, """
-                                    select concat_ws(' ', current_user, database(), @who, setting_value)
-                                    from information_schema.settings where setting_name = 'MODE'
-                                    """)).isEqualTo("LEGACY LEFTOVER ours MySQL");
                 });
     }
 

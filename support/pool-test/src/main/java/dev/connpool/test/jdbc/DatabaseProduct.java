@@ -20,13 +20,8 @@ public enum DatabaseProduct {
         @Override
         List<String> install(Path folder, String password) throws IOException {
             Path passwordFile = Files.writeString(folder.resolve("password"), password);
-            if (IS_ROOT) {
-                for (Path path : List.of(folder, passwordFile)) {
-                    Files.setOwner(
-                            path,
-                            path.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("postgres"));
-                }
-            }
+            giveToServer(folder);
+            giveToServer(passwordFile);
             return unprivileged(
                     server().toRealPath().resolveSibling("initdb").toString(),
                     "--pgdata=" + folder.resolve("data"),
@@ -39,13 +34,39 @@ public enum DatabaseProduct {
         }
 
         @Override
-        List<String> serve(Path folder, int port) throws IOException {
+        List<String> installReplica(Path folder, String password, int primaryPort) throws IOException {
+            giveToServer(folder);
+            return unprivileged(
+                    server().toRealPath().resolveSibling("pg_basebackup").toString(),
+                    "--pgdata=" + folder.resolve("data"),
+                    "--dbname=host=%s port=%d user=%s password=%s".formatted(HOST, primaryPort, USER, password),
+                    "--write-recovery-conf",
+                    "--checkpoint=fast",
+                    "--no-sync");
+        }
+
+        @Override
+        List<String> promotion() {
+            return List.of("select pg_promote()");
+        }
+
+        private void giveToServer(Path path) throws IOException {
+            if (IS_ROOT) {
+                Files.setOwner(
+                        path,
+                        path.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName("postgres"));
+            }
+        }
+
+        @Override
+        List<String> serve(Path folder, int port, Role role) throws IOException {
             return unprivileged(
                     server().toString(),
                     "-D" + folder.resolve("data"),
                     "--listen_addresses=" + HOST,
                     "--port=" + port,
                     "--unix_socket_directories=",
+                    "--dynamic_shared_memory_type=mmap", // In its folder, so that a kill leaves none behind.
                     "--fsync=off");
         }
 
@@ -74,11 +95,33 @@ public enum DatabaseProduct {
             return command(find("mariadb-install-db").orElseThrow(), folder, "--skip-test-db");
         }
 
+        /** It starts empty, and replays the primary's whole log. */
         @Override
-        List<String> serve(Path folder, int port) throws IOException {
+        List<String> installReplica(Path folder, String password, int primaryPort) throws IOException {
+            return install(folder, password);
+        }
+
+        @Override
+        List<String> following(String password, int primaryPort) {
+            return List.of(
+                    "change master to master_host='%s', master_port=%d, master_user='%s', master_password='%s'"
+                            .formatted(HOST, primaryPort, USER, password),
+                    "start slave");
+        }
+
+        @Override
+        List<String> promotion() {
+            return List.of("stop slave", "reset slave all", "set global read_only = off");
+        }
+
+        @Override
+        List<String> serve(Path folder, int port, Role role) throws IOException {
             return command(
                     server(),
                     folder,
+                    role == Role.PRIMARY ? "--log-bin=binlog" : "--skip-log-bin",
+                    "--read-only=" + (role == Role.REPLICA ? "ON" : "OFF"),
+                    "--server-id=" + port,
                     "--bind-address=" + HOST,
                     "--port=" + port,
                     "--socket=" + folder.resolve("socket"),
@@ -106,6 +149,12 @@ public enum DatabaseProduct {
         }
     };
 
+    enum Role {
+        ALONE,
+        PRIMARY,
+        REPLICA
+    }
+
     private static final boolean IS_ROOT = "root".equals(System.getProperty("user.name"));
 
     /** The signal on which the server ends its sessions and shuts down cleanly. */
@@ -126,7 +175,17 @@ public enum DatabaseProduct {
     /** Prepares the folder, and gives the command that creates the data in it. */
     abstract List<String> install(Path folder, String password) throws IOException;
 
-    abstract List<String> serve(Path folder, int port) throws IOException;
+    abstract List<String> installReplica(Path folder, String password, int primaryPort) throws IOException;
+
+    /** The statements that make a new replica follow its primary. */
+    List<String> following(String password, int primaryPort) {
+        return List.of();
+    }
+
+    /** The statements that make a replica take writes. */
+    abstract List<String> promotion();
+
+    abstract List<String> serve(Path folder, int port, Role role) throws IOException;
 
     abstract String url(String address);
 

@@ -1,5 +1,6 @@
 package dev.connpool.test.jdbc;
 
+import dev.connpool.test.jdbc.DatabaseProduct.Role;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -9,10 +10,12 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.Comparator;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,12 +33,15 @@ public final class LocalDatabase implements AutoCloseable {
     private final DatabaseProduct product;
     private final Path folder;
     private final int port;
-    private final String password = UUID.randomUUID().toString();
+    private final String password;
     private final Thread onExit = new Thread(this::remove);
+    private Role role;
     private @Nullable Process server;
 
-    private LocalDatabase(DatabaseProduct product) throws IOException {
+    private LocalDatabase(DatabaseProduct product, Role role, String password) throws IOException {
         this.product = product;
+        this.role = role;
+        this.password = password;
         this.folder = Files.createTempDirectory("connpool-database");
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             this.port = free.getLocalPort();
@@ -44,14 +50,44 @@ public final class LocalDatabase implements AutoCloseable {
 
     /** Creates a database and waits until it accepts logins. If it is never closed, it ends with the JVM. */
     public static LocalDatabase start(DatabaseProduct product) throws IOException {
-        LocalDatabase database = new LocalDatabase(product);
-        Runtime.getRuntime().addShutdownHook(database.onExit);
+        return new LocalDatabase(product, Role.ALONE, randomPassword()).create(null);
+    }
+
+    /** As {@link #start}, for a server that can have {@linkplain #startReplica replicas}. */
+    public static LocalDatabase startPrimary(DatabaseProduct product) throws IOException {
+        return new LocalDatabase(product, Role.PRIMARY, randomPassword()).create(null);
+    }
+
+    /**
+     * Starts a read-only server with the same login, which this one streams its changes to, asynchronously. MariaDB lets
+     * a user who may do anything write there all the same.
+     */
+    public synchronized LocalDatabase startReplica() throws IOException {
+        if (role != Role.PRIMARY) {
+            throw new IllegalStateException("Only a server from startPrimary can have replicas");
+        }
+        return new LocalDatabase(product, Role.REPLICA, password).create(this);
+    }
+
+    /** MariaDB's replication takes at most 32 characters. */
+    private static String randomPassword() {
+        return UUID.randomUUID().toString().replace("-", "");
+    }
+
+    private LocalDatabase create(@Nullable LocalDatabase primary) throws IOException {
+        Runtime.getRuntime().addShutdownHook(onExit);
         try {
-            database.run(product.install(database.folder, database.password));
-            database.restart();
-            return database;
+            run(
+                    primary == null
+                            ? product.install(folder, password)
+                            : product.installReplica(folder, password, primary.port));
+            restart();
+            if (primary != null) {
+                execute(product.following(password, primary.port));
+            }
+            return this;
         } catch (IOException | RuntimeException e) {
-            database.close();
+            close();
             throw e;
         }
     }
@@ -86,8 +122,55 @@ public final class LocalDatabase implements AutoCloseable {
         return DriverManager.getConnection(url(), USER, password);
     }
 
+    /** Has a replica leave its primary, and take writes. */
+    public synchronized void promote() throws IOException {
+        execute(product.promotion());
+        role = Role.ALONE;
+    }
+
+    /** Ends the server's processes at once, as a crash does. {@link #restart} recovers its data. */
+    public synchronized void kill() throws IOException {
+        signalAll("KILL");
+        if (server != null) {
+            hasEnded(server, WAIT_SECONDS * 1000);
+        }
+    }
+
+    /** Pauses the server's processes, so that connections stay open and get no answer. */
+    public synchronized void freeze() throws IOException {
+        signalAll("STOP");
+    }
+
+    /** Ends a {@link #freeze}. */
+    public synchronized void thaw() throws IOException {
+        signalAll("CONT");
+    }
+
+    private void signalAll(String signal) throws IOException {
+        if (server != null && server.isAlive()) {
+            // The parent is paused first, so that it starts no child that the list misses. A child may end meanwhile.
+            run(List.of("sh", "-c", "kill -STOP " + server.pid()));
+            String processes = Stream.concat(server.descendants(), Stream.of(server.toHandle()))
+                    .map(process -> String.valueOf(process.pid()))
+                    .collect(Collectors.joining(" "));
+            run(List.of("sh", "-c", "kill -" + signal + " " + processes + " || true"));
+        }
+    }
+
+    private void execute(List<String> statements) throws IOException {
+        try (Connection connection = connect();
+                Statement statement = connection.createStatement()) {
+            for (String sql : statements) {
+                statement.execute(sql);
+            }
+        } catch (SQLException e) {
+            throw new IOException(product + " refused a change of its replication", e);
+        }
+    }
+
     /** Shuts the server down, which ends its sessions and keeps its data. */
     public synchronized void stop() throws IOException {
+        thaw();
         Process running = server;
         server = null;
         if (running != null && running.isAlive()) {
@@ -101,7 +184,7 @@ public final class LocalDatabase implements AutoCloseable {
     /** Stops the server if it is running, starts it, and waits until it accepts logins. */
     public synchronized void restart() throws IOException {
         stop();
-        Process started = launch(product.serve(folder, port));
+        Process started = launch(product.serve(folder, port, role));
         server = started;
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(WAIT_SECONDS);
         while (true) {

@@ -1,37 +1,24 @@
-package dev.connpool.autoconfigure.jdbc;
+package dev.connpool.jdbc.autoconfigure;
 
 import dev.connpool.autoconfigure.ClientProperties;
 import dev.connpool.autoconfigure.internal.MistakenNames;
+import dev.connpool.jdbc.Isolation;
+import dev.connpool.jdbc.PoolDataSourceBuilder;
+import dev.connpool.jdbc.SessionReset;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.context.properties.ConfigurationProperties;
 
-/** Settings of the data source and its pool. The URL and the login are Boot's {@code spring.datasource.*}. */
-@ConfigurationProperties(JdbcPoolProperties.PREFIX)
-public class JdbcPoolProperties extends ClientProperties {
+/** What the main data source and each named one can be given. */
+public abstract class JdbcSettings extends ClientProperties {
 
-    /** The section of these keys. */
-    public static final String PREFIX = "pool.jdbc";
+    /** URLs of replicas, which serve read-only transactions with the same login. Empty by default. */
+    private List<String> replicas = new ArrayList<>();
 
-    /** Mirrors the module's own type, which may be missing from the class path. */
-    public enum Isolation {
-        READ_UNCOMMITTED,
-        READ_COMMITTED,
-        REPEATABLE_READ,
-        SERIALIZABLE
-    }
-
-    /** Mirrors the module's own type. */
-    public enum SessionReset {
-        ON_CHANGE,
-        ALWAYS,
-        NEVER
-    }
-
-    /** Auto-commit mode that connections are lent in. Defaults to the driver's. */
+    /** Auto-commit mode that connections are lent in. Defaults to true. */
     private @Nullable Boolean autoCommit;
 
     /** Whether connections are lent read-only. Defaults to the driver's choice. */
@@ -61,6 +48,30 @@ public class JdbcPoolProperties extends ClientProperties {
     /** Properties for the driver, such as socketTimeout. Empty by default. */
     private Map<String, String> properties = new LinkedHashMap<>();
 
+    /** Passes on what is set, apart from the pool's settings. */
+    void applyTo(PoolDataSourceBuilder builder) {
+        Optional.ofNullable(autoCommit).ifPresent(builder::autoCommit);
+        Optional.ofNullable(readOnly).ifPresent(builder::readOnly);
+        Optional.ofNullable(isolation).ifPresent(builder::isolation);
+        Optional.ofNullable(catalog).ifPresent(builder::catalog);
+        Optional.ofNullable(schema).ifPresent(builder::schema);
+        Optional.ofNullable(initSql).ifPresent(builder::initSql);
+        Optional.ofNullable(validationQuery).ifPresent(builder::validationQuery);
+        if (!fatalSqlStates.isEmpty()) {
+            builder.fatalSqlStates(fatalSqlStates);
+        }
+        properties.forEach(builder::property);
+        builder.replicas(replicas).resetSession(resetSession);
+    }
+
+    public List<String> getReplicas() {
+        return replicas;
+    }
+
+    public void setReplicas(List<String> replicas) {
+        this.replicas = replicas;
+    }
+
     public @Nullable Boolean getAutoCommit() {
         return autoCommit;
     }
@@ -81,7 +92,7 @@ public class JdbcPoolProperties extends ClientProperties {
         return isolation;
     }
 
-    @MistakenNames(PREFIX + ".transaction-isolation")
+    @MistakenNames(JdbcPoolProperties.PREFIX + ".transaction-isolation")
     public void setIsolation(@Nullable Isolation isolation) {
         this.isolation = isolation;
     }
@@ -106,7 +117,7 @@ public class JdbcPoolProperties extends ClientProperties {
         return initSql;
     }
 
-    @MistakenNames(PREFIX + ".connection-init-sql")
+    @MistakenNames(JdbcPoolProperties.PREFIX + ".connection-init-sql")
     public void setInitSql(@Nullable String initSql) {
         this.initSql = initSql;
     }
@@ -115,7 +126,7 @@ public class JdbcPoolProperties extends ClientProperties {
         return validationQuery;
     }
 
-    @MistakenNames(PREFIX + ".connection-test-query")
+    @MistakenNames(JdbcPoolProperties.PREFIX + ".connection-test-query")
     public void setValidationQuery(@Nullable String validationQuery) {
         this.validationQuery = validationQuery;
     }
@@ -140,7 +151,7 @@ public class JdbcPoolProperties extends ClientProperties {
         return properties;
     }
 
-    @MistakenNames(PREFIX + ".data-source-properties")
+    @MistakenNames(JdbcPoolProperties.PREFIX + ".data-source-properties")
     public void setProperties(Map<String, String> properties) {
         this.properties = properties;
     }

@@ -1,4 +1,4 @@
-package dev.connpool.autoconfigure;
+package dev.connpool.project;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -27,17 +27,25 @@ class MetadataTest {
 
     @BeforeAll
     static void readMetadata() throws IOException {
-        Path file =
-                Path.of("../pool-spring-boot-autoconfigure/target/classes/META-INF/spring-configuration-metadata.json");
-        List<Map<String, Object>> properties =
-                JsonPath.read(Files.readString(file), "$.properties[?(@.name =~ /(conn)?pool.*/)]");
-        properties.forEach(property -> METADATA.put((String) property.get("name"), property));
+        for (String module : Pom.publishedJars()) {
+            Path file = Pom.of(module).folder().resolve("target/classes/META-INF/spring-configuration-metadata.json");
+            if (Files.exists(file)) {
+                List<Map<String, Object>> properties =
+                        JsonPath.read(Files.readString(file), "$.properties[?(@.name =~ /(conn)?pool.*/)]");
+                properties.forEach(property -> METADATA.put((String) property.get("name"), property));
+            }
+        }
     }
 
     @Test
     void everyKeyHasADescriptionAndADefault() {
         assertThat(METADATA)
-                .containsKeys("pool.max-active", "pool.fastdfs.max-active", "pool.ssdb.address", "pool.instances");
+                .containsKeys(
+                        "pool.max-active",
+                        "pool.fastdfs.max-active",
+                        "pool.ssdb.address",
+                        "pool.jdbc.sources",
+                        "pool.instances");
         METADATA.forEach((key, property) -> {
             assertThat((String) property.get("description")).as(key).isNotBlank();
             if (!property.containsKey("defaultValue") && !isInherited(key)) {
@@ -69,7 +77,7 @@ class MetadataTest {
     @Test
     void theSettingsPageListsEachKeyAsTheMetadataDoes() throws IOException {
         Map<String, String> page = new TreeMap<>();
-        ROW.matcher(Files.readString(Path.of("../docs/settings.md")))
+        ROW.matcher(Files.readString(Path.of("../../docs/settings.md")))
                 .results()
                 .forEach(row -> page.put(row.group(1), (row.group(2) + " | " + row.group(3)).replace("`", "")));
         Map<String, String> expected = new TreeMap<>();

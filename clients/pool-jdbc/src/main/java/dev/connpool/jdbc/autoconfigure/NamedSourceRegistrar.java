@@ -1,0 +1,134 @@
+package dev.connpool.jdbc.autoconfigure;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.connpool.autoconfigure.internal.PoolConfigurationException;
+import dev.connpool.autoconfigure.internal.PoolPrefix;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.beans.factory.config.RuntimeBeanReference;
+import org.springframework.beans.factory.support.AutowireCandidateQualifier;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.beans.factory.support.RootBeanDefinition;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.core.env.Environment;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+import org.springframework.core.type.AnnotationMetadata;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.core.namedparam.NamedParameterJdbcTemplate;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+
+/**
+ * Defines the beans of each source under {@code pool.jdbc.sources}. None is a default candidate, so Boot's conditions and
+ * injection by type see only the main data source.
+ */
+record NamedSourceRegistrar(Environment environment) implements ImportBeanDefinitionRegistrar {
+
+    private static final String SOURCES = JdbcPoolProperties.PREFIX + ".sources";
+    private static final Pattern NAME = Pattern.compile("[A-Za-z][\\w-]*");
+    private static final Pattern DASH = Pattern.compile("[-_]+(.?)");
+
+    /** In canonical form. */
+    static String section(Environment environment, String name) {
+        return PoolPrefix.of(environment).resolve(SOURCES) + "." + DataObjectPropertyName.toDashedForm(name);
+    }
+
+    /** Not the keys of the bound map, in which my-reports and a variable's MY_REPORTS would be two sources. */
+    static Collection<String> names(Environment environment) {
+        ConfigurationPropertyName root =
+                ConfigurationPropertyName.of(PoolPrefix.of(environment).resolve(SOURCES));
+        int first = root.getNumberOfElements();
+        Map<String, String> byLetters = new TreeMap<>();
+        for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
+            if (source instanceof IterableConfigurationPropertySource keys) {
+                boolean variables = source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource;
+                for (ConfigurationPropertyName key : keys.filter(root::isAncestorOf)) {
+                    if (!variables) {
+                        String name = key.getElement(first, Form.ORIGINAL);
+                        byLetters.put(letters(name), name);
+                    } else if (key.getLastElement(Form.UNIFORM).equals("url")) { // Only there is the name's end plain.
+                        String name = IntStream.range(first, key.getNumberOfElements() - 1)
+                                .mapToObj(i -> key.getElement(i, Form.UNIFORM))
+                                .collect(joining("-"));
+                        byLetters.putIfAbsent(letters(name), name);
+                    }
+                }
+            }
+        }
+        return byLetters.values();
+    }
+
+    private static String letters(String name) {
+        return name.replaceAll("[-_]", "").toLowerCase(Locale.ROOT);
+    }
+
+    @Override
+    public void registerBeanDefinitions(AnnotationMetadata importer, BeanDefinitionRegistry registry) {
+        for (String name : names(environment)) {
+            if (!NAME.matcher(name).matches()) {
+                throw refusal(name, "a name is a Latin letter, followed by letters, digits or dashes");
+            }
+            if (Binder.get(environment)
+                    .bind(section(environment, name) + ".enabled", Boolean.class)
+                    .orElse(true)) {
+                register(name, registry);
+            }
+        }
+    }
+
+    private void register(String name, BeanDefinitionRegistry registry) {
+        String stem = DASH.matcher(name).replaceAll(dash -> dash.group(1).toUpperCase(Locale.ROOT));
+        String main = environment.getProperty("spring.datasource.name", "jdbc").strip();
+        if (List.of(main, "jdbc", "redis", "ssdb", "fastdfs").contains(name)) {
+            throw refusal(name, "that is the name of another pool");
+        }
+        RootBeanDefinition source = new RootBeanDefinition();
+        source.setFactoryBeanName(DataSourceAssembler.BEAN_NAME);
+        source.setFactoryMethodName("namedSource");
+        source.getConstructorArgumentValues().addIndexedArgumentValue(0, name);
+        RootBeanDefinition client = on(stem + "NamedParameterJdbcTemplate", JdbcClient.class);
+        client.setFactoryMethodName("create");
+        Stream.of(
+                        Map.entry("DataSource", source),
+                        Map.entry("JdbcTemplate", on(stem + "DataSource", JdbcTemplate.class)),
+                        Map.entry(
+                                "NamedParameterJdbcTemplate",
+                                on(stem + "JdbcTemplate", NamedParameterJdbcTemplate.class)),
+                        Map.entry("JdbcClient", client),
+                        Map.entry("TransactionManager", on(stem + "DataSource", JdbcTransactionManager.class)))
+                .forEach(bean -> {
+                    if (registry.isBeanNameInUse(stem + bean.getKey())) {
+                        throw refusal(name, "the application has a bean named " + stem + bean.getKey());
+                    }
+                    bean.getValue().setDefaultCandidate(false);
+                    bean.getValue().addQualifier(new AutowireCandidateQualifier(Qualifier.class, name));
+                    registry.registerBeanDefinition(stem + bean.getKey(), bean.getValue());
+                });
+    }
+
+    private static RootBeanDefinition on(String argument, Class<?> type) {
+        RootBeanDefinition definition = new RootBeanDefinition(type);
+        definition.getConstructorArgumentValues().addIndexedArgumentValue(0, new RuntimeBeanReference(argument));
+        return definition;
+    }
+
+    private PoolConfigurationException refusal(String name, String reason) {
+        String key = PoolPrefix.of(environment).resolve(SOURCES) + "." + name;
+        return new PoolConfigurationException("Invalid " + key + ": " + reason + ".", "Give the source another name.");
+    }
+}
