@@ -3,24 +3,26 @@ package dev.connpool.core;
 import static dev.connpool.core.internal.util.Arguments.notNegative;
 import static dev.connpool.core.internal.util.Arguments.notNull;
 
-import dev.connpool.core.internal.balance.Balancer;
-import dev.connpool.core.internal.balance.Router;
+import dev.connpool.core.internal.Router;
+import dev.connpool.core.internal.Server;
+import dev.connpool.core.internal.StatsSnapshot;
 import dev.connpool.core.internal.util.Executions;
 import dev.connpool.core.internal.util.Text;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One pool over several servers, any of which can do the work. It fails over only while borrowing, within the borrower's
- * one deadline, and never repeats work by itself.
+ * one deadline, and never repeats work by itself. A server that fails three calls in a row, or has room yet lends nothing,
+ * is ejected: it gets no calls for a time that grows, and then none until {@link ConnectionFactory#isAlive} has passed.
  *
  * <p>Each server has a plain pool with these settings, which {@link #pools} lists and listeners hear. {@code max-total}
  * and {@code max-waiters} count over all servers, and {@code required} asks for one that can be reached.
@@ -36,22 +38,30 @@ public final class BalancedPool<K, C> extends ForwardingPoolOwner implements Con
         LEAST_LOADED,
 
         /** Uses the first server that can be reached, however busy it is, and goes back to an earlier one that recovers. */
-        IN_ORDER
+        IN_ORDER,
+
+        /** As {@link #IN_ORDER}, but while that server's connections are all in use, takes the first that any other frees. */
+        FIRST_FREE
     }
 
     private final KeyedPool<K, C> pools;
     private final Router<K, C> router;
+    private final Policy policy;
     private final Scheduler scheduler;
+    private volatile List<Server<K, C>> servers = List.of();
 
-    /** Not the monitor that guards the settings, because a change of servers waits for the new ones to start. */
+    @SuppressWarnings("UnnecessaryLambda") // Made once, so that a borrow allocates nothing.
+    private final Supplier<List<Server<K, C>>> present = () -> this.servers;
+
+    /** Held while the servers change, which waits for the new ones to start. */
     private final Object serversLock = new Object();
 
-    private BalancedPool(KeyedPool<K, C> pools, Policy policy, PoolSettings settings, Scheduler scheduler) {
+    private BalancedPool(KeyedPool<K, C> pools, Policy policy, Scheduler scheduler) {
         super(pools);
         this.pools = pools;
         this.scheduler = scheduler;
-        Balancer balancer = policy == Policy.IN_ORDER ? Balancer.IN_ORDER : Balancer.LEAST_LOADED;
-        this.router = new Router<>(Text.oneLine("Pool '" + pools.name() + "'"), balancer, settings, scheduler);
+        this.router = pools.router;
+        this.policy = policy;
     }
 
     /**
@@ -83,7 +93,7 @@ public final class BalancedPool<K, C> extends ForwardingPoolOwner implements Con
 
     /** The present servers, in the order given. */
     public List<K> servers() {
-        return router.servers();
+        return servers.stream().map(Server::key).toList();
     }
 
     /**
@@ -96,7 +106,7 @@ public final class BalancedPool<K, C> extends ForwardingPoolOwner implements Con
     public void setServers(Collection<? extends K> servers) {
         List<K> wanted = checked(servers);
         synchronized (serversLock) {
-            List<K> before = router.servers();
+            List<K> before = servers();
             try {
                 use(wanted);
             } catch (RuntimeException e) {
@@ -106,12 +116,11 @@ public final class BalancedPool<K, C> extends ForwardingPoolOwner implements Con
         }
     }
 
-    private void use(List<K> servers) {
-        pools.keep(servers);
-        Map<K, ConnectionPool<C>> found = new LinkedHashMap<>();
-        servers.forEach(server -> found.put(server, pools.find(server).orElseThrow()));
-        router.setServers(found);
-        pools.retainOnly(servers);
+    private void use(List<K> keys) {
+        pools.keep(keys);
+        servers = new ArrayList<>(keys.stream().map(pools::serverOf).toList());
+        router.serversChanged();
+        pools.retainOnly(keys);
     }
 
     private static <K> List<K> checked(Collection<? extends K> servers) {
@@ -139,29 +148,39 @@ public final class BalancedPool<K, C> extends ForwardingPoolOwner implements Con
                 .orElseThrow(() -> new IllegalArgumentException(this + " did not lend this lease"));
     }
 
+    /** As {@link Balancer#eject}. */
+    public void eject(K server) {
+        Balancer.over(pools).eject(server);
+    }
+
+    /** As {@link Balancer#isUsable}. */
+    public boolean isUsable(K server) {
+        return Balancer.over(pools).isUsable(server);
+    }
+
     @Override
     public Lease<C> acquire() {
-        return router.acquire(router.settings().maxWait());
+        return router.acquire(present, policy, pools.settings().maxWait());
     }
 
     @Override
     public Lease<C> acquire(Duration maxWait) {
-        return router.acquire(notNegative(maxWait, "max-wait"));
+        return router.acquire(present, policy, notNegative(maxWait, "max-wait"));
     }
 
     @Override
     public Optional<Lease<C>> tryAcquire() {
-        return router.tryAcquire();
+        return Optional.ofNullable(router.tryAcquire(present, policy));
     }
 
     @Override
     public Optional<Lease<C>> tryAcquireIdle() {
-        return router.tryAcquireIdle();
+        return Optional.ofNullable(router.tryAcquireIdle(servers, policy));
     }
 
     @Override
     public CompletableFuture<Lease<C>> acquireAsync(Duration maxWait) {
-        return router.acquireAsync(notNegative(maxWait, "max-wait"));
+        return router.acquireAsync(present, policy, notNegative(maxWait, "max-wait"), lease -> lease);
     }
 
     @Override
@@ -178,39 +197,21 @@ public final class BalancedPool<K, C> extends ForwardingPoolOwner implements Con
     /** The names of all its servers, separated by commas. */
     @Override
     public String server() {
-        return servers().stream()
-                .flatMap(server -> find(server).stream())
-                .map(ConnectionPool::server)
-                .collect(Collectors.joining(","));
+        return servers.stream().map(server -> server.pool().server()).collect(Collectors.joining(","));
     }
 
-    /** The counts of the present servers together. */
+    /** The counts of the present servers together. A borrower that waits for several of them counts once. */
     @Override
     public PoolStats stats() {
-        return router.stats();
+        return StatsSnapshot.sum(
+                servers.stream().map(server -> server.pool().stats()).toList(),
+                router.waiters(),
+                settings().maxTotal().orElse(Integer.MAX_VALUE));
     }
 
     @Override
-    public PoolSettings settings() {
-        return router.settings();
-    }
-
-    @Override
-    public synchronized void resize(int maxActive) {
-        pools.resize(maxActive);
-        int maxWaiters = settings().maxWaiters().orElse(Integer.MAX_VALUE);
-        router.setSettings(pools.settings().toBuilder().maxWaiters(maxWaiters).build());
-    }
-
-    @Override
-    public synchronized void reconfigure(PoolSettings settings) {
-        pools.reconfigure(ofEachServer(notNull(settings, "settings")));
-        router.setSettings(settings);
-    }
-
-    /** A borrower queues at several servers, so none of them can tell whether too many are waiting. */
-    private static PoolSettings ofEachServer(PoolSettings settings) {
-        return settings.toBuilder().maxWaiters(Integer.MAX_VALUE).build();
+    public CompletableFuture<Void> closeAsync(Duration drainTimeout) {
+        return pools.closeAsync(drainTimeout);
     }
 
     @Override
@@ -230,6 +231,7 @@ public final class BalancedPool<K, C> extends ForwardingPoolOwner implements Con
         private final Function<? super K, ? extends ConnectionFactory<C>> factories;
         private PoolSettings settings = PoolSettings.builder().build();
         private Policy policy = Policy.LEAST_LOADED;
+        private boolean failFast;
         private @Nullable Scheduler scheduler;
 
         private Builder(
@@ -253,6 +255,15 @@ public final class BalancedPool<K, C> extends ForwardingPoolOwner implements Con
             return this;
         }
 
+        /**
+         * Whether a borrow fails at once when every server is down, instead of waiting out a short outage: for replicas
+         * whose primary can stand in. Default false.
+         */
+        public Builder<K, C> failFast(boolean failFast) {
+            this.failFast = failFast;
+            return this;
+        }
+
         /** The clock and threads to use, which the pool closes when it closes. By default it uses the shared ones. */
         public Builder<K, C> scheduler(Scheduler scheduler) {
             this.scheduler = notNull(scheduler, "scheduler");
@@ -262,9 +273,10 @@ public final class BalancedPool<K, C> extends ForwardingPoolOwner implements Con
         /** Creates the pool, as {@link BalancedPool#create} does. */
         public BalancedPool<K, C> build() {
             Scheduler threads = scheduler != null ? scheduler : Scheduler.shared();
-            KeyedPool<K, C> pools = KeyedPool.create(name, factories, ofEachServer(settings), threads);
+            KeyedPool<K, C> pools = KeyedPool.create(name, factories, settings, threads);
             try {
-                BalancedPool<K, C> pool = new BalancedPool<>(pools, policy, settings, threads);
+                BalancedPool<K, C> pool = new BalancedPool<>(pools, policy, threads);
+                pools.router.waitsOutOutages = !failFast;
                 pool.use(servers);
                 return pool;
             } catch (RuntimeException | Error e) {

@@ -2,7 +2,6 @@ package dev.connpool.core;
 
 import static dev.connpool.core.internal.util.Arguments.notNull;
 
-import dev.connpool.core.internal.BuiltFactory;
 import dev.connpool.core.internal.FactoryDefaults;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -31,18 +30,18 @@ public interface ConnectionFactory<C> {
     static <S, C> ConnectionFactoryBuilder<C> builder(Callable<S> first, ConnectionCallback<S, C, Exception> second) {
         notNull(first, "first");
         notNull(second, "second");
-        return builder(() -> BuiltFactory.finishOpening(first.call(), second, FactoryDefaults::close));
+        return builder(() -> ConnectionFactoryBuilder.finishOpening(first.call(), second, FactoryDefaults::close));
     }
 
     /** Opens a connection that is ready for use. */
     C open() throws Exception;
 
     /**
-     * Whether a connection that has been idle still works. Throwing means that it does not. If this is not overridden,
-     * the pool opens a connection in each {@code keepalive} to learn whether the server is up.
+     * Whether a connection that has been idle still works. Throwing means that it does not. The default cannot tell,
+     * so the pool opens a connection in each {@code keepalive} to learn whether the server is up.
      */
     default boolean isAlive(C connection) throws Exception {
-        return true;
+        return FactoryDefaults.guess();
     }
 
     /**
@@ -58,7 +57,7 @@ public interface ConnectionFactory<C> {
      * is the safe one: after a timeout the unread reply would go to the next borrower.
      */
     default boolean isBroken(C connection, Throwable failure) {
-        return true;
+        return FactoryDefaults.guess();
     }
 
     /**
@@ -66,16 +65,16 @@ public interface ConnectionFactory<C> {
      * the borrower's own work. The pool then validates its other connections, and {@link
      * ConnectionPool#executeIdempotent} tries again.
      *
-     * <p>By default it did if {@code isBroken} is overridden, or else if an {@code IOException} that is not about a file
+     * <p>By default it did if an {@code isBroken} of your own says so, or else if an {@code IOException} that is not about a file
      * is among its causes.
      */
     default boolean isStale(C connection, Throwable failure) {
-        return FactoryDefaults.isStale(this, failure);
+        return FactoryDefaults.isStale(this, connection, failure);
     }
 
     /**
      * Whether a failure of {@link #open} will recur until somebody mends it, as with a wrong password. Borrowers then
-     * fail at once, and the pool tries again only once in each {@code keepalive}, or after {@link PoolOwner#evictAll}.
+     * fail at once, and the pool tries again ever more seldom, or at once after {@link PoolOwner#evictAll}.
      */
     default boolean isPermanent(Throwable failure) {
         return false;

@@ -2,8 +2,8 @@ package dev.connpool.core;
 
 import static dev.connpool.core.internal.util.Arguments.notNull;
 
-import dev.connpool.core.internal.BuiltFactory;
 import dev.connpool.core.internal.FactoryDefaults;
+import dev.connpool.core.internal.util.Causes;
 import java.util.concurrent.Callable;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
@@ -29,8 +29,8 @@ public final class ConnectionFactoryBuilder<C> {
     }
 
     private final Callable<C> open;
-    private @Nullable ConnectionCallback<C, Boolean, ?> isAlive;
-    private @Nullable BiPredicate<C, Throwable> isBroken;
+    private ConnectionCallback<C, Boolean, ?> isAlive = connection -> FactoryDefaults.guess();
+    private BiPredicate<C, Throwable> isBroken = (connection, failure) -> FactoryDefaults.guess();
     private @Nullable BiPredicate<C, Throwable> isStale;
     private Predicate<Throwable> isPermanent = failure -> false;
     private Action<C> close = FactoryDefaults::close;
@@ -85,7 +85,86 @@ public final class ConnectionFactoryBuilder<C> {
 
     /** The factory, which later calls on this builder do not change. */
     public ConnectionFactory<C> build() {
-        return BuiltFactory.of(
-                new BuiltFactory.Lambdas<>(open, isAlive, isBroken, isStale, isPermanent, close, server), reset);
+        return reset == null ? new Built() : new Resetting(reset);
+    }
+
+    /** Runs the second step of an open, and closes the result of the first if that fails. */
+    static <S, C> C finishOpening(S first, ConnectionCallback<S, C, ?> second, Action<S> close) throws Exception {
+        try {
+            return second.apply(first);
+        } catch (Throwable failure) {
+            try {
+                close.run(first);
+            } catch (Exception closing) {
+                Causes.suppress(failure, closing);
+            }
+            throw failure;
+        }
+    }
+
+    private class Built implements ConnectionFactory<C> {
+        private final ConnectionCallback<C, Boolean, ?> alive = isAlive;
+        private final BiPredicate<C, Throwable> broken = isBroken;
+        private final @Nullable BiPredicate<C, Throwable> stale = isStale;
+        private final Predicate<Throwable> permanent = isPermanent;
+        private final Action<C> closer = close;
+        private final String name = server;
+
+        @Override
+        public C open() throws Exception {
+            return open.call();
+        }
+
+        @Override
+        public boolean isAlive(C connection) throws Exception {
+            return alive.apply(connection);
+        }
+
+        @Override
+        public boolean isBroken(C connection, Throwable failure) {
+            return broken.test(connection, failure);
+        }
+
+        @Override
+        public boolean isStale(C connection, Throwable failure) {
+            return stale != null ? stale.test(connection, failure) : FactoryDefaults.isStale(this, connection, failure);
+        }
+
+        @Override
+        public boolean isPermanent(Throwable failure) {
+            return permanent.test(failure);
+        }
+
+        @Override
+        public void close(C connection) throws Exception {
+            closer.run(connection);
+        }
+
+        @Override
+        public String server() {
+            return name;
+        }
+    }
+
+    private final class Resetting extends Built implements ResettingConnectionFactory<C> {
+        private final Action<C> resetter;
+
+        Resetting(Action<C> resetter) {
+            this.resetter = resetter;
+        }
+
+        @Override
+        public C open() throws Exception {
+            ConnectionCallback<C, C, Exception> resetOnce = connection -> {
+                reset(connection);
+                return connection;
+            };
+            return finishOpening(super.open(), resetOnce, this::close);
+        }
+
+        @Override
+        public void reset(C connection) throws Exception {
+            resetter.run(connection);
+        }
     }
 }

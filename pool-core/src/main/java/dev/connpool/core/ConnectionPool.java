@@ -20,9 +20,9 @@ public interface ConnectionPool<C> extends PoolOwner {
 
     /**
      * Creates a pool and waits, for at most {@code open-timeout}, until its first {@code init-size} connections are open
-     * or have failed.
+     * or have failed. For a server that answers none of them it waits only a fifth of that.
      *
-     * @throws PoolUnavailableException if {@code required} is set and the server cannot be reached
+     * @throws PoolUnavailableException if {@code required} is set and the server stays out of reach for {@code max-wait}
      */
     static <C> ConnectionPool<C> create(String name, ConnectionFactory<C> factory, PoolSettings settings) {
         return builder(name, factory).settings(settings).build();
@@ -37,7 +37,7 @@ public interface ConnectionPool<C> extends PoolOwner {
      * Borrows a connection, waiting for at most {@code max-wait}.
      *
      * @throws PoolTimeoutException if there is none in time, or too many are waiting
-     * @throws PoolUnavailableException if the server cannot be reached
+     * @throws PoolUnavailableException if the server has been out of reach for {@code max-wait}, or refuses the login
      * @throws PoolClosedException if the pool is closed
      * @throws PoolException if the thread is interrupted while it waits; its interrupt flag stays set
      */
@@ -85,7 +85,7 @@ public interface ConnectionPool<C> extends PoolOwner {
     /**
      * As {@link #execute}, for work that is safe to run twice. If the connection proves {@linkplain
      * ConnectionFactory#isStale stale}, the callback runs once more, on one that is new or has just been validated. The
-     * second borrow has what is left of {@code max-wait}; if nothing is left, the first failure stands.
+     * two borrows share one {@code max-wait}, against which only waiting counts.
      */
     default <R extends @Nullable Object, E extends Exception> R executeIdempotent(ConnectionCallback<C, R, E> callback)
             throws E {

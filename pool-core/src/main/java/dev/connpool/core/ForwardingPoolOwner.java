@@ -1,12 +1,14 @@
 package dev.connpool.core;
 
 import dev.connpool.core.internal.util.Arguments;
-import dev.connpool.core.internal.util.Methods;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** A base for clients and decorators, which have the controls of the pool or keyed pool behind them. */
+/**
+ * A base for clients and decorators, which have the controls of the pool or keyed pool behind them. {@link #closeAsync}
+ * is not forwarded, so that a subclass's {@link #close(Duration)} runs on that way too.
+ */
 public abstract class ForwardingPoolOwner implements PoolOwner {
     private final PoolOwner delegate;
 
@@ -73,13 +75,5 @@ public abstract class ForwardingPoolOwner implements PoolOwner {
     @Override
     public void close(Duration drainTimeout) {
         delegate.close(drainTimeout);
-    }
-
-    /** Forwards, unless a subclass overrides {@link #close(Duration)}. Then that must run, and does so on a new thread. */
-    @Override
-    public CompletableFuture<Void> closeAsync(Duration drainTimeout) {
-        return Methods.isOverridden(this, ForwardingPoolOwner.class, "close", Duration.class)
-                ? PoolOwner.super.closeAsync(drainTimeout)
-                : delegate.closeAsync(drainTimeout);
     }
 }

@@ -3,6 +3,10 @@ package dev.connpool.core;
 import static dev.connpool.core.internal.util.Arguments.notNegative;
 import static dev.connpool.core.internal.util.Arguments.notNull;
 
+import dev.connpool.core.internal.EventQueue;
+import dev.connpool.core.internal.Router;
+import dev.connpool.core.internal.Server;
+import dev.connpool.core.internal.Startup;
 import dev.connpool.core.internal.util.Durations;
 import dev.connpool.core.internal.util.Executions;
 import dev.connpool.core.internal.util.Futures;
@@ -40,7 +44,9 @@ public final class KeyedPool<K, C> implements PoolOwner {
     private static final long SHORTEST_SWEEP = TimeUnit.MILLISECONDS.toNanos(5);
     private static final long LONGEST_SWEEP = TimeUnit.MILLISECONDS.toNanos(500);
 
-    private final Map<K, Member<C>> members = new ConcurrentHashMap<>();
+    final Router<K, C> router;
+
+    private final Map<K, Member<K, C>> members = new ConcurrentHashMap<>();
     private final Set<PoolListener> listeners = new CopyOnWriteArraySet<>();
     private final String name;
     private final Function<? super K, ? extends ConnectionFactory<C>> factories;
@@ -65,15 +71,17 @@ public final class KeyedPool<K, C> implements PoolOwner {
     private long usageCheckedAt;
     private Scheduler.@Nullable Timer nextSweep;
 
-    private static final class Member<C> {
+    private static final class Member<K, C> {
+        final Server<K, C> server;
         final ConnectionPool<C> pool;
         boolean kept;
         boolean retriesOnDemandOnly;
         long borrows;
         long usedAt;
 
-        Member(ConnectionPool<C> pool, long now) {
-            this.pool = pool;
+        Member(Server<K, C> server, long now) {
+            this.server = server;
+            this.pool = server.pool();
             this.usedAt = now;
         }
     }
@@ -90,6 +98,7 @@ public final class KeyedPool<K, C> implements PoolOwner {
         this.suspended = settings.suspended();
         this.limit = ConnectionLimit.of(settings.maxTotal().orElse(Integer.MAX_VALUE));
         this.scheduler = scheduler;
+        this.router = new Router<>(Text.oneLine("Pool '" + name + "'"), scheduler);
         this.usageCheckedAt = scheduler.nanoTime();
         synchronized (lock) {
             scheduleSweep();
@@ -139,7 +148,7 @@ public final class KeyedPool<K, C> implements PoolOwner {
             members.values().forEach(member -> member.kept = false);
             for (K key : keys) {
                 boolean isNew = !members.containsKey(key);
-                Member<C> member = join(key);
+                Member<K, C> member = join(key);
                 member.kept = true;
                 if (isNew && !suspended) {
                     starting.add(start(member));
@@ -148,7 +157,7 @@ public final class KeyedPool<K, C> implements PoolOwner {
         }
         if (!starting.isEmpty()) {
             starting.forEach(Futures::join);
-            checkRequired();
+            Futures.join(checkRequired());
         }
     }
 
@@ -187,10 +196,12 @@ public final class KeyedPool<K, C> implements PoolOwner {
 
     /** As {@link ConnectionPool#acquireAsync(Duration)}, from the pool of a key. */
     public CompletableFuture<Lease<C>> acquireAsync(K key, Duration maxWait) {
+        notNull(key, "key");
+        notNegative(maxWait, "max-wait");
         try {
             return poolOf(key).acquireAsync(maxWait);
-        } catch (PoolClosedException e) {
-            return CompletableFuture.failedFuture(e);
+        } catch (RuntimeException closedOrNoFactory) {
+            return CompletableFuture.failedFuture(closedOrNoFactory);
         }
     }
 
@@ -223,7 +234,7 @@ public final class KeyedPool<K, C> implements PoolOwner {
      * unreachable server, as {@link ConnectionPool#probe} does. It never blocks.
      */
     public boolean isAvailable(K key) {
-        Member<C> member = members.get(notNull(key, "key"));
+        Member<K, C> member = members.get(notNull(key, "key"));
         if (member == null || member.pool.isAvailable()) {
             return !closed;
         }
@@ -238,14 +249,25 @@ public final class KeyedPool<K, C> implements PoolOwner {
     }
 
     private ConnectionPool<C> poolOf(K key) {
-        Member<C> member = members.get(notNull(key, "key"));
+        Member<K, C> member = members.get(notNull(key, "key"));
         return (member != null ? member : firstUse(key)).pool;
     }
 
-    private Member<C> firstUse(K key) {
+    Server<K, C> serverOf(K key) {
+        Server<K, C> known = findServer(key);
+        return known != null ? known : firstUse(key).server;
+    }
+
+    @Nullable
+    Server<K, C> findServer(K key) {
+        Member<K, C> member = members.get(notNull(key, "server"));
+        return member == null ? null : member.server;
+    }
+
+    private Member<K, C> firstUse(K key) {
         synchronized (lock) {
             boolean isNew = !members.containsKey(key);
-            Member<C> member = join(key);
+            Member<K, C> member = join(key);
             if (isNew && !suspended) {
                 CompletableFuture<Void> unused = start(member);
             }
@@ -254,11 +276,11 @@ public final class KeyedPool<K, C> implements PoolOwner {
     }
 
     /** The member of a key. A new one is suspended. */
-    private Member<C> join(K key) {
+    private Member<K, C> join(K key) {
         if (closed) {
             throw closedException();
         }
-        Member<C> member = members.get(key);
+        Member<K, C> member = members.get(key);
         if (member == null) {
             ConnectionPool<C> pool = ConnectionPool.builder(name, factories.apply(key))
                     .settings(memberSettings())
@@ -267,7 +289,7 @@ public final class KeyedPool<K, C> implements PoolOwner {
                     .limit(limit)
                     .build();
             listeners.forEach(pool::addListener);
-            member = new Member<>(pool, scheduler.nanoTime());
+            member = new Member<>(new Server<>(key, pool, router), scheduler.nanoTime());
             members.put(key, member);
         }
         return member;
@@ -277,7 +299,7 @@ public final class KeyedPool<K, C> implements PoolOwner {
         return settings.toBuilder().suspended(true).required(false).build();
     }
 
-    private static CompletableFuture<Void> start(Member<?> member) {
+    private static CompletableFuture<Void> start(Member<?, ?> member) {
         member.retriesOnDemandOnly = false;
         if (member.kept && member.pool.settings().initSize() == 0) {
             member.pool.probe();
@@ -285,17 +307,15 @@ public final class KeyedPool<K, C> implements PoolOwner {
         return member.pool.resume();
     }
 
-    private void checkRequired() {
+    private CompletableFuture<Void> checkRequired() {
         List<ConnectionPool<C>> kept;
         synchronized (lock) {
             kept = members.values().stream()
-                    .filter(member -> member.kept)
+                    .filter(member -> member.kept && settings.required())
                     .map(member -> member.pool)
                     .toList();
         }
-        if (settings.required() && !kept.isEmpty() && kept.stream().noneMatch(PoolOwner::isAvailable)) {
-            throw PoolUnavailableException.required(kept.get(0));
-        }
+        return Startup.requireAny(kept);
     }
 
     private PoolClosedException closedException() {
@@ -329,7 +349,7 @@ public final class KeyedPool<K, C> implements PoolOwner {
 
     private void limitRetries() {
         int retrying = 0;
-        for (Member<C> member : suspended ? List.<Member<C>>of() : members.values()) {
+        for (Member<K, C> member : suspended ? List.<Member<K, C>>of() : members.values()) {
             boolean reachable = member.pool.isAvailable();
             if (member.retriesOnDemandOnly) {
                 if (reachable || member.kept) {
@@ -342,7 +362,7 @@ public final class KeyedPool<K, C> implements PoolOwner {
         }
     }
 
-    private void forgetIfUnused(K key, Member<C> member, long now) {
+    private void forgetIfUnused(K key, Member<K, C> member, long now) {
         PoolStats stats = member.pool.stats();
         if (member.kept || stats.borrows() != member.borrows || stats.busy() > 0 || stats.waiters() > 0) {
             member.borrows = stats.borrows();
@@ -353,7 +373,7 @@ public final class KeyedPool<K, C> implements PoolOwner {
         }
     }
 
-    private void forget(K key, Member<C> member) {
+    private void forget(K key, Member<K, C> member) {
         members.remove(key);
         forgotten.add(member.pool);
         // Listeners let go of this pool before a successor with the same tags can be attached.
@@ -424,7 +444,7 @@ public final class KeyedPool<K, C> implements PoolOwner {
                 return CompletableFuture.failedFuture(closedException());
             }
             suspended = false;
-            return Futures.all(members.values(), KeyedPool::start).thenRun(this::checkRequired);
+            return Futures.all(members.values(), KeyedPool::start).thenCompose(started -> checkRequired());
         }
     }
 
@@ -464,7 +484,11 @@ public final class KeyedPool<K, C> implements PoolOwner {
 
     @Override
     public void close(Duration drainTimeout) {
-        Futures.join(closeAsync(drainTimeout));
-        scheduler.close();
+        CompletableFuture<Void> drained = closeAsync(drainTimeout);
+        // The drain may be waiting for a listener that calls this.
+        if (!EventQueue.isInListener()) {
+            Futures.join(drained);
+            scheduler.close();
+        }
     }
 }

@@ -22,7 +22,7 @@ public interface Lease<C> extends AutoCloseable {
         return false;
     }
 
-    /** Says that this lease is meant to last, as for a subscription, so that it is not reported or closed as a leak. */
+    /** Says that this lease is meant to last, as for a subscription, so that it is no leak and holds up no shutdown. */
     default void expectLongUse() {}
 
     /**
@@ -32,8 +32,8 @@ public interface Lease<C> extends AutoCloseable {
     default void reportLeak() {}
 
     /**
-     * Says that the server failed this call, though the connection is sound. Where there are several servers, one that
-     * keeps failing is avoided. The lease must still be ended.
+     * Says that the server failed this call, though the connection is sound. Among equal servers, one that keeps
+     * failing is ejected. The lease must still be ended.
      */
     default void reportFailure() {}
 
@@ -41,10 +41,15 @@ public interface Lease<C> extends AutoCloseable {
     boolean isBrokenBy(Throwable failure);
 
     /**
-     * Ends the lease of a broken connection, which the pool closes and replaces. The pool also validates its other
-     * connections, unless {@link #isBrokenBy} has just found the failure to be the borrower's own.
+     * Ends the lease of a connection that the network or the server broke. The pool closes and replaces it, and validates
+     * its other connections. Where there are several servers, one that keeps breaking them is ejected.
      */
     void discard();
+
+    /** As {@link #discard()} if this failure shows the connection to be stale, and otherwise as {@link #replace}. */
+    default void discard(Throwable failure) {
+        discard();
+    }
 
     /**
      * As {@link #discard}, for a reason that says nothing about the server or the other connections: an interrupt, say,

@@ -256,7 +256,7 @@ public final class PoolSettings {
         private @Nullable Integer maxActive;
         private @Nullable Integer minIdle;
         private @Nullable Duration maxWait;
-        private OptionalInt maxWaiters = OptionalInt.empty();
+        private OptionalInt maxWaiters = OptionalInt.of(100_000);
         private Duration openTimeout = Duration.ofSeconds(10);
         private Duration validateAfter = Duration.ofSeconds(1);
         private Duration keepalive = Duration.ofSeconds(30);
@@ -320,8 +320,8 @@ public final class PoolSettings {
         }
 
         /**
-         * Most borrowers that may wait for another borrower; the next is refused at once. The default,
-         * {@link Integer#MAX_VALUE}, is no limit.
+         * Most borrowers that may wait for another borrower; the next is refused at once. Default 100,000.
+         * {@link Integer#MAX_VALUE} is no limit.
          */
         public Builder maxWaiters(int maxWaiters) {
             this.maxWaiters = limit(maxWaiters);

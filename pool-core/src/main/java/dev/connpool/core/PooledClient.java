@@ -20,6 +20,7 @@ import java.util.List;
  *   <li>The buffered and data streams of {@code java.io} do the same, and so does any of these in an {@code Optional}.
  *   <li>A method that returns a {@code CompletionStage} or {@code CompletableFuture} of a plain value runs as {@link
  *       ConnectionPool#executeAsync} does: it does not wait for a connection, and every failure arrives in the stage.
+ *       Cancelling the stage, or timing it out, replaces the connection.
  *   <li>A method that returns any other stage or {@code Future} waits for a connection, and keeps it until that is done.
  *       A stage that delivers a stream passes the lease on to the stream.
  *   <li>An {@code Iterable} that is not a collection is copied before the connection goes back.
@@ -27,6 +28,8 @@ import java.util.List;
  *       nothing. Those are a reactive publisher, any other closeable class, a Kotlin {@code suspend} function, and a method
  *       that takes a reactive subscriber, a {@code CompletionHandler} or a callback of Thrift or gRPC.
  * </ul>
+ *
+ * <p>On a {@link ThreadBoundPool}, a result that keeps its lease has a connection of its own.
  *
  * <p>If the interface extends {@code AutoCloseable}, the client's {@code close()} does nothing: the pool stays its
  * creator's to close. Any other method that {@link ConnectionFactory#close} would close a connection with may be a remote
@@ -41,7 +44,7 @@ public final class PooledClient {
      * @throws IllegalArgumentException if the type is not an interface
      */
     public static <T> T of(Class<T> type, ConnectionPool<? extends T> pool) {
-        return ClientHandler.newClient(type, pool, List.of());
+        return of(type, pool, new String[0]);
     }
 
     /**
@@ -54,6 +57,8 @@ public final class PooledClient {
      *     or a future
      */
     public static <T> T of(Class<T> type, ConnectionPool<? extends T> pool, String... idempotentMethods) {
-        return ClientHandler.newClient(type, pool, List.of(idempotentMethods));
+        return pool instanceof ThreadBoundPool<? extends T> bound
+                ? ClientHandler.newClient(type, pool, bound.unshared(), bound::isBound, List.of(idempotentMethods))
+                : ClientHandler.newClient(type, pool, pool, () -> false, List.of(idempotentMethods));
     }
 }

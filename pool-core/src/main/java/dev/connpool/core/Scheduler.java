@@ -1,6 +1,8 @@
 package dev.connpool.core;
 
 import dev.connpool.core.internal.SharedScheduler;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.random.RandomGenerator;
 
 /** The clock and the threads of a pool or a client. A test may implement this, to move time by hand. */
 public interface Scheduler extends AutoCloseable {
@@ -22,12 +24,9 @@ public interface Scheduler extends AutoCloseable {
     /** Runs a task on a worker, at once, however many others are blocked. */
     void execute(Runnable task);
 
-    /**
-     * As {@link #execute}, for a call to a server that is not known to answer. There can be any number of those, so only
-     * some run at once and the others queue.
-     */
-    default void executeBounded(Runnable task) {
-        execute(task);
+    /** The source of the jitter in back-offs and lifetimes. A test may seed it. Do not keep the result. */
+    default RandomGenerator random() {
+        return ThreadLocalRandom.current();
     }
 
     /** Parks the calling thread until {@link #nanoTime} reaches the deadline. It may return early. */

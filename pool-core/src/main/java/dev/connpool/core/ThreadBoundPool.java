@@ -4,6 +4,7 @@ import static dev.connpool.core.internal.util.Arguments.notNegative;
 import static dev.connpool.core.internal.util.Arguments.notNull;
 
 import dev.connpool.core.internal.util.Executions;
+import dev.connpool.core.internal.util.ForwardingLease;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -17,10 +18,6 @@ import org.jspecify.annotations.Nullable;
  * <p>Closing the outermost lease returns the connection and ends the inner leases with it. But where an inner lease may
  * still be at work, on another thread or in a callback, the connection goes back when the last one is closed. Discarding
  * any of them discards the connection and ends them all; the thread's next borrow gets another.
- *
- * <p>A lease that was never closed would hold its thread to one connection through every eviction. So after an eviction,
- * a borrow discards an outermost lease that has no open inner one, and fails with a {@link PoolException}; the next gets
- * another connection. A callback cannot be forgotten, so inside {@link #execute} the connection is always shared.
  *
  * @param <C> the connection type
  */
@@ -59,14 +56,14 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
     public Optional<Lease<C>> tryAcquire() {
         AtomicReference<@Nullable Outermost> holder = bound.get();
         return Optional.ofNullable(nested(holder, false))
-                .or(() -> pool.tryAcquire().map(lease -> bind(holder, lease, false)));
+                .or(() -> pool.tryAcquire().map(lease -> bind(holder, lease)));
     }
 
     @Override
     public Optional<Lease<C>> tryAcquireIdle() {
         AtomicReference<@Nullable Outermost> holder = bound.get();
         return Optional.ofNullable(nested(holder, false))
-                .or(() -> pool.tryAcquireIdle().map(lease -> bind(holder, lease, false)));
+                .or(() -> pool.tryAcquireIdle().map(lease -> bind(holder, lease)));
     }
 
     @Override
@@ -102,106 +99,94 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
         return pool.stats();
     }
 
+    @Override
+    public CompletableFuture<Void> closeAsync(Duration drainTimeout) {
+        return pool.closeAsync(drainTimeout);
+    }
+
+    /** The pool behind this view, whose leases are not shared. */
+    ConnectionPool<C> unshared() {
+        return pool;
+    }
+
+    /** Whether the calling thread holds a lease that its next borrow would share. */
+    boolean isBound() {
+        Outermost outermost = bound.get().getOpaque();
+        return outermost != null && outermost.isLive();
+    }
+
     /** Null stands for {@code max-wait}. */
     private Lease<C> borrow(@Nullable Duration maxWait, boolean forCallback) {
         AtomicReference<@Nullable Outermost> holder = bound.get();
         Lease<C> nested = nested(holder, forCallback);
-        return nested != null
-                ? nested
-                : bind(holder, maxWait == null ? pool.acquire() : pool.acquire(maxWait), forCallback);
+        return nested != null ? nested : bind(holder, maxWait == null ? pool.acquire() : pool.acquire(maxWait));
     }
 
     private @Nullable Lease<C> nested(AtomicReference<@Nullable Outermost> holder, boolean forCallback) {
         Outermost outermost = holder.getOpaque();
-        if (outermost == null || !outermost.isLive()) {
-            return null;
-        }
-        if (outermost.lease.isEvicted() && outermost.mayBeForgotten()) {
-            outermost.discard();
-            // It may also be in a transaction, and work on another connection would commit apart from it.
-            throw new PoolException(
-                    pool + " was evicted while this thread held a lease, and has discarded that lease. Close every"
-                            + " lease, and use execute for work that must outlast an eviction",
-                    null);
-        }
-        return forCallback && outermost.forCallback ? new InnerCallback(outermost) : outermost.nest(forCallback);
+        return outermost == null || !outermost.isLive() ? null : outermost.nest(forCallback);
     }
 
-    private Lease<C> bind(AtomicReference<@Nullable Outermost> holder, Lease<C> lease, boolean forCallback) {
-        Outermost outermost = new Outermost(holder, lease, forCallback);
+    private Lease<C> bind(AtomicReference<@Nullable Outermost> holder, Lease<C> lease) {
+        Outermost outermost = new Outermost(holder, lease);
         holder.setOpaque(outermost);
         return outermost;
     }
 
     /** One caller's share of the pool's lease. */
-    private abstract class Share implements Lease<C> {
+    private abstract class Share extends ForwardingLease<C> {
         final Lease<C> lease;
-        final boolean forCallback;
 
         /** Where another thread may share the connection, this is written under the outermost lease's monitor. */
         boolean ended;
 
-        Share(Lease<C> lease, boolean forCallback) {
+        Share(Lease<C> lease) {
             this.lease = lease;
-            this.forCallback = forCallback;
         }
 
         /** Ends this share. {@code all} means that the connection has been discarded, which ends the others too. */
         abstract void end(boolean all);
 
         @Override
-        public C get() {
-            if (ended) {
-                throw new IllegalStateException("This lease of pool '" + name() + "' has ended");
-            }
-            return lease.get();
+        protected Lease<C> delegate() {
+            return ended ? new Ended() : lease;
         }
 
         @Override
-        public boolean isBrokenBy(Throwable failure) {
-            return ended || lease.isBrokenBy(failure);
-        }
-
-        @Override
-        public void expectLongUse() {
+        protected void discarded() {
             if (!ended) {
-                lease.expectLongUse();
-            }
-        }
-
-        @Override
-        public void reportLeak() {
-            if (!ended) {
-                lease.reportLeak();
-            }
-        }
-
-        @Override
-        public boolean isEvicted() {
-            return !ended && lease.isEvicted();
-        }
-
-        @Override
-        public void discard() {
-            if (!ended) {
-                lease.discard();
                 end(true);
             }
-        }
-
-        @Override
-        public boolean discardIfStale(Throwable failure) {
-            boolean stale = !ended && lease.discardIfStale(failure);
-            if (stale) {
-                end(true);
-            }
-            return stale;
         }
 
         @Override
         public void close() {
             end(false);
         }
+    }
+
+    /** What a share that has ended forwards to, since the connection may still be another share's. */
+    private final class Ended implements Lease<C> {
+        @Override
+        public C get() {
+            throw new IllegalStateException("This lease of pool '" + name() + "' has ended");
+        }
+
+        @Override
+        public boolean isBrokenBy(Throwable failure) {
+            return true;
+        }
+
+        @Override
+        public boolean discardIfStale(Throwable failure) {
+            return false;
+        }
+
+        @Override
+        public void discard() {}
+
+        @Override
+        public void close() {}
     }
 
     /** Its monitor guards the counts. */
@@ -216,8 +201,8 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
         /** The inner leases that may be at work while this thread closes the outermost. */
         private int innerAtWork;
 
-        Outermost(AtomicReference<@Nullable Outermost> holder, Lease<C> lease, boolean forCallback) {
-            super(lease, forCallback);
+        Outermost(AtomicReference<@Nullable Outermost> holder, Lease<C> lease) {
+            super(lease);
             this.holder = holder;
         }
 
@@ -229,10 +214,6 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
             } catch (IllegalStateException takenAway) {
                 return false;
             }
-        }
-
-        synchronized boolean mayBeForgotten() {
-            return !forCallback && inner == 0;
         }
 
         boolean isOnOwnThread() {
@@ -273,29 +254,12 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
         }
     }
 
-    /** A callback inside a callback ends first and on the same thread, so it need not be counted. */
-    private final class InnerCallback extends Share {
-        private final Outermost outermost;
-
-        InnerCallback(Outermost outermost) {
-            super(outermost.lease, true);
-            this.outermost = outermost;
-        }
-
-        @Override
-        void end(boolean all) {
-            if (all) {
-                outermost.end(true);
-            }
-        }
-    }
-
     private final class Nested extends Share {
         private final Outermost outermost;
         private boolean atWork;
 
         Nested(Outermost outermost, boolean forCallback) {
-            super(outermost.lease, forCallback);
+            super(outermost.lease);
             this.outermost = outermost;
             this.atWork = forCallback;
         }

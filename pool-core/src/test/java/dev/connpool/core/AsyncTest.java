@@ -96,7 +96,14 @@ class AsyncTest extends PoolFixture {
                 future -> future.completeExceptionally(new TimeoutException()),
                 future -> future.complete(null),
                 future -> future.obtrudeValue(null),
-                future -> future.thenAccept(Lease::close).completeExceptionally(new TimeoutException()));
+                future -> future.thenAccept(Lease::close).completeExceptionally(new TimeoutException()),
+                future -> future.thenApply(lease -> lease)
+                        .thenAccept(Lease::close)
+                        .cancel(false),
+                future -> {
+                    var observer = future.whenComplete((lease, failure) -> {});
+                    future.thenAccept(Lease::close).completeExceptionally(new TimeoutException());
+                });
     }
 
     @ParameterizedTest
@@ -109,6 +116,37 @@ class AsyncTest extends PoolFixture {
         assertThat(stats())
                 .extracting(PoolStats::idle, PoolStats::busy, PoolStats::waiters)
                 .containsExactly(1, 0, 0);
+    }
+
+    @Test
+    void aLeaseThatIsStillWantedIsDeliveredAlthoughACopyOfItsFutureTimedOut() {
+        start(sized(1, 1));
+        Lease<Connection> lease = pool.acquire();
+        CompletableFuture<Lease<Connection>> continued = pool.acquireAsync();
+        CompletableFuture<Lease<Connection>> joined = pool.acquireAsync();
+        CompletableFuture<Connection> used = continued.thenApply(Lease::get);
+        Stream.of(continued, joined).forEach(it -> it.copy().completeExceptionally(new TimeoutException()));
+        lease.close();
+        assertThat(used.join()).isSameAs(server.connections.get(0));
+        assertThat(stats().waiters()).isOne();
+        continued.join().close();
+        clock.advance(WINDOW);
+        try (Lease<Connection> late = joined.join()) {
+            assertThat(late.get()).isSameAs(server.connections.get(0));
+            assertThat(stats().busy()).isOne();
+        }
+        assertThat(stats().idle()).isOne();
+    }
+
+    @Test
+    void byDefaultAHundredThousandMayWait() {
+        start(sized(1, 1));
+        pool.acquire();
+        List<CompletableFuture<Lease<Connection>>> waiters =
+                Stream.generate(pool::acquireAsync).limit(100_000).toList();
+        assertThat(waiters).noneMatch(CompletableFuture::isDone);
+        assertThatThrownBy(pool.acquireAsync()::join).hasMessageContaining("max-waiters, 100000");
+        waiters.forEach(waiter -> waiter.complete(null));
     }
 
     @Test

@@ -182,7 +182,7 @@ class BalancedPoolTest extends PoolFixture {
 
         a.comeBack();
         calls(950);
-        assertThat(count(calls(30), 'a')).isEqualTo(policy == IN_ORDER ? 30 : 10);
+        assertThat(count(calls(30), 'a')).isEqualTo(policy == LEAST_LOADED ? 10 : 30);
         assertThat(stats().timeouts()).isZero();
     }
 
@@ -302,12 +302,13 @@ class BalancedPoolTest extends PoolFixture {
 
     @ParameterizedTest
     @EnumSource
-    void withEveryServerDownABorrowFailsAtOnceAndNamesEach(Policy policy) {
+    void withEveryServerLongDownABorrowFailsAtOnceAndNamesEach(Policy policy) {
         List.of(a, b, c).forEach(FakeServer::goDown);
-        assertThatThrownBy(() -> start(policy, sized(1, 2).required(true)))
+        assertThat(failureAfterWaiting(() -> start(policy, sized(1, 2).required(true))))
                 .isInstanceOf(PoolUnavailableException.class);
         start(policy, sized(1, 2));
         assertThat(balanced.isAvailable()).isFalse();
+        outlastMaxWait();
         assertThat(failureOf(balanced.acquireAsync()))
                 .isInstanceOf(PoolUnavailableException.class)
                 .hasMessageContainingAll("any of its servers", "for a", "for b", "for c", "refused");
@@ -316,6 +317,24 @@ class BalancedPoolTest extends PoolFixture {
         c.comeBack();
         clock.advance(ofMillis(5));
         assertThat(calls(1)).isEqualTo("c");
+    }
+
+    @Test
+    void borrowersThatHaveSomewhereElseToGoWaitOutNoOutage() {
+        List.of(a, b).forEach(FakeServer::goDown);
+        pool = BalancedPool.<String, Connection>builder("replicas", List.of("a", "b"), servers::get)
+                .failFast(true)
+                .scheduler(clock)
+                .build();
+        assertThat(failureOf(pool.acquireAsync())).isInstanceOf(PoolUnavailableException.class);
+    }
+
+    @Test
+    void aBorrowBeyondMaxWaitersIsRefusedAtOnceWhileOpensHang() {
+        start(LEAST_LOADED, sized(0, 1).minIdle(0).maxWaiters(0));
+        List.of(a, b, c).forEach(it -> it.beforeOpen = hang());
+        Stream.generate(balanced::acquireAsync).limit(3).forEach(unused -> {});
+        assertThat(failureOf(balanced.acquireAsync())).hasMessageContaining("max-waiters");
     }
 
     @Test
@@ -369,7 +388,8 @@ class BalancedPoolTest extends PoolFixture {
     void aRefusedListLeavesTheOldOne() {
         start(LEAST_LOADED, sized(1, 1).required(true));
         d.goDown();
-        assertThatThrownBy(() -> balanced.setServers(List.of("d"))).isInstanceOf(PoolUnavailableException.class);
+        assertThat(failureAfterWaiting(() -> balanced.setServers(List.of("d"))))
+                .isInstanceOf(PoolUnavailableException.class);
         assertThatThrownBy(() -> balanced.setServers(List.of())).hasMessageContaining("servers is empty");
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> balanced.setServers(Arrays.asList("a", null)))
@@ -406,6 +426,15 @@ class BalancedPoolTest extends PoolFixture {
         clock.advance(ofSeconds(3));
         leaked.get(0).close();
         assertThat(calls(6)).isEqualTo("cabcab");
+    }
+
+    @Test
+    void anEvictedLeakThatThePoolClosedNoLongerCountsAsLoad() {
+        start(LEAST_LOADED, sized(1, 2).leakThreshold(ofSeconds(1)).closeLeaks(true));
+        hold(1);
+        balanced.evictAll();
+        clock.advance(ofSeconds(3));
+        assertThat(calls(6)).isEqualTo("bcabca");
     }
 
     @Test

@@ -1,9 +1,12 @@
 package dev.connpool.core;
 
 import static java.time.Duration.ofDays;
+import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.ReentrantLock;
 import org.junit.jupiter.api.Test;
 
@@ -96,6 +99,24 @@ class CallerHoldsLockTest {
             assertThat(pool.<String, RuntimeException>execute(it -> it)).isEqualTo("opened");
         }
         pool.close();
+    }
+
+    @Test
+    void anOpenThatTheBorrowerHasTakenOverIsInterruptedAtItsDeadline() {
+        Object monitor = new Object();
+        ConnectionFactory<String> silent = () -> {
+            synchronized (monitor) {
+                new CountDownLatch(1).await();
+                return "never";
+            }
+        };
+        try (ConnectionPool<String> pool =
+                ConnectionPool.create("lazy", silent, endless(0, 1).build())) {
+            synchronized (monitor) {
+                assertThatThrownBy(() -> pool.acquire(ofMillis(300))).isInstanceOf(PoolTimeoutException.class);
+            }
+            assertThat(Thread.interrupted()).isFalse();
+        }
     }
 
     @Test

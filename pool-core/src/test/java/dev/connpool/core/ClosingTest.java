@@ -1,11 +1,13 @@
 package dev.connpool.core;
 
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.connpool.core.FakeServer.Connection;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 class ClosingTest extends PoolFixture {
@@ -85,6 +87,37 @@ class ClosingTest extends PoolFixture {
         assertThat(lease.get().isClosed()).isFalse();
         lease.close();
         assertThat(closing.result()).isTrue();
+    }
+
+    @Test
+    void leasesThatAreMeantToLastOrKnownAsLeaksHoldUpNoShutdown() {
+        start(sized(3, 3).leakThreshold(ofSeconds(1)));
+        pool.acquire();
+        pool.acquire().expectLongUse();
+        clock.advance(ofSeconds(2));
+        Lease<Connection> atWork = pool.acquire();
+        CompletableFuture<Void> closed = pool.closeAsync();
+        clock.advance(ofMillis(500));
+        assertThat(server.stillOpen()).isEqualTo(3);
+        atWork.close();
+        clock.settle();
+        assertThat(closed).isCompleted();
+        assertThat(server.stillOpen()).isZero();
+    }
+
+    @Test
+    void aListenerCanCloseItsPool() {
+        start(sized(1, 1));
+        pool.addListener(new PoolListener() {
+            @Override
+            public void closed(ConnectionPool<?> source, CloseReason reason) {
+                source.close();
+            }
+        });
+        pool.evictAll();
+        clock.settle();
+        assertThat(pool.isAvailable()).isFalse();
+        assertThat(server.stillOpen()).isZero();
     }
 
     private Background<Boolean> beginClose() {

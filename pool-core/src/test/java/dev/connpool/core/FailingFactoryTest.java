@@ -42,10 +42,10 @@ class FailingFactoryTest extends PoolFixture {
         start(sized(0, 1));
         Hang first = hang();
         server.beforeOpen = once(first);
-        assertThat(finish(waiter(ofMinutes(1))).failure())
-                .isInstanceOf(PoolUnavailableException.class)
-                .hasMessageContaining("open-timeout");
-        Connection served = pool.acquire().get();
+        Background<Lease<Connection>> waiter = waiter(ofMinutes(1));
+        clock.advance(ofSeconds(11));
+        assertThat(pool.stats().lastFailure().orElseThrow()).hasMessageContaining("open-timeout");
+        Connection served = waiter.result().get();
         first.end();
         assertThat(stats().closed(CloseReason.SURPLUS)).isEqualTo(1);
         assertThat(server.connections).filteredOn(it -> !it.isClosed()).containsExactly(served);
@@ -80,6 +80,7 @@ class FailingFactoryTest extends PoolFixture {
         Background<Lease<Connection>> waiter = waiter();
         server.refuseOpens();
         lease.discard();
+        outlastMaxWait();
         assertThat(waiter.failure())
                 .isInstanceOf(PoolUnavailableException.class)
                 .hasRootCauseMessage("refused");
@@ -111,7 +112,7 @@ class FailingFactoryTest extends PoolFixture {
         server.beforeOpen = once(() -> {
             throw new NoClassDefFoundError("driver");
         });
-        assertThatThrownBy(pool::acquire)
+        assertThatThrownBy(pool::tryAcquire)
                 .isInstanceOf(PoolUnavailableException.class)
                 .hasCauseInstanceOf(NoClassDefFoundError.class);
         assertThat(acquire(2)).hasSize(2);
@@ -127,7 +128,7 @@ class FailingFactoryTest extends PoolFixture {
             }
         };
         start(sized(0, 2));
-        assertThatThrownBy(pool::acquire).hasMessageContaining("returned null");
+        assertThatThrownBy(pool::tryAcquire).hasMessageContaining("returned null");
         assertThat(acquire(2)).hasSize(2);
     }
 

@@ -152,7 +152,7 @@ class KeyedPoolTest extends PoolFixture {
     void requiredNeedsOneOfTheKeptKeys() {
         startKeyed(sized(1, 1).required(true));
         serverOf("a").refuseOpens();
-        assertThatThrownBy(() -> keyed.keep(List.of("a"))).isInstanceOf(PoolUnavailableException.class);
+        assertThat(failureAfterWaiting(() -> keyed.keep(List.of("a")))).isInstanceOf(PoolUnavailableException.class);
         keyed.keep(List.of("a", "b"));
         assertThat(keyed.isAvailable("b")).isTrue();
     }
@@ -177,7 +177,7 @@ class KeyedPoolTest extends PoolFixture {
         List<String> keys = IntStream.range(0, 200).mapToObj(String::valueOf).toList();
         for (String key : keys) {
             serverOf(key).refuseOpens();
-            assertThatThrownBy(() -> keyed.acquire(key)).isInstanceOf(PoolUnavailableException.class);
+            assertThatThrownBy(() -> keyed.tryAcquire(key)).isInstanceOf(PoolUnavailableException.class);
         }
         clock.advance(ofSeconds(2));
         servers.values().forEach(each -> each.attempts.set(0));
@@ -199,15 +199,29 @@ class KeyedPoolTest extends PoolFixture {
     }
 
     @Test
+    void aFactoryThatCannotBeMadeFailsTheFuture() {
+        keyed = new KeyedPool<>(
+                "shards",
+                key -> {
+                    throw new IllegalStateException("no such shard");
+                },
+                sized(0, 1).build(),
+                clock);
+        assertThatThrownBy(keyed.executeAsync("a", CompletableFuture::completedFuture)::join)
+                .hasRootCauseMessage("no such shard");
+    }
+
+    @Test
     void whileSuspendedKeptKeysOpenNothingAndRequiredIsCheckedOnResume() {
         startKeyed(sized(2, 2).suspended(true).required(true));
         keyed.keep(List.of("a"));
         clock.advance(ofSeconds(60));
         assertThat(serverOf("a").attempts).hasValue(0);
         serverOf("a").refuseOpens();
-        assertThatThrownBy(keyed.resume()::join).hasCauseInstanceOf(PoolUnavailableException.class);
+        assertThat(failureAfterWaiting(keyed.resume()::join)).hasCauseInstanceOf(PoolUnavailableException.class);
         serverOf("a").comeBack();
         keyed.resume().join();
+        clock.settle();
         assertThat(serverOf("a").stillOpen()).isEqualTo(2);
         keyed.suspend().join();
         assertThat(serverOf("a").stillOpen()).isZero();

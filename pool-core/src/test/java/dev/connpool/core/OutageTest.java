@@ -10,7 +10,9 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.connpool.core.FakeServer.Connection;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -68,16 +70,122 @@ class OutageTest extends PoolFixture {
                         back -> assertThat(back).contains("INFO", "again"));
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aRestartCostsNoBorrow(boolean portClosed) {
+        start(sized(4, 4));
+        server.restart();
+        clock.advance(ofSeconds(1));
+        if (portClosed) {
+            server.refuseOpens();
+        } else {
+            server.rejectOpens();
+        }
+        Background<Lease<Connection>> thread = waiter();
+        CompletableFuture<Lease<Connection>> future = pool.acquireAsync();
+        clock.advance(ofMillis(4800));
+        assertThat(pool.isAvailable()).isFalse();
+        assertThatThrownBy(pool::tryAcquire).isInstanceOf(PoolUnavailableException.class);
+        server.comeBack();
+        clock.advance(ofMillis(100));
+        assertThat(List.of(thread.result(), future.getNow(null))).noneMatch(lease -> lease.get().dead);
+    }
+
     @Test
-    void duringAnOutageBorrowersFailAtOnceAndCauseFewAttempts() {
+    void eachBorrowerWaitsUntilTheOutageHasLastedItsOwnMaxWait() {
+        server.refuseOpens();
+        start(sized(1, 4));
+        clock.advance(ofSeconds(3));
+        Background<Lease<Connection>> usual = waiter();
+        CompletableFuture<Lease<Connection>> patient = pool.acquireAsync(ofSeconds(20));
+        clock.advance(ofMillis(1999));
+        assertThat(stats().waiters()).isEqualTo(2);
+        clock.advance(ofMillis(1));
+        assertThat(usual.failure()).isInstanceOf(PoolUnavailableException.class).hasRootCauseMessage("refused");
+        clock.advance(ofMillis(14_999));
+        assertThat(patient).isNotDone();
+        clock.advance(ofMillis(1));
+        assertThatThrownBy(patient::join).hasCauseInstanceOf(PoolUnavailableException.class);
+        assertThat(stats().timeouts()).isZero();
+    }
+
+    @Test
+    void anOutageBeginsWhenTheLastConnectionIsLostNotWhenTheServerFirstRefusedMore() {
+        start(sized(1, 4));
+        Lease<Connection> lease = pool.acquire();
+        server.rejectOpens();
+        pool.acquireAsync().cancel(false);
+        clock.advance(ofSeconds(60));
+        lease.discard();
+        CompletableFuture<Lease<Connection>> waiter = pool.acquireAsync();
+        clock.advance(ofSeconds(2));
+        server.comeBack();
+        clock.advance(ofMillis(100));
+        assertThat(waiter.getNow(null).get()).isNotNull();
+    }
+
+    @Test
+    void aRequiredServerThatComesUpAMomentLaterIsWaitedFor() {
+        server.refuseOpens();
+        start(sized(2, 4).required(true).suspended(true));
+        CompletableFuture<Void> started = pool.resume();
+        clock.advance(ofSeconds(3));
+        assertThat(started).isNotDone();
+        server.comeBack();
+        clock.advance(ofMillis(100));
+        assertThat(started).isCompleted();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aSilentServerHoldsUpTheStartOnlyIfItIsRequired(boolean required) {
+        Hang silence = hang();
+        server.beforeOpen = silence;
+        start(sized(2, 4).required(required).suspended(true));
+        CompletableFuture<Void> started = pool.resume();
+        clock.advance(ofMillis(2250));
+        assertThat(started.isDone()).isEqualTo(!required);
+        clock.advance(ofSeconds(7));
+        silence.end();
+        assertThat(started).isCompleted();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void afterLostOrEvictedConnectionsOneLoginSucceedsBeforeThereAreMany(boolean evicted) {
+        start(sized(16, 16));
+        List<Lease<Connection>> leases = acquire(16);
+        Hang login = hang();
+        server.beforeOpen = login;
+        server.attempts.set(0);
+        if (evicted) {
+            pool.evictAll();
+        }
+        leases.forEach(evicted ? Lease::close : Lease::discard);
+        List<CompletableFuture<Lease<Connection>>> waiters =
+                Stream.generate(pool::acquireAsync).limit(16).toList();
+        clock.advance(ofMillis(900));
+        assertThat(server.attempts).hasValue(1);
+        Hang others = hang();
+        server.beforeOpen = others;
+        login.end();
+        assertThat(server.attempts).hasValue(16);
+        others.end();
+        assertThat(waiters).allMatch(CompletableFuture::isDone);
+    }
+
+    @Test
+    void duringALongOutageBorrowersFailAtOnceAndCauseFewAttempts() {
         server.refuseOpens();
         start(sized(1, 8));
+        outlastMaxWait();
+        server.attempts.set(0);
         for (int i = 0; i < 500; i++) {
             assertThatThrownBy(pool::acquire)
                     .isInstanceOf(PoolUnavailableException.class)
                     .hasCauseInstanceOf(IOException.class);
         }
-        assertThat(clock.elapsed()).isZero();
+        assertThat(clock.elapsed()).isEqualTo(ofSeconds(5));
         assertThat(server.attempts).hasValueLessThanOrEqualTo(5);
     }
 
@@ -88,6 +196,8 @@ class OutageTest extends PoolFixture {
             throw new IOException("wrapped", portClosed ? new ConnectException() : new IOException("wrong password"));
         };
         start(sized(1, 8));
+        outlastMaxWait();
+        server.attempts.set(0);
         for (int i = 0; i < 1000; i++) {
             assertThatThrownBy(pool::acquire).isInstanceOf(PoolUnavailableException.class);
             clock.advance(ofMillis(1));
@@ -108,6 +218,7 @@ class OutageTest extends PoolFixture {
     void aBorrowerDoesNotWaitLongForAProbeThatHangs() {
         server.refuseOpens();
         start(sized(1, 8));
+        outlastMaxWait();
         server.beforeOpen = hang();
         Background<Lease<Connection>> waiter = waiter();
         clock.advance(ofMillis(100));
@@ -190,7 +301,7 @@ class OutageTest extends PoolFixture {
     }
 
     @Test
-    void aPermanentFailureFailsBorrowersAtOnceAndIsRetriedOnlyAfterKeepaliveOrEviction() {
+    void aPermanentFailureFailsBorrowersAtOnceAndIsRetriedEverMoreSeldomOrAfterEviction() {
         server = new FakeServer() {
             @Override
             public boolean isPermanent(Throwable failure) {
@@ -206,7 +317,7 @@ class OutageTest extends PoolFixture {
                     .hasRootCauseMessage("rejected");
             clock.advance(ofSeconds(1));
         }
-        assertThat(server.attempts).hasValue(3);
+        assertThat(server.attempts).as("at about 0, 0.5, 2, 6, 19 and 48 s").hasValue(6);
         server.comeBack();
         pool.evictAll();
         assertThat(pool.acquire().get()).isNotNull();
@@ -257,7 +368,7 @@ class OutageTest extends PoolFixture {
     @ValueSource(ints = {0, 2})
     void aRequiredServerMustBeReachableAtStart(int initSize) {
         server.refuseOpens();
-        assertThatThrownBy(() -> start(sized(initSize, 2).required(true)))
+        assertThat(failureAfterWaiting(() -> start(sized(initSize, 2).required(true))))
                 .isInstanceOf(PoolUnavailableException.class)
                 .hasMessageContainingAll("required", "db:1", "refused");
         server.comeBack();

@@ -17,6 +17,7 @@ import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -171,6 +172,16 @@ abstract class PoolFixture {
             return call.outcome().isDone();
         });
         return call;
+    }
+
+    /** What a call throws once it has waited, on a clock that moves meanwhile. */
+    Throwable failureAfterWaiting(ThrowingCallable call) {
+        return finish(inBackground(() -> catchThrowable(call))).result();
+    }
+
+    /** Lets an outage last long enough that borrowers no longer wait for its end. */
+    void outlastMaxWait() {
+        clock.advance(ofSeconds(5));
     }
 
     static boolean close(PoolOwner owner, Duration drainTimeout) {

@@ -38,6 +38,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -49,7 +50,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-@SuppressWarnings({"TypeParameterUnusedInFormals", "InputStreamSlowMultibyteRead"})
+@SuppressWarnings({"TypeParameterUnusedInFormals", "InputStreamSlowMultibyteRead", "ReferenceEquality"})
 class PooledClientTest {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
@@ -458,10 +459,45 @@ class PooledClientTest {
         CompletableFuture<String> reply = new CompletableFuture<>();
         answer = connection -> reply;
         CompletableFuture<String> stage = client.generic();
-        stage.cancel(true);
         assertHeld();
         reply.complete("done");
+        assertThat(stage).isCompletedWithValue("done");
         assertReturned();
+    }
+
+    @Test
+    void aStageThatItsCallerGivesUpHasItsConnectionReplaced() throws IOException {
+        failuresBreak = false;
+        answer = connection -> new CompletableFuture<>();
+        client.later().toCompletableFuture().completeExceptionally(new TimeoutException());
+        assertEnded(1);
+        client.later().toCompletableFuture().cancel(false);
+        assertEnded(2);
+        client.<CompletableFuture<String>>generic().cancel(false);
+        assertEnded(3);
+    }
+
+    @Test
+    void onAThreadBoundPoolAStreamHasAConnectionOfItsOwn() throws IOException {
+        pool.resize(3);
+        ConnectionPool<Service> bound = ThreadBoundPool.of(pool);
+        Service sharing = PooledClient.of(Service.class, bound);
+        List<Service> used = new ArrayList<>();
+        Answer stream = connection -> {
+            used.add(connection);
+            return bytes("stream");
+        };
+        answer = stream;
+        try (InputStream first = sharing.generic();
+                Lease<Service> transaction = bound.acquire();
+                InputStream second = sharing.download()) {
+            assertThat(pool.stats().busy()).isEqualTo(3);
+            assertThat(used).noneMatch(it -> it == transaction.get());
+            answer = connection -> String.valueOf(connection == transaction.get());
+            assertThat(List.of(sharing.put(), sharing.<String>generic())).containsOnly("true");
+            answer = stream;
+            assertThatThrownBy(sharing::generic).hasMessageContaining("declare the result's type");
+        }
     }
 
     @Test
@@ -515,7 +551,7 @@ class PooledClientTest {
         CompletableFuture<InputStream> unwanted = new CompletableFuture<>();
         answer = connection -> unwanted;
         client.downloadLater().cancel(false);
-        assertHeld();
+        assertEnded(1);
         unwanted.complete(bytes("nobody reads this"));
         assertEnded(1);
 

@@ -199,7 +199,7 @@ class RealThreadsTest {
     }
 
     @Test
-    void manyServersThatNeverAnswerHoldFewThreadsAndDelayNoPoolThatWorks() {
+    void manyServersThatNeverAnswerDelayNoPoolThatWorksOrReconnects() {
         CountDownLatch answer = new CountDownLatch(1);
         AtomicInteger hanging = new AtomicInteger();
         ConnectionFactory<String> unresponsive = () -> {
@@ -212,9 +212,16 @@ class RealThreadsTest {
                 KeyedPool<Integer, String> keyed = KeyedPool.create("unresponsive", key -> unresponsive, settings)) {
             try {
                 IntStream.range(0, 500).forEach(key -> keyed.acquireAsync(key).cancel(false));
-                PoolFixture.until(() -> hanging.get() >= 128);
-                List.of(works.acquire(), works.acquire()).forEach(Lease::close);
-                assertThat(hanging).hasValue(128);
+                PoolFixture.until(() -> hanging.get() == 500);
+                server.goDown();
+                works.acquire().discard();
+                PoolFixture.until(() -> !works.isAvailable());
+                server.comeBack();
+                try (Lease<Connection> first = works.acquire();
+                        Lease<Connection> second = works.acquire()) {
+                    assertThat(first.get().dead || second.get().dead).isFalse();
+                }
+                assertThat(hanging).as("one thread for each").hasValue(500);
             } finally {
                 answer.countDown();
             }

@@ -2,7 +2,6 @@ package dev.connpool.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -88,9 +87,9 @@ class SecretsTest extends PoolFixture {
                 pool.server(),
                 pool.toString(),
                 String.join("\n", log),
-                stackTrace(catchThrowable(pool::acquire)),
+                stackTrace(failureAfterWaiting(pool::acquire)),
                 stackTrace(stats().lastFailure().orElseThrow()),
-                stackTrace(catchThrowable(() ->
+                stackTrace(failureAfterWaiting(() ->
                         create("required", server, sized(1, 1).required(true).build(), clock))));
         assertThat(written).contains("cannot dial amqp://******@broker:5672").doesNotContain("ter2");
     }

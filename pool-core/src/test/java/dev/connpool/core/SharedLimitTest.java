@@ -88,6 +88,29 @@ class SharedLimitTest extends PoolFixture {
     }
 
     @Test
+    void aSilentServerKeepsNoMoreThanItsShare() {
+        FakeServer silent = new FakeServer();
+        silent.beforeOpen = hang();
+        keyed = new KeyedPool<>(
+                "tenants",
+                key -> key.equals("silent") ? silent : server,
+                sized(0, 16).maxTotal(16).build(),
+                clock);
+        Stream.generate(() -> keyed.acquireAsync("silent")).limit(16).forEach(unused -> {});
+        clock.advance(ofSeconds(1));
+        List<CompletableFuture<Lease<Connection>>> healthy =
+                Stream.generate(() -> keyed.acquireAsync("a")).limit(8).toList();
+        clock.advance(ofMillis(200));
+        assertThat(healthy).allMatch(borrow -> borrow.isDone() && !borrow.isCompletedExceptionally());
+
+        healthy.forEach(borrow -> borrow.join().close());
+        clock.advance(ofSeconds(2));
+        assertThat(connectionsOf("a"))
+                .as("idle connections do not give way to opens that hang")
+                .isEqualTo(8);
+    }
+
+    @Test
     void aBorrowThatFailsAtTheLimitNamesIt() {
         startKeyed(sized(0, 4).maxTotal(1));
         keyed.acquire("a");

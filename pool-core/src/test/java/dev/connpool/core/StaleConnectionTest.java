@@ -9,6 +9,8 @@ import dev.connpool.core.FakeServer.Connection;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -28,19 +30,33 @@ class StaleConnectionTest extends PoolFixture {
     }
 
     private void startWithoutIsAlive(PoolSettings.Builder settings) {
-        start(
-                new ConnectionFactory<>() {
-                    @Override
-                    public Connection open() throws Exception {
-                        return server.open();
-                    }
+        ConnectionFactory<Connection> plain = new ConnectionFactory<>() {
+            @Override
+            public Connection open() throws Exception {
+                return server.open();
+            }
 
-                    @Override
-                    public void close(Connection connection) throws Exception {
-                        server.close(connection);
+            @Override
+            public void close(Connection connection) throws Exception {
+                server.close(connection);
+            }
+        };
+        start(behindAProxy(plain), settings);
+    }
+
+    /** As Spring's advice or a decorator would put it: every method then looks overridden. */
+    @SuppressWarnings("unchecked")
+    private static ConnectionFactory<Connection> behindAProxy(ConnectionFactory<Connection> factory) {
+        return (ConnectionFactory<Connection>) Proxy.newProxyInstance(
+                ConnectionFactory.class.getClassLoader(),
+                new Class<?>[] {ConnectionFactory.class},
+                (proxy, method, arguments) -> {
+                    try {
+                        return method.invoke(factory, arguments);
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
                     }
-                },
-                settings);
+                });
     }
 
     @ParameterizedTest
@@ -127,14 +143,14 @@ class StaleConnectionTest extends PoolFixture {
 
     @Test
     void aBusinessExceptionCostsOneConnectionAndValidatesNoOther() {
-        start(sized(8, 8));
+        start(behindAProxy(server), sized(8, 8));
         assertThatThrownBy(() -> pool.execute(connection -> {
                     throw new IllegalStateException("out of stock");
                 }))
                 .hasMessage("out of stock");
         Lease<Connection> lease = pool.acquire();
         assertThat(lease.isBrokenBy(new IllegalStateException())).isTrue();
-        lease.discard();
+        lease.discard(new IllegalStateException());
         acquire(8);
         assertThat(stats().closed()).isEqualTo(2);
         assertThat(server.checks).hasValue(0);
@@ -195,13 +211,17 @@ class StaleConnectionTest extends PoolFixture {
     }
 
     @Test
-    void bothAttemptsShareOneDeadline() {
+    void bothAttemptsShareOneMaxWaitAgainstWhichOnlyWaitingCounts() {
         start(sized(1, 1).maxWait(ofSeconds(5)));
-        server.beforeOpen = hang();
+        Lease<Connection> held = pool.acquire();
         Background<Connection> call = inBackground(() -> pool.executeIdempotent(connection -> {
-            clock.jump(ofSeconds(3));
-            throw new IOException("reset");
+            server.beforeOpen = hang();
+            clock.jump(ofSeconds(5));
+            throw new IOException("read timed out");
         }));
+        until(() -> pool.stats().waiters() == 1);
+        clock.advance(ofSeconds(3));
+        held.close();
         until(() -> pool.stats().waiters() == 1);
         clock.advance(ofSeconds(2));
         assertThat(call.failure()).isInstanceOf(PoolTimeoutException.class).hasMessageContaining("within 2s");

@@ -54,7 +54,7 @@ class SuspendTest extends PoolFixture {
         start(sized(1, 1).required(true));
         pool.suspend().join();
         server.refuseOpens();
-        assertThatThrownBy(pool.resume()::join).hasCauseInstanceOf(PoolUnavailableException.class);
+        assertThat(failureAfterWaiting(pool.resume()::join)).hasCauseInstanceOf(PoolUnavailableException.class);
         server.comeBack();
         pool.resume().join();
         assertThat(pool.isAvailable()).isTrue();

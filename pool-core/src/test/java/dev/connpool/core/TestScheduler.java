@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.PriorityQueue;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -16,6 +17,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.locks.LockSupport;
+import java.util.random.RandomGenerator;
 
 /** A clock that moves only when told to, with real worker threads whose coming to rest can be awaited. */
 final class TestScheduler implements Scheduler {
@@ -28,6 +30,7 @@ final class TestScheduler implements Scheduler {
     private final PriorityQueue<Timed> timers = new PriorityQueue<>(Comparator.comparingLong(Timed::dueAfterStart));
     private final Map<Thread, Long> parked = new ConcurrentHashMap<>();
     private final Map<Thread, Future<?>> blocked = new HashMap<>();
+    private final Random random = new Random(1);
     private int running;
     private int timerRuns;
     private boolean refusingThreads;
@@ -41,6 +44,11 @@ final class TestScheduler implements Scheduler {
     @Override
     public long nanoTime() {
         return now;
+    }
+
+    @Override
+    public RandomGenerator random() {
+        return random;
     }
 
     Duration elapsed() {

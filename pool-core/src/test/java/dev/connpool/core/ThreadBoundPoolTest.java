@@ -146,16 +146,13 @@ class ThreadBoundPoolTest {
     }
 
     @Test
-    void anEvictionEndsAForgottenLeaseAtTheNextBorrow() {
-        Lease<Integer> forgotten = pool.acquire();
-        assertThat(current()).isOne();
-        pool.pools().get(0).evictAll();
-        assertThatThrownBy(this::current)
-                .isExactlyInstanceOf(PoolException.class)
-                .hasMessageContaining("evicted");
+    void anEvictionNeverTakesTheConnectionOfAnOuterLease() {
+        try (Lease<Integer> transaction = pool.acquire()) {
+            pool.evictAll();
+            assertThat(current()).isOne();
+            assertThat(transaction.get()).isOne();
+        }
         assertThat(current()).isEqualTo(2);
-        assertThatIllegalStateException().isThrownBy(forgotten::get);
-        assertThat(pool.stats().busy()).isZero();
     }
 
     @Test

@@ -3,7 +3,6 @@ package dev.connpool.core.internal;
 import dev.connpool.core.PoolClosedException;
 import dev.connpool.core.PoolException;
 import dev.connpool.core.PoolSettings;
-import dev.connpool.core.PoolStats;
 import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.core.PoolUnavailableException;
 import dev.connpool.core.internal.util.Durations;
@@ -29,7 +28,10 @@ enum AcquireFailure {
      */
     record Context(
             String pool,
-            PoolStats stats,
+            int busy,
+            int idle,
+            int opening,
+            int waiters,
             PoolSettings settings,
             @Nullable Throwable openFailure,
             boolean permanent,
@@ -37,17 +39,17 @@ enum AcquireFailure {
 
     PoolException toException(Context context, Duration waited) {
         String pool = context.pool;
-        PoolStats stats = context.stats;
+        int maxActive = context.settings.maxActive();
         Throwable cause = context.openFailure;
-        String counts = " (busy " + stats.busy() + ", idle " + stats.idle() + ", opening " + stats.opening()
-                + ", waiters " + stats.waiters() + ", max-active " + stats.maxActive() + ")";
+        String counts = " (busy " + context.busy + ", idle " + context.idle + ", opening " + context.opening
+                + ", waiters " + context.waiters + ", max-active " + maxActive + ")";
         String lastOpen = cause == null ? "" : ". The last open failed: " + Text.describe(cause);
-        String limit = context.atMaxTotal && stats.busy() < stats.maxActive() ? "max-total" : "max-active";
-        String advice = context.atMaxTotal || stats.busy() >= stats.maxActive()
+        String limit = context.atMaxTotal && context.busy < maxActive ? "max-total" : "max-active";
+        String advice = context.atMaxTotal || context.busy >= maxActive
                 ? "Raise " + limit + " or max-wait, or look for leases that are never closed"
                 : "The server is slow to open, validate or close connections: look at it, or at max-wait and open-timeout";
         String problem = context.permanent
-                ? " is refused by its server, and tries again after keepalive or evictAll"
+                ? " is refused by its server, and tries again ever more seldom, or at once after evictAll"
                 : " cannot reach its server";
         return switch (this) {
             case CLOSED -> new PoolClosedException(pool + " is closed" + counts);

@@ -1,39 +1,46 @@
 package dev.connpool.core.internal;
 
+import static dev.connpool.core.internal.util.Durations.earlier;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.connpool.core.Scheduler;
 import dev.connpool.core.Secrets;
 import dev.connpool.core.internal.util.Causes;
 import dev.connpool.core.internal.util.Durations;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
 import java.net.UnknownHostException;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Whether opens are failing, and when to try the next, which is called a probe. Guarded by the pool's lock.
  *
  * <ul>
- *   <li>While connections are wanted, probes are 10 ms apart, doubling up to a second. A new borrower may bring one
- *       forward, a few times at once and then ten times a second, so that a server which is back is not refused on old
- *       evidence.
+ *   <li>While connections are wanted, probes are 10 ms apart, doubling up to a second, or up to a tenth of one while
+ *       somebody waits. A new borrower may bring one forward, a few times at once and then ten times a second, so that a
+ *       server which is back is not refused on old evidence.
  *   <li>While none is wanted, they are a second apart, tripling up to {@code keepalive}. Each may be a failed login.
+ *   <li>After a permanent failure they are half a second apart, tripling likewise, whoever wants them.
  *   <li>A server that cannot be reached at all is not burdened by a probe, so it is always treated as wanted, and a closed
  *       port may be tried for nearly every borrower.
- *   <li>After a permanent failure there is one probe in each {@code keepalive}.
  * </ul>
  */
 final class Backoff {
     private static final long FIRST_DELAY = MILLISECONDS.toNanos(10);
+    private static final long LONGEST_DELAY_FOR_WAITERS = MILLISECONDS.toNanos(100);
     private static final long LONGEST_DELAY = SECONDS.toNanos(1);
+    private static final long FIRST_PERMANENT_DELAY = MILLISECONDS.toNanos(500);
 
+    private final Scheduler scheduler;
     private final TokenBucket earlyProbes;
     private final TokenBucket closedPortProbes;
     private @Nullable Failure last;
     private boolean failing;
+    private boolean inDoubt;
     private boolean demanded;
+    private long failingSince;
+    private long failedAt;
     private long delay;
     private long probeAt;
     private long unwantedDelay;
@@ -50,13 +57,19 @@ final class Backoff {
         }
     }
 
-    Backoff(long now) {
-        earlyProbes = new TokenBucket(4, MILLISECONDS.toNanos(100), now);
+    Backoff(Scheduler scheduler, long now) {
+        this.scheduler = scheduler;
+        earlyProbes = new TokenBucket(4, LONGEST_DELAY_FOR_WAITERS, now);
         closedPortProbes = new TokenBucket(4, MILLISECONDS.toNanos(4), now);
     }
 
     boolean isFailing() {
         return failing;
+    }
+
+    /** When the first of the opens that failed began. */
+    long failingSince() {
+        return failingSince;
     }
 
     boolean isPermanent() {
@@ -72,6 +85,16 @@ final class Backoff {
         return last == null ? null : last.cause;
     }
 
+    /** Whether one login must succeed before there are many, since a burst of bad ones can lock an account. */
+    boolean isInDoubt() {
+        return inDoubt;
+    }
+
+    /** A lost or evicted connection puts the next login in doubt, as the password may have changed. */
+    void setInDoubt(boolean doubt) {
+        inDoubt = doubt;
+    }
+
     /** Keeps a failure for reports, although it says nothing about the present. */
     void noteOutdated(Failure failure) {
         if (!failing) {
@@ -83,22 +106,27 @@ final class Backoff {
      * @param probed false for an open that was already under way when the first one failed
      * @param lastTicket marks the borrowers who have seen this failure
      */
-    void failed(Failure failure, boolean probed, long now, long lastTicket, long keepaliveNanos) {
+    void failed(Failure failure, boolean probed, long startedAt, long now, long lastTicket, long keepalive) {
+        boolean sameKind = failing && failure.permanent == (last != null && last.permanent);
         last = failure;
-        unwantedDelay = Math.min(failing ? 3 * unwantedDelay : LONGEST_DELAY, keepaliveNanos);
-        unwantedProbeAt = now + (failure.permanent ? keepaliveNanos : jitter(unwantedDelay, 10));
-        if (failure.permanent) {
-            probeAt = unwantedProbeAt;
-        } else if (probed || !failing) {
+        if (probed || !sameKind || !failure.permanent) {
+            long first = failure.permanent ? FIRST_PERMANENT_DELAY : LONGEST_DELAY;
+            unwantedDelay = Math.min(sameKind ? 3 * unwantedDelay : first, keepalive);
+            unwantedProbeAt = now + jitter(unwantedDelay, 10);
+        }
+        if (probed || !sameKind) {
             delay = failing ? Math.min(2 * delay, LONGEST_DELAY) : FIRST_DELAY;
-            probeAt = now + jitter(delay, 2);
+            probeAt = failure.permanent ? unwantedProbeAt : now + jitter(delay, 2);
+            failedAt = now;
             ticketAtFailure = lastTicket;
         }
+        failingSince = failing ? failingSince : startedAt;
         failing = true;
     }
 
     void succeeded() {
         failing = false;
+        inDoubt = false;
         demanded = false;
     }
 
@@ -122,6 +150,9 @@ final class Backoff {
 
     /** When the next probe is due, or in the far future if none is. */
     long nextProbeAt(long now, boolean anyWaiting, boolean suspended) {
+        if (anyWaiting && !isPermanent()) {
+            return earlier(probeAt, failedAt + LONGEST_DELAY_FOR_WAITERS);
+        }
         if (isWanted(anyWaiting, suspended)) {
             return probeAt;
         }
@@ -140,7 +171,7 @@ final class Backoff {
     }
 
     /** Takes up to one in {@code parts} off a delay, so that many clients do not probe together. */
-    private static long jitter(long nanos, int parts) {
-        return nanos - ThreadLocalRandom.current().nextLong(nanos / parts + 1);
+    private long jitter(long nanos, int parts) {
+        return nanos - scheduler.random().nextLong(nanos / parts + 1);
     }
 }

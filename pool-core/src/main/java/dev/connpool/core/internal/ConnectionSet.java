@@ -4,6 +4,7 @@ import static dev.connpool.core.internal.util.Durations.nanos;
 
 import dev.connpool.core.CloseReason;
 import dev.connpool.core.ConnectionFactory;
+import dev.connpool.core.Scheduler;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class ConnectionSet<C> {
     private final EventScope scope;
     private final ConnectionFactory<C> factory;
-    private final boolean hasIsAlive;
+    private final Scheduler scheduler;
     private final FactoryRunner runner;
     private final EventQueue events;
     private final SlotTable<C> table;
@@ -39,11 +40,21 @@ final class ConnectionSet<C> {
     /** When the server last passed an open or a real validation. A failed validation winds it back. */
     private long confirmedAt;
 
+    /** False once the factory has shown that it has no {@code isAlive}. */
+    private boolean canValidate = true;
+
+    private long usualValidation;
+    private long lastClosedAt;
+    private int foundDead;
+
+    /** Runs when a validation next passes. */
+    private @Nullable Runnable whenVerified;
+
     /** {@code offer} takes a reserved slot that is fit to be lent. */
     ConnectionSet(Parts<C> parts, Housekeeper<C> housekeeper, Consumer<Slot<C>> offer) {
         this.scope = parts.scope();
         this.factory = parts.factory();
-        this.hasIsAlive = FactoryDefaults.hasIsAlive(factory);
+        this.scheduler = parts.scheduler();
         this.runner = parts.runner();
         this.events = parts.events();
         this.table = parts.table();
@@ -52,6 +63,7 @@ final class ConnectionSet<C> {
         this.housekeeper = housekeeper;
         this.offer = offer;
         this.confirmedAt = scope.now();
+        this.lastClosedAt = scope.now();
         Map<CloseReason, Long> zeros = new EnumMap<>(CloseReason.class);
         for (CloseReason reason : CloseReason.values()) {
             zeros.put(reason, 0L);
@@ -83,7 +95,20 @@ final class ConnectionSet<C> {
 
     /** Whether validating a connection says anything about it. */
     boolean canValidate() {
-        return hasIsAlive;
+        return canValidate;
+    }
+
+    long usualValidation() {
+        return usualValidation;
+    }
+
+    long lastClosedAt() {
+        return lastClosedAt;
+    }
+
+    /** The connections that have failed validation since the last open or validation that succeeded. */
+    int foundDead() {
+        return foundDead;
     }
 
     /** A leaked connection does not count: it is never validated, so it says nothing about the server. */
@@ -107,8 +132,9 @@ final class ConnectionSet<C> {
 
     /** Takes in a new connection. {@link #offerFresh} must follow. */
     void adopt(Slot<C> slot) {
-        housekeeper.adopted(slot, scope.now());
+        housekeeper.adopted(slot, scope.now(), scheduler.random());
         table.add(slot);
+        foundDead = 0;
         confirmedAt = scope.now();
     }
 
@@ -122,6 +148,10 @@ final class ConnectionSet<C> {
     /** Offers a slot that has just been opened or validated. */
     void offerFresh(Slot<C> slot) {
         slot.flag(Slot.SAMPLED);
+        if (whenVerified != null) {
+            validate(slot);
+            return;
+        }
         if (Housekeeper.validatesEveryBorrow(scope.settings())) {
             slot.flag(Slot.NEEDS_VALIDATION);
             if (queue.isEmpty()) {
@@ -155,6 +185,19 @@ final class ConnectionSet<C> {
 
     void suspectAll() {
         table.all().forEach(this::suspect);
+    }
+
+    /** As {@link #suspectAll}, before work is repeated: a connection that cannot be shown to be alive is replaced. */
+    void distrustAll() {
+        table.all().forEach(slot -> slot.distrusted = true);
+        suspectAll();
+    }
+
+    /** Validates an idle connection, or else the next new one, and runs the step once a validation has passed. */
+    void verify(Runnable whenPassed) {
+        whenVerified = whenPassed;
+        suspectAll();
+        validate(1);
     }
 
     boolean awaitsValidation(Slot<C> slot) {
@@ -222,13 +265,8 @@ final class ConnectionSet<C> {
     /** Closes the slot that the caller has borrowed. */
     void discard(Slot<C> slot, CloseReason reason, Damage damage) {
         slot.markRetiring(reason);
-        if (!remove(slot) || damage == Damage.THIS_CONNECTION) {
-            return;
-        }
-        if (damage == Damage.MAYBE_ALL_AND_RETRYING && !hasIsAlive) {
-            // Nothing can tell which of the others are stale too.
-            retireAll(CloseReason.DEAD);
-        } else {
+        if (remove(slot) && damage == Damage.MAYBE_ALL) {
+            backoff.setInDoubt(true);
             suspectAll();
         }
     }
@@ -255,6 +293,7 @@ final class ConnectionSet<C> {
         CloseReason reason = slot.closeReason();
         startClose(slot, reason, closeTimeoutNanos);
         table.remove(slot);
+        lastClosedAt = scope.now();
         boolean lostToUse =
                 reason == CloseReason.BROKEN || reason == CloseReason.MAX_USES || reason == CloseReason.LEAKED;
         boolean agedOut = reason == CloseReason.LIFETIME && slot.uses() > 0 && !slot.hasSuccessor;
@@ -304,6 +343,7 @@ final class ConnectionSet<C> {
 
     private final class Validation extends FactoryCall<Boolean> {
         private final Slot<C> slot;
+        private boolean guessed;
 
         Validation(Slot<C> slot) {
             super(scope.now(), queue.lastTicket(), nanos(scope.settings().openTimeout()));
@@ -316,7 +356,10 @@ final class ConnectionSet<C> {
 
         @Override
         Boolean call() throws Exception {
-            return factory.isAlive(slot.connection);
+            FactoryDefaults.takeGuess();
+            boolean alive = factory.isAlive(slot.connection);
+            guessed = FactoryDefaults.takeGuess();
+            return alive;
         }
 
         @Override
@@ -325,7 +368,8 @@ final class ConnectionSet<C> {
                 if (!validations.remove(this)) {
                     return;
                 }
-                if (Boolean.TRUE.equals(alive) && (hasIsAlive || !serverSeemsDown())) {
+                canValidate = !guessed;
+                if (Boolean.TRUE.equals(alive) && !(guessed && seemsDead())) {
                     passed();
                 } else {
                     failed(nanos(scope.settings().openTimeout()));
@@ -333,23 +377,29 @@ final class ConnectionSet<C> {
             });
         }
 
-        /** Without {@code isAlive}, all that is known of a connection is what opens say of its server. */
-        private boolean serverSeemsDown() {
-            return backoff.isPortClosed() || (backoff.isFailing() && !housekeeper.wasUsedLately(slot, scope.now()));
+        /** Without {@code isAlive}, all that is known of a connection is what others say of its server. */
+        private boolean seemsDead() {
+            return slot.distrusted
+                    || backoff.isPortClosed()
+                    || (backoff.isFailing() && !housekeeper.wasUsedLately(slot, scope.now()));
         }
 
         void giveUp() {
             scope.afterUnlock(runner.abandon(this));
             validations.remove(this);
             // Closing a connection that does not answer may hang too, and must not keep its room for long.
-            failed(SupplyPolicy.SLOW_CALL_NANOS);
+            failed(SupplyPolicy.patience(0, nanos(scope.settings().openTimeout())));
         }
 
         private void failed(long closeTimeoutNanos) {
             confirmedAt = scope.now() - nanos(scope.settings().keepalive());
             slot.markRetiring(CloseReason.DEAD);
             remove(slot, closeTimeoutNanos);
+            backoff.setInDoubt(true);
+            foundDead++;
+            // The others may have died with it, and later borrowers should not find that out one by one.
             suspectAll();
+            validate(FactoryRunner.MOST_THREADS / 2 - validations.size());
         }
 
         private void passed() {
@@ -360,7 +410,17 @@ final class ConnectionSet<C> {
             // Clear the flag even if it was set again during this validation. Otherwise frequent discards would
             // revalidate the connection forever.
             slot.unflag(Slot.NEEDS_VALIDATION);
-            confirmedAt = hasIsAlive ? scope.now() : confirmedAt;
+            slot.distrusted = false;
+            foundDead = 0;
+            confirmedAt = canValidate ? scope.now() : confirmedAt;
+            usualValidation = SupplyPolicy.usualCall(
+                    usualValidation,
+                    scope.now() - startedAt,
+                    nanos(scope.settings().openTimeout()));
+            if (whenVerified != null) {
+                scope.afterUnlock(whenVerified);
+                whenVerified = null;
+            }
             housekeeper.validated(slot, scope.now());
             offerFresh(slot);
         }

@@ -7,7 +7,5 @@ enum Damage {
     /** The borrower's own work failed, and may have left its connection in any state. */
     THIS_CONNECTION,
     /** The network or the server failed, which may have broken the other connections too. */
-    MAYBE_ALL,
-    /** As {@link #MAYBE_ALL}, and the borrower is about to repeat its work on a connection that must be sound. */
-    MAYBE_ALL_AND_RETRYING
+    MAYBE_ALL
 }

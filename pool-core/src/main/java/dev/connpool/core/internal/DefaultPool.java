@@ -14,7 +14,6 @@ import dev.connpool.core.PoolListener;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolStats;
 import dev.connpool.core.PoolTimeoutException;
-import dev.connpool.core.PoolUnavailableException;
 import dev.connpool.core.ResettingConnectionFactory;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.internal.util.Durations;
@@ -26,6 +25,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -115,12 +115,12 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
 
     @Override
     public Lease<C> acquire() {
-        return lease(borrow(null));
+        return lend(borrow(null), lease -> lease);
     }
 
     @Override
     public Lease<C> acquire(Duration maxWait) {
-        return lease(borrow(notNegative(maxWait, "max-wait")));
+        return lend(borrow(notNegative(maxWait, "max-wait")), lease -> lease);
     }
 
     @Override
@@ -136,16 +136,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     }
 
     private Optional<Lease<C>> leaseIfAny(@Nullable Slot<C> slot) {
-        if (slot == null) {
-            return Optional.empty();
-        }
-        try {
-            return Optional.of(new SlotLease<>(this, slot));
-        } catch (VirtualMachineError e) {
-            slot.lost = true;
-            state.needsRepair = true;
-            throw e;
-        }
+        return slot == null ? Optional.empty() : lend(slot, Optional::of);
     }
 
     @Override
@@ -160,16 +151,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
             // A future's slot is not tied to a thread, so while barging is allowed it has no hint to go by.
             slot = tryWithoutLock(!state.hasWaiters() || state.isBarging());
         }
-        if (slot == null) {
-            return queueFuture(maxWait);
-        }
-        try {
-            return CompletableFuture.completedFuture(new SlotLease<>(this, slot));
-        } catch (VirtualMachineError e) {
-            slot.lost = true;
-            state.needsRepair = true;
-            throw e;
-        }
+        return slot == null ? queueFuture(maxWait) : lend(slot, CompletableFuture::completedFuture);
     }
 
     @Override
@@ -203,9 +185,10 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         return Executions.executeIdempotent(this::acquire, configured.maxWait(), scheduler::nanoTime, callback);
     }
 
-    private Lease<C> lease(Slot<C> slot) {
+    /** Makes the lease of a slot that this thread has borrowed, and whatever holds that lease. */
+    private <R> R lend(Slot<C> slot, Function<Lease<C>, R> holder) {
         try {
-            return new SlotLease<>(this, slot);
+            return holder.apply(new SlotLease<>(this, slot));
         } catch (VirtualMachineError e) {
             slot.lost = true;
             state.needsRepair = true;
@@ -279,7 +262,8 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
             } else if (now - waiter.deadline >= 0) {
                 state.withdraw(waiter, AcquireFailure.TIMED_OUT);
             } else if (now - waiter.arrivedAt >= nextBlockedOpenCheck) {
-                boolean unused = state.takeOverBlockedOpen();
+                boolean unused = state.takeOverBlockedOpen(waiter.deadline - now);
+                now = scheduler.nanoTime();
                 nextBlockedOpenCheck *= 2;
             } else {
                 scheduler.parkUntil(Durations.earlier(waiter.deadline, waiter.arrivedAt + nextBlockedOpenCheck));
@@ -308,16 +292,21 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         }
     }
 
-    /** The lease of a future that has been given a slot. */
+    /** The lease of a waiter that has been given a slot. */
     Lease<C> leaseOf(Waiter<C> waiter) {
         Slot<C> slot = Objects.requireNonNull(waiter.slot);
+        table.hint(slot);
         take(waiter, slot, scheduler.nanoTime());
         return new SlotLease<>(this, slot);
     }
 
     PoolException failureOf(Waiter<C> waiter) {
-        AcquireFailure failure = Objects.requireNonNull(waiter.failure);
-        PoolException exception = failure.toException(state.describe(failure), waiter.timeout);
+        return failure(Objects.requireNonNull(waiter.failure), waiter.timeout);
+    }
+
+    /** Describes a failed borrow, and counts it. */
+    PoolException failure(AcquireFailure failure, Duration waited) {
+        PoolException exception = failure.toException(state.describe(failure), waited);
         if (exception instanceof PoolTimeoutException) {
             state.countTimeout();
             events.timedOut();
@@ -416,7 +405,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     }
 
     private void endAfter(Throwable failure, Slot<C> slot) {
-        Damage damage = judge(slot, failure);
+        Damage damage = judge(slot.connection, failure);
         if (damage == Damage.NONE) {
             release(slot, slot.fastReleaseWord());
         } else {
@@ -424,12 +413,21 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         }
     }
 
-    Damage judge(Slot<C> slot, Throwable failure) {
+    /** False also if the lease has ended. */
+    boolean isStale(Lease<C> lease, Throwable failure) {
         try {
-            if (!factory.isBroken(slot.connection, failure)) {
+            return judge(lease.get(), failure) == Damage.MAYBE_ALL;
+        } catch (IllegalStateException ended) {
+            return false;
+        }
+    }
+
+    Damage judge(C connection, Throwable failure) {
+        try {
+            if (!factory.isBroken(connection, failure)) {
                 return Damage.NONE;
             }
-            boolean stale = failure instanceof Exception && factory.isStale(slot.connection, failure);
+            boolean stale = failure instanceof Exception && factory.isStale(connection, failure);
             return stale ? Damage.MAYBE_ALL : Damage.THIS_CONNECTION;
         } catch (Throwable alsoFailed) {
             events.factoryFailed("judge", alsoFailed);
@@ -519,13 +517,9 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
 
     @Override
     public CompletableFuture<Void> resume() {
-        StartFuture started = new StartFuture(state::takeOverBlockedOpen, future -> {
-            if (configured.required() && !isAvailable()) {
-                future.completeExceptionally(PoolUnavailableException.required(this));
-            } else {
-                future.complete(null);
-            }
-        });
+        StartFuture started = new StartFuture(
+                () -> state.takeOverBlockedOpen(Durations.NEVER),
+                () -> Startup.requireAny(configured.required() ? List.of(this) : List.of()));
         state.resume(
                 started::finish, () -> started.completeExceptionally(new PoolClosedException(this + " is closed")));
         return started;
@@ -553,11 +547,17 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         return done;
     }
 
-    /** An interrupt does not cut this short, which would abort borrowers; the deadline bounds it. */
+    /**
+     * An interrupt does not cut this short, which would abort borrowers; the deadline bounds it. A listener does not wait,
+     * since the drain may be waiting for it.
+     */
     @Override
     public void close(Duration drainTimeout) {
-        Futures.join(closeAsync(drainTimeout));
-        closeScheduler(); // Again, because only a thread that is not the scheduler's can wait for its end.
+        CompletableFuture<Void> drained = closeAsync(drainTimeout);
+        if (!EventQueue.isInListener()) {
+            Futures.join(drained);
+            closeScheduler(); // Again, because only a thread that is not the scheduler's can wait for its end.
+        }
     }
 
     private void closeScheduler() {

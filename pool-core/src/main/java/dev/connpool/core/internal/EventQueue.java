@@ -20,7 +20,9 @@ import java.util.stream.Collectors;
  * Tells the listeners and the log what happens in a pool. Events from under the pool's lock are queued, and a worker passes
  * them on in order. A borrower reports its own events itself.
  */
-final class EventQueue {
+public final class EventQueue {
+    private static final ThreadLocal<Boolean> IN_LISTENER = ThreadLocal.withInitial(() -> false);
+
     /** How messages begin: the pool's name and server. */
     final String subject;
 
@@ -44,6 +46,11 @@ final class EventQueue {
     }
 
     // Without the pool's lock.
+
+    /** Whether the caller is a listener, of any pool. */
+    public static boolean isInListener() {
+        return IN_LISTENER.get();
+    }
 
     synchronized void addListener(PoolListener listener) {
         if (!detached && !listeners.contains(listener)) {
@@ -166,10 +173,14 @@ final class EventQueue {
     }
 
     private void tell(PoolListener listener, Consumer<PoolListener> event) {
+        boolean nested = isInListener();
         try {
+            IN_LISTENER.set(true);
             event.accept(listener);
         } catch (Throwable failure) {
             Log.write(Level.WARNING, subject + " has a listener that failed", failure);
+        } finally {
+            IN_LISTENER.set(nested);
         }
     }
 }

@@ -16,6 +16,9 @@ abstract class FactoryCall<T> implements Runnable {
     /** The last borrower to have arrived when the call began, whom it may serve. */
     final long ticket;
 
+    /** A borrower has waited for it in vain, so later ones do not count on it. Guarded by the pool's lock. */
+    boolean givenUpOn;
+
     /** When the pool abandons it. Guarded by the pool's lock. */
     private long deadline;
 

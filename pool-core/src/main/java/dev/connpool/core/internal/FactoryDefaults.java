@@ -2,7 +2,6 @@ package dev.connpool.core.internal;
 
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.internal.util.Causes;
-import dev.connpool.core.internal.util.Methods;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
@@ -15,8 +14,11 @@ import java.util.stream.Stream;
 
 /** The default methods of {@link ConnectionFactory} that need more than a line. */
 public final class FactoryDefaults {
-    private static final List<String> CLOSING_METHODS =
-            List.of("close", "disconnect", "shutdown", "destroy", "dispose");
+    /** The usual names of a method that closes a connection, in order of preference. */
+    public static final List<String> CLOSING_METHODS = List.of("close", "disconnect", "shutdown", "destroy", "dispose");
+
+    /** Set by a default method that answers without knowing. Unlike reflection, this sees through decorators and proxies. */
+    private static final ThreadLocal<Boolean> GUESSED = new ThreadLocal<>();
 
     private FactoryDefaults() {}
 
@@ -49,23 +51,30 @@ public final class FactoryDefaults {
         return Stream.concat(own, inherited);
     }
 
+    /** The answer of the default {@code isAlive} and {@code isBroken}: true, with the signal that it is only assumed. */
+    public static boolean guess() {
+        GUESSED.set(true);
+        return true;
+    }
+
+    /** Whether {@link #guess} has been called on this thread since the last call of this method. */
+    static boolean takeGuess() {
+        boolean guessed = GUESSED.get() != null;
+        GUESSED.remove();
+        return guessed;
+    }
+
     /** See {@link ConnectionFactory#isStale}. */
-    public static boolean isStale(ConnectionFactory<?> factory, Throwable failure) {
-        return Methods.isOverridden(factory, ConnectionFactory.class, "isBroken", Object.class, Throwable.class)
-                || isNetworkFailure(failure);
+    public static <C> boolean isStale(ConnectionFactory<C> factory, C connection, Throwable failure) {
+        if (Causes.anyMatch(failure, FactoryDefaults::isNetworkFailure)) {
+            return true;
+        }
+        takeGuess();
+        return factory.isBroken(connection, failure) && !takeGuess();
     }
 
-    static boolean isNetworkFailure(Throwable failure) {
-        return Causes.anyMatch(
-                failure,
-                cause -> cause instanceof IOException
-                        && !(cause instanceof FileNotFoundException || cause instanceof FileSystemException));
-    }
-
-    /** Whether validating a connection says anything about it. */
-    static boolean hasIsAlive(ConnectionFactory<?> factory) {
-        return factory instanceof BuiltFactory<?> built
-                ? built.hasIsAlive()
-                : Methods.isOverridden(factory, ConnectionFactory.class, "isAlive", Object.class);
+    private static boolean isNetworkFailure(Throwable cause) {
+        return cause instanceof IOException
+                && !(cause instanceof FileNotFoundException || cause instanceof FileSystemException);
     }
 }

@@ -4,7 +4,8 @@ import dev.connpool.core.Scheduler;
 
 /**
  * Runs one pool's factory calls on a bounded number of workers. Each kind of call has its own bound, so that closes which
- * hang cannot hold up opens. An abandoned call keeps its worker until it returns.
+ * hang cannot hold up opens, and no bound is shared with another pool. An abandoned call keeps its worker until it
+ * returns.
  */
 final class FactoryRunner {
     /** Most threads for each kind of call. */
@@ -12,21 +13,18 @@ final class FactoryRunner {
 
     private final Scheduler scheduler;
     private final TaskQueue opens;
-    private final TaskQueue opensToUnconfirmedServer;
     private final TaskQueue validations;
     private final TaskQueue closes;
 
     FactoryRunner(Scheduler scheduler) {
         this.scheduler = scheduler;
         opens = new TaskQueue(scheduler::execute, MOST_THREADS);
-        opensToUnconfirmedServer = new TaskQueue(scheduler::executeBounded, MOST_THREADS);
         validations = new TaskQueue(scheduler::execute, MOST_THREADS);
         closes = new TaskQueue(scheduler::execute, MOST_THREADS);
     }
 
-    /** Opens to a server that is not known to answer share a further bound with all other pools. */
-    void open(FactoryCall<?> call, boolean serverAnswers) {
-        (serverAnswers ? opens : opensToUnconfirmedServer).execute(call);
+    void open(FactoryCall<?> call) {
+        opens.execute(call);
     }
 
     void validate(FactoryCall<?> call) {

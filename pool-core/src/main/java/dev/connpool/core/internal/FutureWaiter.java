@@ -1,23 +1,17 @@
 package dev.connpool.core.internal;
 
 import dev.connpool.core.Lease;
-import dev.connpool.core.internal.util.LeaseFuture;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** A future that waits for a connection. The pool watches its deadline, and a worker completes it. */
 final class FutureWaiter<C> extends Waiter<C> implements Runnable {
-    final LeaseFuture<C> future = new LeaseFuture<>() {
+    final LeaseFuture<Lease<C>> future = new LeaseFuture<>() {
         @Override
-        protected void stopWaiting() {
+        void stopWaiting() {
             if (!isAnswered()) {
                 pool.state.withdraw(FutureWaiter.this, AcquireFailure.CANCELLED);
             }
-        }
-
-        @Override
-        public boolean takeOverBlockedOpen() {
-            return pool.state.takeOverBlockedOpen();
         }
     };
 
@@ -57,7 +51,7 @@ final class FutureWaiter<C> extends Waiter<C> implements Runnable {
             return;
         }
         if (lease == null) {
-            lease = pool.leaseOf(this);
+            lease = future.reclaimable(pool.leaseOf(this), pool);
         }
         future.deliver(lease);
     }

@@ -11,8 +11,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -119,11 +119,11 @@ final class Housekeeper<C> {
         return now - nextTickAt > tickNanos / 2;
     }
 
-    void adopted(Slot<C> slot, long now) {
+    void adopted(Slot<C> slot, long now, RandomGenerator random) {
         long lifetime = nanos(settings.maxLifetime());
         slot.history.unchangedSince = now;
         slot.history.workedAt = now;
-        slot.history.expiresAt = now + lifetime - ThreadLocalRandom.current().nextLong(lifetime / 10 + 1);
+        slot.history.expiresAt = now + lifetime - random.nextLong(lifetime / 10 + 1);
         if (table.size() >= neededAt.length) {
             neededAt = Arrays.copyOf(neededAt, 2 * neededAt.length);
         }

@@ -4,15 +4,18 @@ import dev.connpool.core.Scheduler;
 import dev.connpool.core.internal.util.Durations;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
  * Callbacks that wait for the pool to reach a state, such as started or drained. Each runs on a worker, once the listeners
- * have heard all that came before, or at its deadline, so that a listener which hangs cannot hold it up for good. Guarded by
- * the pool's lock.
+ * have heard all that came before, or at its deadline. Guarded by the pool's lock.
  */
 final class Milestones {
+    /** How long past its time a call or a listener is waited for. */
+    static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     private final List<Milestone> waiting = new ArrayList<>(0);
     private final EventQueue events;
     private final Scheduler scheduler;
@@ -20,8 +23,8 @@ final class Milestones {
 
     private static final class Milestone {
         final BooleanSupplier isReached;
-        final long deadline;
         final Runnable callback;
+        long deadline;
         boolean reached;
         volatile boolean done;
 
@@ -59,12 +62,13 @@ final class Milestones {
                 afterUnlock.accept(() -> scheduler.execute(milestone::run));
                 waiting.remove(i);
             } else {
-                next = Durations.earlier(next, milestone.deadline);
                 if (!milestone.reached && milestone.isReached.getAsBoolean()) {
                     // Not on the listeners' own worker, which the callback's continuations might block.
                     events.afterEarlierEvents(() -> scheduler.execute(milestone::run));
                     milestone.reached = true;
+                    milestone.deadline = Durations.earlier(milestone.deadline, now + GRACE_NANOS);
                 }
+                next = Durations.earlier(next, milestone.deadline);
             }
         }
         return next;

@@ -1,5 +1,6 @@
 package dev.connpool.core.internal;
 
+import static dev.connpool.core.internal.Milestones.GRACE_NANOS;
 import static dev.connpool.core.internal.util.Durations.earlier;
 import static dev.connpool.core.internal.util.Durations.nanos;
 
@@ -14,7 +15,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,11 +32,11 @@ import org.jspecify.annotations.Nullable;
  * calls and leases from before a resize. An {@link Error} in mid-event may break the first; {@link #repair} restores it.
  */
 final class PoolState<C> implements EventScope {
-    /** How long past its time a call is waited for at start and at the end. */
-    private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
-
     /** Set by whoever meets an {@link Error}. It is a field, not a method, because a call might overflow the stack again. */
     volatile boolean needsRepair;
+
+    /** Runs when {@link #isAvailable} changes, or a shared limit takes the last connection. It must not block. */
+    volatile Runnable onChange = () -> {};
 
     private final Scheduler scheduler;
     private final EventQueue events;
@@ -56,6 +56,10 @@ final class PoolState<C> implements EventScope {
     private volatile boolean available = true;
     private boolean closing;
     private boolean stopped;
+    private boolean hadConnections;
+    private boolean stalled;
+    private long stalledSince;
+    private long outageSince;
     private long drainDeadline;
     private long timeoutCount;
     private long leakCount;
@@ -92,12 +96,13 @@ final class PoolState<C> implements EventScope {
         now = scheduler.nanoTime();
         housekeeper = new Housekeeper<>(table, settings, now, new TickFindings());
         barging = new BargingPolicy<>(now);
-        backoff = new Backoff(now);
+        backoff = new Backoff(scheduler, now);
         milestones = new Milestones(events, scheduler, this::afterUnlock);
         alarm = new Alarm(scheduler, () -> update(this::onAlarm));
         windowAlarm = new Alarm(scheduler, () -> update(this::closeWindow));
         share = limit == null ? null : limit.new Share(new LimitMember());
-        Parts<C> parts = new Parts<>(this, factory, new FactoryRunner(scheduler), events, table, queue, backoff);
+        Parts<C> parts =
+                new Parts<>(this, factory, scheduler, new FactoryRunner(scheduler), events, table, queue, backoff);
         connections = new ConnectionSet<>(parts, housekeeper, this::offer);
         supply = new Supply<>(parts, connections, share, slot -> update(() -> routeIfIdle(slot)));
     }
@@ -115,6 +120,19 @@ final class PoolState<C> implements EventScope {
 
     boolean hasWaiters() {
         return !queue.isEmpty();
+    }
+
+    /** An estimate of the leases and waiters together. */
+    int load() {
+        return table.countInUse() + queue.size();
+    }
+
+    int connectionCount() {
+        return table.size();
+    }
+
+    boolean isAtSharedLimit() {
+        return share != null && share.limit().isTaken();
     }
 
     boolean isTracing() {
@@ -142,40 +160,43 @@ final class PoolState<C> implements EventScope {
 
     @Override
     public void update(Runnable event) {
-        Action action = null;
+        Action actions;
         try {
-            synchronized (this) {
-                try {
-                    now = scheduler.nanoTime();
-                    if (needsRepair) {
-                        repair();
-                    }
-                    event.run();
-                    settle();
-                } finally {
-                    action = firstAction;
-                    firstAction = null;
-                    lastAction = null;
-                    arriving = null;
-                }
-            }
+            actions = runLocked(event);
         } catch (Throwable e) {
-            needsRepair = true;
+            needsRepair = true; // Its actions stay in the list, for the next event to run.
             throw e;
-        } finally {
-            while (action != null) {
-                Action next = action.next;
-                try {
-                    action.step.run();
-                } catch (Throwable e) {
-                    // Out of memory, threads or stack. A later event tries again; a call from here might fail as well.
-                    synchronized (this) {
-                        action.next = firstAction;
-                        firstAction = action;
-                        lastAction = lastAction == null ? action : lastAction;
-                    }
+        }
+        runAll(actions);
+    }
+
+    private synchronized @Nullable Action runLocked(Runnable event) {
+        now = scheduler.nanoTime();
+        arriving = null;
+        if (needsRepair) {
+            repair();
+        }
+        event.run();
+        settle();
+        Action actions = firstAction;
+        firstAction = null;
+        lastAction = null;
+        arriving = null;
+        return actions;
+    }
+
+    private void runAll(@Nullable Action first) {
+        for (Action action = first, next; action != null; action = next) {
+            next = action.next;
+            try {
+                action.step.run();
+            } catch (Throwable e) {
+                // Out of memory, threads or stack. A later event tries again; a call from here might fail as well.
+                synchronized (this) {
+                    action.next = firstAction;
+                    firstAction = action;
+                    lastAction = lastAction == null ? action : lastAction;
                 }
-                action = next;
             }
         }
     }
@@ -196,11 +217,15 @@ final class PoolState<C> implements EventScope {
         long next = closing ? drain() : supply.replenish();
         boolean reachable = !closing && (!backoff.isFailing() || connections.hasLiveConnection());
         if (available != reachable) {
+            afterUnlock(onChange);
             available = reachable;
+            outageSince = Durations.later(backoff.failingSince(), connections.lastClosedAt());
         }
-        if (backoff.isFailing()) {
-            refuseWaitersThatCannotBeServed();
+        if (backoff.isFailing() && hasWaiters()) {
+            next = earlier(next, refuseInOutage());
         }
+        stalledSince = stalled ? stalledSince : now;
+        stalled = hasWaiters() && supply.hasCalls();
         if (share != null) {
             reportToLimit(share);
         }
@@ -265,7 +290,10 @@ final class PoolState<C> implements EventScope {
             if (first) {
                 requestAllHandOffs();
             }
-            int allowed = waiter.noWait ? 0 : settings.maxWaiters().orElse(Integer.MAX_VALUE);
+            int limit = waiter.countsAgainstMaxWaiters()
+                    ? settings.maxWaiters().orElse(Integer.MAX_VALUE)
+                    : Integer.MAX_VALUE;
+            int allowed = waiter.noWait ? 0 : limit;
             if (!waiter.isAnswered() && countWaitersNeedingAReturn(allowed) > allowed) {
                 queue.refuse(waiter, waiter.noWait ? AcquireFailure.ALL_IN_USE : AcquireFailure.TOO_MANY_WAITERS);
             }
@@ -311,7 +339,7 @@ final class PoolState<C> implements EventScope {
         if (!waiter.isAnswered() && failure != AcquireFailure.CANCELLED) {
             supply.waiterGaveUp();
         }
-        queue.refuse(waiter, failure);
+        queue.refuse(waiter, failure == AcquireFailure.TIMED_OUT && !available ? AcquireFailure.UNAVAILABLE : failure);
     }
 
     private void refuse(Waiter<C> waiter, AcquireFailure failure) {
@@ -319,16 +347,32 @@ final class PoolState<C> implements EventScope {
         queue.refuse(waiter, failure);
     }
 
-    /** While opens fail, refuses those whom neither a call in progress nor a returned connection could serve. */
-    private void refuseWaitersThatCannotBeServed() {
-        if (hasWaiters() && !available && !supply.mayStillOpen()) {
-            queue.all().forEach(waiter -> refuse(waiter, AcquireFailure.UNAVAILABLE));
-        } else if (queue.hasNoWait()) {
+    /**
+     * The outage rule. Borrowers wait for a server that is down until the outage has lasted their {@code max-wait}. From
+     * then on, as after a permanent failure, they wait only for an open that is about to end. Returns when to look again.
+     */
+    private long refuseInOutage() {
+        if (!available && !supply.mayStillOpen()) {
+            long outage = backoff.isPermanent() ? Durations.NEVER : now - outageSince;
+            return outageSince + queue.findOutlasted(outage, waiter -> refuse(waiter, AcquireFailure.UNAVAILABLE));
+        }
+        if (queue.hasNoWait()) {
             queue.all().stream()
                     .skip(callsInProgress())
                     .filter(waiter -> waiter.noWait)
                     .forEach(waiter -> refuse(waiter, AcquireFailure.UNAVAILABLE));
         }
+        return now + Durations.NEVER;
+    }
+
+    /** For how long borrowers have waited while calls to the server were in progress, with none of them served. */
+    synchronized long stalledFor(long time) {
+        return stalled ? time - stalledSince : 0;
+    }
+
+    /** See {@link Supply#usualCall}. */
+    synchronized long usualCall() {
+        return supply.usualCall();
     }
 
     private int callsInProgress() {
@@ -364,7 +408,7 @@ final class PoolState<C> implements EventScope {
     }
 
     /** If a worker's open waits for a lock that this thread holds, opens a connection on this thread instead. */
-    boolean takeOverBlockedOpen() {
+    boolean takeOverBlockedOpen(long maxWait) {
         List<FactoryCall<?>> opens;
         synchronized (this) {
             opens = List.copyOf(supply.opens());
@@ -372,7 +416,7 @@ final class PoolState<C> implements EventScope {
         for (FactoryCall<?> open : opens) {
             Thread worker = open.runner();
             if (worker != null && BlockedWorkers.waitsForThisThread(worker)) {
-                update(() -> afterUnlock(Objects.requireNonNullElse(supply.takeOver(open), () -> {})));
+                update(() -> afterUnlock(Objects.requireNonNullElse(supply.takeOver(open, maxWait), () -> {})));
                 return true;
             }
         }
@@ -419,6 +463,10 @@ final class PoolState<C> implements EventScope {
     /** Lends a sound, reserved slot to the head of the queue, or makes it idle. */
     private void offer(Slot<C> slot) {
         Waiter<C> head = queue.head();
+        while (head != null && !head.claim()) {
+            queue.refuse(head, AcquireFailure.CANCELLED);
+            head = queue.head();
+        }
         // A flag that is left on costs its slot one more visit here, which lifts it.
         if (queue.size() > 1 || isSharedLimitContended()) {
             slot.flag(Slot.HAND_OFF);
@@ -430,6 +478,7 @@ final class PoolState<C> implements EventScope {
         } else {
             wake(head);
             queue.serve(head, slot, now, head != arriving);
+            stalled = false;
         }
     }
 
@@ -506,6 +555,10 @@ final class PoolState<C> implements EventScope {
     }
 
     private void reportToLimit(SharedLimit.Share own) {
+        if (hadConnections && table.size() == 0 && hasWaiters()) {
+            afterUnlock(onChange);
+        }
+        hadConnections = table.size() > 0;
         SharedLimit.Requests requests = own.report(supply.held(), connections.closing(), supply.lacking());
         if (requests.giveWay()) {
             afterUnlock(own.limit()::askHoldersToGiveWay);
@@ -560,6 +613,14 @@ final class PoolState<C> implements EventScope {
         });
     }
 
+    void distrustAll() {
+        update(connections::distrustAll);
+    }
+
+    void verify(Runnable whenPassed) {
+        update(() -> supply.verify(whenPassed));
+    }
+
     void evictAll() {
         update(supply::evictAll);
     }
@@ -584,7 +645,14 @@ final class PoolState<C> implements EventScope {
             }
             supply.resume();
             housekeeper.wake(now);
-            milestones.add(supply::isFilled, now + nanos(settings.openTimeout()) + GRACE_NANOS, whenStarted);
+            long openTimeout = nanos(settings.openTimeout());
+            // A server that answers is waited for, but a silent one must not hold up the application's start.
+            long silentAt = now + openTimeout / 5;
+            long opened = supply.openedCount();
+            milestones.add(
+                    () -> supply.isFilled() || (now - silentAt >= 0 && supply.openedCount() == opened),
+                    now + openTimeout + GRACE_NANOS,
+                    whenStarted);
         });
     }
 
@@ -602,13 +670,16 @@ final class PoolState<C> implements EventScope {
         });
     }
 
-    /** Takes back the connections that are still in use at the deadline, and returns when to look again. */
+    /**
+     * Takes back the connections that are still in use at the deadline, or as soon as none of them can be expected back.
+     * Returns when to look again.
+     */
     private long drain() {
         boolean overdue = now - drainDeadline >= 0;
-        if (overdue && inService() > 0) {
+        if (inService() > 0 && (overdue || table.allHeldForGood())) {
             List<Slot<C>> inUse = table.all().stream().filter(Slot::isInUse).toList();
             inUse.forEach(slot -> connections.revoke(slot, slot.activity(), CloseReason.SHUTDOWN));
-            if (!inUse.isEmpty()) {
+            if (overdue && !inUse.isEmpty()) {
                 events.drainTimedOut(inUse.size());
             }
         }
@@ -660,14 +731,18 @@ final class PoolState<C> implements EventScope {
                 Optional.ofNullable(backoff.lastFailure()));
     }
 
+    /** It takes constant time, since thousands of borrowers may fail at once. So a barged slot counts as busy. */
     synchronized AcquireFailure.Context describe(AcquireFailure failure) {
         boolean relevant = backoff.isFailing() || failure == AcquireFailure.UNAVAILABLE;
         return new AcquireFailure.Context(
                 events.subject,
-                stats(),
+                inService(),
+                connections.awaitingValidation(),
+                callsInProgress(),
+                queue.size(),
                 settings,
                 relevant ? backoff.lastFailure() : null,
                 backoff.isPermanent(),
-                share != null && share.limit().isFull());
+                isAtSharedLimit());
     }
 }

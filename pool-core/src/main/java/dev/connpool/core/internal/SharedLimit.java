@@ -21,6 +21,7 @@ public final class SharedLimit implements ConnectionLimit {
     private int totalClosing;
     private int totalLacking;
     private volatile boolean contended;
+    private volatile boolean taken;
 
     /** What the limit asks of a pool, without any lock held. */
     interface Member {
@@ -45,7 +46,7 @@ public final class SharedLimit implements ConnectionLimit {
     public void resize(int newMaxTotal) {
         synchronized (this) {
             maxTotal = checked(newMaxTotal);
-            contended = shortfall() > 0;
+            recount();
         }
         askHoldersToGiveWay();
         Member next = nextToGetRoom();
@@ -66,7 +67,12 @@ public final class SharedLimit implements ConnectionLimit {
         return contended;
     }
 
-    synchronized boolean isFull() {
+    /** Whether there is no room but what other pools wait for. Needs no lock. */
+    boolean isTaken() {
+        return taken;
+    }
+
+    private boolean isFull() {
         return totalHeld >= maxTotal;
     }
 
@@ -99,6 +105,11 @@ public final class SharedLimit implements ConnectionLimit {
                 all.get(i).member.giveWay(onlyLongIdle);
             }
         }
+    }
+
+    private void recount() {
+        contended = shortfall() > 0;
+        taken = isFull() || shortfall() >= 0;
     }
 
     /** How many more connections must be closed. */
@@ -195,7 +206,7 @@ public final class SharedLimit implements ConnectionLimit {
             held = nowHeld;
             closing = nowClosing;
             lacking = nowLacking;
-            contended = shortfall() > 0;
+            recount();
         }
     }
 }

@@ -12,9 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One claim on the daemon threads that all pools share: one timer, and workers as needed. */
 public final class SharedScheduler implements Scheduler {
-    /** Most threads that wait for servers which are not known to answer, however many such servers there are. */
-    private static final int MOST_BOUNDED_WORKERS = 128;
-
     private static @Nullable Threads current;
 
     private final Threads threads;
@@ -50,23 +47,14 @@ public final class SharedScheduler implements Scheduler {
 
     @Override
     public void execute(Runnable task) {
-        threads.workers.execute(withClassLoader(task));
-    }
-
-    @Override
-    public void executeBounded(Runnable task) {
-        threads.bounded.execute(withClassLoader(task));
-    }
-
-    private Runnable withClassLoader(Runnable task) {
-        return () -> {
+        threads.workers.execute(() -> {
             Thread.currentThread().setContextClassLoader(classLoader);
             try {
                 task.run();
             } finally {
                 Thread.currentThread().setContextClassLoader(null);
             }
-        };
+        });
     }
 
     @Override
@@ -97,7 +85,6 @@ public final class SharedScheduler implements Scheduler {
         final TimerThread timer = new TimerThread(task -> newThread(task, "connpool-timer"));
         final Workers workers =
                 new Workers(task -> newThread(task, "connpool-worker-" + workerNumber.incrementAndGet()));
-        final TaskQueue bounded = new TaskQueue(workers, MOST_BOUNDED_WORKERS);
 
         /** Guarded by {@code SharedScheduler.class}. */
         int claims;

@@ -93,6 +93,9 @@ final class Slot<C> {
     /** It has expired, and the connection that replaces it is being opened. */
     boolean hasSuccessor;
 
+    /** Its next validation fails unless the factory can really tell that it is alive. */
+    boolean distrusted;
+
     private CloseReason closeReason = CloseReason.SHUTDOWN;
     private boolean closeBegun;
 
@@ -208,6 +211,12 @@ final class Slot<C> {
     boolean isOrphaned() {
         Waiter<C> waiter = recipient;
         return lost || (waiter != null && waiter.abandoned);
+    }
+
+    /** Whether its lease is meant to last, or is known as a leak, so that waiting for its end is of no use. */
+    boolean isHeldForGood() {
+        long activity = activity();
+        return longUse == activity || history.leakedActivity == activity;
     }
 
     boolean isInUse() {

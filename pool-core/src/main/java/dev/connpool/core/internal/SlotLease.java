@@ -19,9 +19,6 @@ final class SlotLease<C> implements Lease<C> {
 
     private boolean ended;
 
-    /** The last failure that was judged was the borrower's own, and says nothing about other connections. */
-    private boolean ownFailure;
-
     SlotLease(DefaultPool<C> pool, Slot<C> slot) {
         this.pool = pool;
         this.slot = slot;
@@ -58,28 +55,27 @@ final class SlotLease<C> implements Lease<C> {
 
     @Override
     public boolean isBrokenBy(Throwable failure) {
-        if (ended) {
-            return true;
-        }
-        Damage damage = pool.judge(slot, failure);
-        if (damage != Damage.NONE) {
-            ownFailure = damage == Damage.THIS_CONNECTION;
-        }
-        return damage != Damage.NONE;
+        return ended || pool.judge(slot.connection, failure) != Damage.NONE;
     }
 
     @Override
     public boolean discardIfStale(Throwable failure) {
-        boolean stale = !ended && pool.judge(slot, failure) == Damage.MAYBE_ALL;
+        boolean stale = pool.isStale(this, failure);
         if (stale) {
-            end(Damage.MAYBE_ALL_AND_RETRYING);
+            pool.state.distrustAll();
+            discard();
         }
         return stale;
     }
 
     @Override
     public void discard() {
-        end(ownFailure ? Damage.THIS_CONNECTION : Damage.MAYBE_ALL);
+        end(Damage.MAYBE_ALL);
+    }
+
+    @Override
+    public void discard(Throwable failure) {
+        end(pool.isStale(this, failure) ? Damage.MAYBE_ALL : Damage.THIS_CONNECTION);
     }
 
     @Override

@@ -104,12 +104,33 @@ final class SlotTable<C> {
         return slot.index < size && slots[slot.index] == slot;
     }
 
+    /** Without the lock it is an estimate. */
     int countInUse() {
         int count = 0;
-        for (int i = 0; i < size; i++) {
-            count += get(i).isInUse() ? 1 : 0;
+        int end = size;
+        @Nullable Slot<C>[] all = slots;
+        for (int i = 0; i < end; i++) {
+            Slot<C> slot = all[i];
+            count += slot != null && slot.isInUse() ? 1 : 0;
         }
         return count;
+    }
+
+    int countIdle() {
+        int count = 0;
+        for (int i = 0; i < size; i++) {
+            count += get(i).isInUse() || get(i).isReserved() ? 0 : 1;
+        }
+        return count;
+    }
+
+    boolean allHeldForGood() {
+        for (int i = 0; i < size; i++) {
+            if (!get(i).isInUse() || !get(i).isHeldForGood()) {
+                return false;
+            }
+        }
+        return true;
     }
 
     long totalUses() {

@@ -5,22 +5,24 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The start of a pool. A thread that joins it stops waiting if it is itself what holds up the opens. */
 final class StartFuture extends CompletableFuture<Void> {
     private final BooleanSupplier takeOverBlockedOpen;
-    private final Runnable finish;
+    private final Supplier<CompletableFuture<Void>> lastCheck;
 
-    /** {@code takeOverBlockedOpen} says whether it did, and {@code finish} then completes this future. */
-    StartFuture(BooleanSupplier takeOverBlockedOpen, Consumer<StartFuture> finish) {
+    /** {@code takeOverBlockedOpen} says whether it did. {@code lastCheck} runs after the opens, and may fail the start. */
+    StartFuture(BooleanSupplier takeOverBlockedOpen, Supplier<CompletableFuture<Void>> lastCheck) {
         this.takeOverBlockedOpen = takeOverBlockedOpen;
-        this.finish = () -> finish.accept(this);
+        this.lastCheck = lastCheck;
     }
 
     void finish() {
-        finish.run();
+        var unused = lastCheck
+                .get()
+                .handle((done, failure) -> failure == null ? complete(null) : completeExceptionally(failure));
     }
 
     @Override

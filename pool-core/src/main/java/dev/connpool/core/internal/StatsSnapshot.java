@@ -37,6 +37,11 @@ public record StatsSnapshot(
 
     /** See {@link PoolStats#sum}. */
     public static PoolStats sum(Collection<PoolStats> parts) {
+        return sum(parts, parts.stream().mapToInt(PoolStats::waiters).sum(), Integer.MAX_VALUE);
+    }
+
+    /** The sum of pools that share their waiters and a limit. */
+    public static PoolStats sum(Collection<PoolStats> parts, int waiters, int maxTotal) {
         Map<CloseReason, Long> closed = new EnumMap<>(CloseReason.class);
         for (CloseReason reason : CloseReason.values()) {
             closed.put(reason, parts.stream().mapToLong(it -> it.closed(reason)).sum());
@@ -44,9 +49,9 @@ public record StatsSnapshot(
         return new StatsSnapshot(
                 parts.stream().mapToInt(PoolStats::idle).sum(),
                 parts.stream().mapToInt(PoolStats::busy).sum(),
-                parts.stream().mapToInt(PoolStats::waiters).sum(),
+                waiters,
                 parts.stream().mapToInt(PoolStats::opening).sum(),
-                parts.stream().mapToInt(PoolStats::maxActive).sum(),
+                Math.min(maxTotal, parts.stream().mapToInt(PoolStats::maxActive).sum()),
                 parts.stream().mapToLong(PoolStats::borrows).sum(),
                 parts.stream().mapToLong(PoolStats::opened).sum(),
                 Collections.unmodifiableMap(closed),

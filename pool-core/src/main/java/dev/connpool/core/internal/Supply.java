@@ -1,11 +1,11 @@
 package dev.connpool.core.internal;
 
-import static dev.connpool.core.internal.SupplyPolicy.SLOW_CALL_NANOS;
 import static dev.connpool.core.internal.util.Durations.earlier;
 import static dev.connpool.core.internal.util.Durations.nanos;
 
 import dev.connpool.core.CloseReason;
 import dev.connpool.core.ConnectionFactory;
+import dev.connpool.core.internal.SupplyPolicy.Calls;
 import dev.connpool.core.internal.util.Durations;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -44,8 +44,7 @@ final class Supply<C> {
 
     private long openedCount;
     private long evictions;
-    private long lastOpenNanos;
-    private long lastTicketGivenUp = -1;
+    private long usualOpen;
 
     Supply(
             Parts<C> parts,
@@ -103,10 +102,23 @@ final class Supply<C> {
 
     /** An open from before the failure may succeed until it times out. A probe gets as long as opens usually take. */
     boolean mayStillOpen() {
-        long usual = SupplyPolicy.usualCallNanos(lastOpenNanos);
+        long patience = SupplyPolicy.patience(usualCall(), openTimeout());
         return opens.stream()
                 .filter(open -> !open.isEvicted())
-                .anyMatch(open -> open.isProbe ? scope.now() - open.startedAt < usual : !backoff.isPermanent());
+                .anyMatch(open -> open.isProbe ? age(open) < patience : !backoff.isPermanent());
+    }
+
+    /** How long opens and validations have lately taken, or 0 if none has succeeded. */
+    long usualCall() {
+        return Math.max(usualOpen, connections.usualValidation());
+    }
+
+    private long openTimeout() {
+        return nanos(scope.settings().openTimeout());
+    }
+
+    private long age(FactoryCall<?> call) {
+        return scope.now() - call.startedAt;
     }
 
     // Starting calls.
@@ -115,10 +127,10 @@ final class Supply<C> {
     long replenish() {
         long now = scope.now();
         lacking = 0;
-        if (room() > 0
-                || connections.awaitingValidation() > 0
-                || !connections.validations().isEmpty()) {
-            startCalls();
+        Waiter<C> head = queue.head();
+        if (room() > 0 || connections.awaitingValidation() > 0 || hasCalls()) {
+            long maxWait = head == null ? Durations.NEVER : head.deadline - head.arrivedAt;
+            startCalls(head, SupplyPolicy.patience(usualCall(), openTimeout(), maxWait));
         }
         wantReplacements();
         if (opensWanted > 0 && room() <= 0 && connections.closing() == 0) {
@@ -126,96 +138,122 @@ final class Supply<C> {
         }
         long next = now + Durations.NEVER;
         if (backoff.isFailing()) {
-            long probeAt = backoff.nextProbeAt(now, !queue.isEmpty(), suspended);
+            long probeAt = backoff.nextProbeAt(now, head != null, suspended);
             next = probeAt - now > 0 ? probeAt : next;
         }
-        if (!queue.isEmpty()
-                && (held() > table.size() || !connections.validations().isEmpty())) {
-            // Waiters stop counting on a call that is slow.
-            next = nextTurnsSlowAt(
-                    opens, nextTurnsSlowAt(connections.validations(), earlier(next, now + SLOW_CALL_NANOS)));
+        if (hasCalls() && (head != null || (share != null && share.limit().isContended()))) {
+            // What a call in progress means for the waiters changes as it ages.
+            next = FactoryCall.firstDeadline(opens, earlier(next, now + SupplyPolicy.patience(0, openTimeout())));
         }
         return next;
     }
 
-    private void wantReplacements() {
-        int replacements = connections.takeReplacementsWanted();
-        opensWanted += suspended ? 0 : replacements;
+    /** Whether any connection is being opened, validated or closed. */
+    boolean hasCalls() {
+        return held() > table.size() || !connections.validations().isEmpty();
     }
 
-    private void startCalls() {
+    private void wantReplacements() {
+        int replacements = connections.takeReplacementsWanted();
+        if (!suspended && replacements > 0) {
+            // Where the server is at fault one login shows how it is, and borrowers will ask for the rest.
+            opensWanted = backoff.isInDoubt() ? Math.max(opensWanted, 1 - opens.size()) : opensWanted + replacements;
+        }
+    }
+
+    private void startCalls(@Nullable Waiter<C> head, long patience) {
         Collection<? extends FactoryCall<?>> validations = connections.validations();
-        Waiter<C> head = queue.head();
-        int unserved = head == null ? 0 : queue.size() - callsCountedOn(head);
-        if (head != null && unserved > 0 && room() <= 0 && !validations.isEmpty()) {
+        int expectedOpens = head == null ? 0 : countExpectedOpens(head, patience);
+        int expectedValidations = 0;
+        for (FactoryCall<?> validation : validations) {
+            expectedValidations += age(validation) < patience && !validation.givenUpOn ? 1 : 0;
+        }
+        // During barging a connection can be idle while others wait, and it is theirs when the window closes.
+        int waiters = queue.size() > expectedOpens && room() > 0 ? queue.size() - table.countIdle() : queue.size();
+        if (room() <= 0 && waiters > expectedOpens + expectedValidations && !validations.isEmpty()) {
             // A full pool can serve a waiter only by giving up a connection whose validation hangs.
-            connections.replaceHung(unserved, SupplyPolicy.validationLimitNanos(lastOpenNanos, nanos(head.timeout)));
+            connections.replaceHung(waiters - expectedOpens - expectedValidations, patience);
         }
         wantReplacements();
+        boolean yields = share != null && yieldHungOpens(share, patience);
         SupplyPolicy.Plan plan = SupplyPolicy.plan(
-                unserved,
-                Math.min(connections.awaitingValidation(), FactoryRunner.MOST_THREADS - validations.size()),
-                backoff.isFailing() ? 0 : Math.min(room(), FactoryRunner.MOST_THREADS - opens.size()),
-                opensWanted,
-                !validations.isEmpty() && isSlow(validations.iterator().next()));
+                waiters,
+                new Calls(
+                        expectedValidations,
+                        Math.min(connections.awaitingValidation(), FactoryRunner.MOST_THREADS - validations.size())),
+                new Calls(expectedOpens, possibleOpens()),
+                !validations.isEmpty() && age(validations.iterator().next()) >= patience,
+                connections.foundDead(),
+                opensWanted);
         connections.validate(plan.validations());
         if (backoff.isFailing()) {
             probeIfDue();
         } else if (plan.opens() > 0) {
             int granted = takeRoom(plan.opens());
-            lacking = Math.max(0, plan.opensForWaiters() - granted);
+            // A waiter that other servers can serve too is no reason to take their connections.
+            int entitled = yields ? 0 : queue.withNoOtherServer();
+            lacking = Math.min(entitled, Math.max(0, plan.opensForWaiters() - granted));
             for (int i = 0; i < granted; i++) {
                 open(false, null);
             }
-            // A minimum is no reason to take connections from other pools.
+            // Nor is a minimum.
             opensWanted = granted < plan.opens() ? 0 : opensWanted;
         }
     }
 
-    /** Calls in progress that waiters can expect a connection from. */
-    private int callsCountedOn(Waiter<C> head) {
+    /**
+     * An open that was made for the present waiters counts however long it takes. An older one counts until the first
+     * waiter has lost patience with it. While returns serve the waiters nobody does, so slow logins are not doubled.
+     */
+    private int countExpectedOpens(Waiter<C> head, long patience) {
+        boolean impatient = scope.now() - head.arrivedAt >= patience;
         int count = 0;
         for (Open open : opens) {
-            count += !open.isEvicted() && (open.ticket >= head.ticket || isExpectedSoon(open)) ? 1 : 0;
-        }
-        for (FactoryCall<?> validation : connections.validations()) {
-            count += isExpectedSoon(validation) ? 1 : 0;
+            boolean expected = open.ticket >= head.ticket || !(open.givenUpOn || (impatient && age(open) >= patience));
+            count += expected && !open.isEvicted() ? 1 : 0;
         }
         return count;
     }
 
-    private boolean isExpectedSoon(FactoryCall<?> call) {
-        return !isSlow(call) && call.ticket > lastTicketGivenUp;
+    private int possibleOpens() {
+        int most = backoff.isInDoubt() ? (isLoggingIn() ? 0 : 1) : FactoryRunner.MOST_THREADS - opens.size();
+        return backoff.isFailing() ? 0 : Math.min(room(), most);
     }
 
-    private boolean isSlow(FactoryCall<?> call) {
-        return scope.now() - call.startedAt >= SLOW_CALL_NANOS;
+    private boolean isLoggingIn() {
+        long hung = SupplyPolicy.hungLogin(usualCall(), openTimeout());
+        return opens.stream()
+                .anyMatch(open -> !open.isEvicted()
+                        && age(open) < hung
+                        && (backoff.isFailing() ? open.isProbe : !open.givenUpOn));
     }
 
-    /** The calls are oldest first. The answer is {@code latest} at the latest. */
-    private long nextTurnsSlowAt(Collection<? extends FactoryCall<?>> calls, long latest) {
-        for (FactoryCall<?> call : calls) {
-            if (!isSlow(call)) {
-                return earlier(latest, call.startedAt + SLOW_CALL_NANOS);
+    /** Gives the room of opens that hang to the pools that lack it, and says whether any still hangs. */
+    private boolean yieldHungOpens(SharedLimit.Share own, long patience) {
+        while (!opens.isEmpty() && age(opens.iterator().next()) >= patience) {
+            if (!own.limit().isContended() || !own.mustGiveWay(!queue.isEmpty())) {
+                return true;
             }
+            Open hung = opens.iterator().next();
+            scope.afterUnlock(runner.abandon(hung));
+            opens.remove(hung);
+            hung.retireReplaced();
         }
-        return latest;
+        return false;
     }
 
     /** The calls made so far have kept a borrower waiting too long, so the next borrower does not count on them. */
     void waiterGaveUp() {
-        lastTicketGivenUp = queue.lastTicket();
+        opens.forEach(open -> open.givenUpOn = true);
+        connections.validations().forEach(validation -> validation.givenUpOn = true);
     }
 
     private void probeIfDue() {
         long now = scope.now();
         boolean anyWaiting = !queue.isEmpty();
         boolean wanted = backoff.isWanted(anyWaiting, suspended);
-        for (Open open : opens) {
-            boolean freshProbe = open.isProbe && now - open.startedAt < SupplyPolicy.HUNG_PROBE_NANOS;
-            if (!open.isEvicted() && (freshProbe || !wanted)) {
-                return;
-            }
+        if (wanted ? isLoggingIn() : opens.stream().anyMatch(open -> !open.isEvicted())) {
+            return;
         }
         boolean due = now - backoff.nextProbeAt(now, anyWaiting, suspended) >= 0;
         if (room() > 0 && (due || (anyWaiting && backoff.tryEarlyProbe(now, queue.lastTicket())))) {
@@ -243,6 +281,19 @@ final class Supply<C> {
     void testServer() {
         if (!closed && opens.isEmpty() && !backoff.isFailing() && room() > 0 && takeRoom(1) == 1) {
             open(opensWanted == 0, null);
+        }
+    }
+
+    /** See {@link ConnectionSet#verify}. A pool that is suspended or closed opens nothing, and passes at once. */
+    void verify(Runnable whenPassed) {
+        if (suspended || closed) {
+            scope.afterUnlock(whenPassed);
+            return;
+        }
+        connections.verify(whenPassed);
+        backoff.demand();
+        if (opens.isEmpty() && connections.validations().isEmpty()) {
+            opensWanted = Math.max(1, opensWanted);
         }
     }
 
@@ -293,13 +344,14 @@ final class Supply<C> {
 
     /**
      * Gives the room of an open that cannot go on to a new one, which the caller must run itself. What the first brings in
-     * the end is treated as late. Null if it has ended meanwhile.
+     * the end is treated as late. The new one is interrupted at the deadline. Null if the first has ended meanwhile.
      */
     @Nullable
-    Runnable takeOver(FactoryCall<?> blocked) {
+    Runnable takeOver(FactoryCall<?> blocked, long maxWait) {
         for (Open open : List.copyOf(opens)) {
             if (open == blocked) {
                 Open own = new Open(open.onlyToTest, open.replaced);
+                own.endNoLaterThan(scope.now() + maxWait);
                 opens.add(own);
                 opens.remove(open);
                 return own;
@@ -314,6 +366,7 @@ final class Supply<C> {
     void evictAll() {
         evictions++;
         connections.retireAll(CloseReason.EVICTED);
+        backoff.setInDoubt(true);
         if (!suspended) {
             backoff.retryNow(scope.now());
             opensWanted = Math.max(opensWanted, minIdle());
@@ -328,6 +381,7 @@ final class Supply<C> {
 
     void resume() {
         suspended = false;
+        backoff.setInDoubt(false);
         backoff.retryNow(scope.now());
         long kept = table.all().stream()
                         .filter(slot -> !slot.has(Slot.RETIRING))
@@ -346,13 +400,14 @@ final class Supply<C> {
     private final class Open extends FactoryCall<C> {
         private final boolean onlyToTest;
         private final @Nullable Slot<C> replaced;
+        private final long timeout = openTimeout();
         private final boolean isProbe = backoff.isFailing();
         private final long openedAtStart = openedCount;
         private final long evictionsAtStart = evictions;
         private @Nullable Slot<C> slot;
 
         Open(boolean onlyToTest, @Nullable Slot<C> replaced) {
-            super(scope.now(), queue.lastTicket(), nanos(scope.settings().openTimeout()));
+            super(scope.now(), queue.lastTicket(), openTimeout());
             this.onlyToTest = onlyToTest;
             this.replaced = replaced;
         }
@@ -363,8 +418,7 @@ final class Supply<C> {
         }
 
         void start() {
-            boolean serverAnswers = !isProbe && openedCount > 0;
-            scope.afterUnlock(() -> runner.open(this, serverAnswers));
+            scope.afterUnlock(() -> runner.open(this));
         }
 
         @Override
@@ -405,11 +459,13 @@ final class Supply<C> {
                 connections.reject(slot, unwanted);
             }
             openedCount++;
-            lastOpenNanos = late ? lastOpenNanos : scope.now() - startedAt;
+            usualOpen = late ? usualOpen : SupplyPolicy.usualCall(usualOpen, age(this), openTimeout());
             events.opened(scope.now() - startedAt);
             if (backoff.isFailing()) {
-                backoff.succeeded();
                 events.cameBack();
+            }
+            if (backoff.isFailing() || !isEvicted()) {
+                backoff.succeeded();
             }
             if (unwanted == null) {
                 connections.offerFresh(slot);
@@ -444,6 +500,7 @@ final class Supply<C> {
             backoff.failed(
                     failure,
                     isProbe,
+                    startedAt,
                     scope.now(),
                     queue.lastTicket(),
                     nanos(scope.settings().keepalive()));
@@ -457,12 +514,17 @@ final class Supply<C> {
         }
 
         void giveUp() {
-            String timeout = "no answer within open-timeout ("
+            String silent = "no answer within open-timeout ("
                     + Durations.text(scope.settings().openTimeout()) + ")";
             String noThread = ", as earlier opens still hold every thread; give the factory a connect timeout";
-            String why = closed ? "the pool closed" : hasBegun() ? timeout : timeout + noThread;
+            String why = closed ? "the pool closed" : hasBegun() ? silent : silent + noThread;
             scope.afterUnlock(runner.abandon(this));
-            failed(Backoff.Failure.of(new TimeoutException(why), false));
+            if (closed || age(this) >= timeout) {
+                failed(Backoff.Failure.of(new TimeoutException(why), false));
+            } else {
+                opens.remove(this); // Only its borrower's time was up.
+                retireReplaced();
+            }
         }
 
         private void retireReplaced() {

@@ -13,6 +13,10 @@ final class ThreadWaiter<C> extends Waiter<C> {
 
     @Override
     void wake() {
+        wake(thread);
+    }
+
+    static void wake(Thread thread) {
         if (thread != Thread.currentThread()) {
             LockSupport.unpark(thread);
         }

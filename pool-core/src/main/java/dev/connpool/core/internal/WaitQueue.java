@@ -1,8 +1,10 @@
 package dev.connpool.core.internal;
 
+import dev.connpool.core.internal.util.Durations;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,19 +22,45 @@ final class WaitQueue<C> {
     private @Nullable Waiter<C> tail;
     private int size;
     private int noWaitCount;
+    private int withOtherServers;
     private long lastTicket;
+
+    /** No waiter's {@link Waiter#outageLimit} is less. */
+    private long leastOutageLimit = Durations.NEVER;
+
     private volatile boolean empty = true;
 
     boolean isEmpty() {
         return empty;
     }
 
+    /** Without the lock it is an estimate. */
     int size() {
         return size;
     }
 
     boolean hasNoWait() {
         return noWaitCount > 0;
+    }
+
+    int withNoOtherServer() {
+        return size - withOtherServers;
+    }
+
+    /** Finds the waiters for whom an outage has lasted too long, and returns the length at which the next one's has. */
+    long findOutlasted(long outage, Consumer<Waiter<C>> refuse) {
+        if (outage >= leastOutageLimit) {
+            long least = Durations.NEVER;
+            for (Waiter<C> waiter : all()) {
+                if (outage >= waiter.outageLimit()) {
+                    refuse.accept(waiter);
+                } else {
+                    least = Math.min(least, waiter.outageLimit());
+                }
+            }
+            leastOutageLimit = least;
+        }
+        return leastOutageLimit;
     }
 
     /** The ticket of the last waiter to have arrived. */
@@ -69,6 +97,8 @@ final class WaitQueue<C> {
         if (waiter instanceof FutureWaiter) {
             futuresByDeadline.add(waiter);
         }
+        leastOutageLimit = Math.min(leastOutageLimit, waiter.outageLimit());
+        withOtherServers += waiter.hasOtherServers() ? 1 : 0;
         waiter.previous = tail;
         if (tail == null) {
             head = waiter;
@@ -105,6 +135,7 @@ final class WaitQueue<C> {
         }
         Waiter<C> previous = waiter.previous;
         Waiter<C> next = waiter.next;
+        int elsewhere = waiter.hasOtherServers() ? 1 : 0;
         if (previous == null && head != waiter) {
             return;
         }
@@ -120,6 +151,7 @@ final class WaitQueue<C> {
         }
         waiter.previous = null;
         waiter.next = null;
+        withOtherServers -= elsewhere;
         noWaitCount -= waiter.noWait ? 1 : 0;
         if (--size == 0) {
             empty = true;

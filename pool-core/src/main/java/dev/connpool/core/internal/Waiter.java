@@ -47,6 +47,26 @@ abstract class Waiter<C> {
         this.deadline = now + Durations.nanos(timeout);
     }
 
+    /** How long an outage must have lasted for this borrower to be refused. */
+    long outageLimit() {
+        return noWait ? 0 : deadline - arrivedAt;
+    }
+
+    /** Whether the borrower waits at other servers too. */
+    boolean hasOtherServers() {
+        return false;
+    }
+
+    /** Whether this pool's {@code max-waiters} applies to it. */
+    boolean countsAgainstMaxWaiters() {
+        return true;
+    }
+
+    /** Called just before it is served. False if the borrower has a connection from elsewhere, or has given up. */
+    boolean claim() {
+        return true;
+    }
+
     boolean isAnswered() {
         return slot != null || failure != null;
     }

@@ -1,5 +1,6 @@
 package dev.connpool.core.internal.client;
 
+import dev.connpool.core.internal.FactoryDefaults;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Set;
@@ -20,8 +21,6 @@ enum CallKind {
     /** Goes on using the connection after it has returned, in a way that cannot be followed. */
     UNSUPPORTED;
 
-    private static final Set<String> CLOSING_NAMES = Set.of("close", "disconnect", "shutdown", "destroy", "dispose");
-
     private static final Set<String> REACTIVE_TYPES = Set.of(
             "java.util.concurrent.Flow$Publisher", "org.reactivestreams.Publisher", "kotlinx.coroutines.flow.Flow");
 
@@ -36,7 +35,7 @@ enum CallKind {
 
     static CallKind of(Class<?> client, Method method) {
         Class<?> result = method.getReturnType();
-        boolean closes = method.getParameterCount() == 0 && CLOSING_NAMES.contains(method.getName());
+        boolean closes = method.getParameterCount() == 0 && FactoryDefaults.CLOSING_METHODS.contains(method.getName());
         if (closes && method.getName().equals("close") && AutoCloseable.class.isAssignableFrom(client)) {
             return IGNORED;
         }

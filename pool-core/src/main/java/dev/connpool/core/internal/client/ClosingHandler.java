@@ -117,7 +117,7 @@ public final class ClosingHandler extends GuardedLease implements InvocationHand
         if (end == End.INTACT && closeLeftovers() && !hasClosedItself()) {
             lease.close();
         } else if (end != End.ALREADY_ENDED) {
-            lease.discard();
+            discard();
         }
     }
 

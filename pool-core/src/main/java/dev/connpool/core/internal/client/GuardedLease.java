@@ -2,6 +2,7 @@ package dev.connpool.core.internal.client;
 
 import dev.connpool.core.Lease;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A lease that is used through guard objects, and that any thread may end. It counts the calls in progress, because a
@@ -28,6 +29,8 @@ class GuardedLease {
     /** Written before {@link #state}, and read after it. */
     private boolean broken;
 
+    private @Nullable Throwable brokenBy;
+
     GuardedLease(Lease<?> lease) {
         this.lease = lease;
     }
@@ -48,7 +51,19 @@ class GuardedLease {
     /** Has the factory judge the failure of a call that is still in progress. */
     final void failed(Throwable failure) {
         if (lease.isBrokenBy(failure)) {
+            brokenBy = failure;
             markBroken();
+        } else {
+            lease.reportFailure();
+        }
+    }
+
+    /** Ends the lease of a connection that cannot be lent again. Only a failure can be the server's fault. */
+    final void discard() {
+        if (brokenBy != null) {
+            lease.discard(brokenBy);
+        } else {
+            lease.replace();
         }
     }
 

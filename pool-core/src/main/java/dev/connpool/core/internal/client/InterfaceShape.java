@@ -1,5 +1,6 @@
 package dev.connpool.core.internal.client;
 
+import dev.connpool.core.internal.FactoryDefaults;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
@@ -93,13 +94,16 @@ record InterfaceShape(
                 }
                 yield takesWhatItHandsOut(method) ? Ending.NONE : Ending.CLOSES;
             }
-            case "closeNow", "shutdown", "shutdownNow", "shutdownAsync", "disconnect", "destroy", "dispose" ->
-                takesOnlyATimeout(method) ? Ending.CLOSES : Ending.MAY_CLOSE;
+            case "closeNow", "shutdownNow", "shutdownAsync" -> closesIfPlain(method);
             case "abort" ->
                 List.of(method.getParameterTypes()).contains(Executor.class) ? Ending.CLOSES : Ending.MAY_CLOSE;
             case "quit", "logout", "terminate" -> Ending.MAY_CLOSE;
-            default -> Ending.NONE;
+            default -> FactoryDefaults.CLOSING_METHODS.contains(method.getName()) ? closesIfPlain(method) : Ending.NONE;
         };
+    }
+
+    private static Ending closesIfPlain(Method method) {
+        return takesOnlyATimeout(method) ? Ending.CLOSES : Ending.MAY_CLOSE;
     }
 
     static boolean isClose(Method method) {

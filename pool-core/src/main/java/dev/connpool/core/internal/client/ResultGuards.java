@@ -31,6 +31,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
@@ -79,6 +80,18 @@ final class ResultGuards {
         return type == Optional.class
                 ? mayKeepLease(contentOf(declared))
                 : type == Object.class || isFuture(type) || needsGuard(type);
+    }
+
+    /** Whether only the result itself can tell if it needs its connection. */
+    static boolean isUndeclared(Type declared) {
+        Class<?> type = erasure(declared);
+        return type == Optional.class ? isUndeclared(contentOf(declared)) : type == Object.class;
+    }
+
+    static boolean turnsOutToKeepLease(@Nullable Object result) {
+        return result instanceof Optional<?> optional
+                ? turnsOutToKeepLease(optional.orElse(null))
+                : result != null && (isFuture(result.getClass()) || streamTypeOf(result) != Object.class);
     }
 
     /** Whether a result of this type would need its connection, and nothing could tell for how long. */
@@ -155,16 +168,23 @@ final class ResultGuards {
         stage.whenComplete((value, failure) -> Executions.endAfterAsync(lease, failure));
     }
 
-    /** The caller gets another future, so that cancelling it leaves the lease with the work. */
+    /** The caller gets another future. If it gives that up, nobody would close the value, so the connection is replaced. */
     @SuppressWarnings("FutureReturnValueIgnored") // Every outcome reaches the result.
     private static CompletionStage<?> guardValue(CompletionStage<?> stage, Type declared, Lease<?> lease) {
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
+        AtomicBoolean arrived = new AtomicBoolean();
         stage.thenApply(value -> guard(value, declared, lease)).whenComplete((guarded, failure) -> {
+            arrived.set(true);
             if (failure != null) {
                 Executions.endAfterAsync(lease, failure);
                 result.completeExceptionally(failure);
             } else if (!result.complete(guarded)) {
-                lease.discard(); // The caller has given up, so nobody would close the value.
+                lease.replace();
+            }
+        });
+        result.whenComplete((value, failure) -> {
+            if (!arrived.get()) {
+                lease.replace();
             }
         });
         return result;
@@ -179,7 +199,7 @@ final class ResultGuards {
             } catch (ExecutionException failed) {
                 Executions.endAfterAsync(lease, failed.getCause() != null ? failed.getCause() : failed);
             } catch (Throwable cancelled) {
-                lease.discard();
+                lease.replace();
             }
         };
         if (future.isDone()) {

@@ -76,7 +76,7 @@ final class ResultLease extends GuardedLease {
             if (reusable) {
                 lease.close();
             } else {
-                lease.discard();
+                discard();
             }
         }
     }

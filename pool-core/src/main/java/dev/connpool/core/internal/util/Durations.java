@@ -25,4 +25,9 @@ public final class Durations {
     public static long earlier(long first, long second) {
         return first - second < 0 ? first : second;
     }
+
+    /** The later of two clock readings. */
+    public static long later(long first, long second) {
+        return first - second < 0 ? second : first;
+    }
 }

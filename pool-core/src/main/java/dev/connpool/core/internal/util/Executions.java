@@ -62,6 +62,7 @@ public final class Executions {
             throws E {
         long start = nanoTime.getAsLong();
         Lease<C> lease = acquire.apply(maxWait);
+        long waited = nanoTime.getAsLong() - start;
         try {
             return work.apply(lease);
         } catch (Throwable failure) {
@@ -69,11 +70,12 @@ public final class Executions {
                 endAfter(lease, failure);
                 throw failure;
             }
-            // A max-wait of zero is no deadline: it means not to wait for another borrower.
-            Duration left = maxWait.isZero() ? maxWait : maxWait.minusNanos(nanoTime.getAsLong() - start);
-            if (left.isNegative() || Thread.currentThread().isInterrupted()) {
+            if (Thread.currentThread().isInterrupted()) {
                 throw failure;
             }
+            // A max-wait of zero is no deadline: it means not to wait for another borrower.
+            Duration left =
+                    maxWait.isZero() ? maxWait : Duration.ofNanos(Math.max(1, Durations.nanos(maxWait) - waited));
             try {
                 return withLease(acquire.apply(left), work);
             } catch (Throwable again) {
@@ -86,7 +88,9 @@ public final class Executions {
     private static void endAfter(Lease<?> lease, Throwable failure) {
         try (lease) {
             if (lease.isBrokenBy(failure)) {
-                lease.discard();
+                lease.discard(failure);
+            } else {
+                lease.reportFailure();
             }
         }
     }
@@ -97,22 +101,30 @@ public final class Executions {
         notNull(work, "work");
         CompletableFuture<R> result = new CompletableFuture<>();
         CompletableFuture<Lease<C>> borrow = acquire.get();
-        if (!borrow.isDone()) {
-            result.whenComplete((value, failure) -> {
-                if (!borrow.isDone()) {
-                    borrow.cancel(false);
+        try {
+            if (!borrow.isDone()) {
+                result.whenComplete((value, failure) -> {
+                    if (!borrow.isDone()) {
+                        borrow.cancel(false);
+                    }
+                });
+            }
+            borrow.whenComplete((lease, failure) -> {
+                if (failure != null) {
+                    result.completeExceptionally(unwrap(failure));
+                } else if (result.isDone()) {
+                    lease.close();
+                } else {
+                    start(work, lease, result);
                 }
             });
-        }
-        borrow.whenComplete((lease, failure) -> {
-            if (failure != null) {
-                result.completeExceptionally(unwrap(failure));
-            } else if (result.isDone()) {
-                lease.close();
-            } else {
-                start(work, lease, result);
+        } catch (OutOfMemoryError e) {
+            // Nothing may be watching the borrow, so it must not end in a lease. Completing with null needs no memory.
+            if (!borrow.complete(null) && !borrow.isCompletedExceptionally()) {
+                borrow.join().close();
             }
-        });
+            throw e;
+        }
         return result;
     }
 
@@ -141,15 +153,15 @@ public final class Executions {
 
     /** Ends the lease of work that ran without its caller. The failure is null if the work succeeded. */
     public static void endAfterAsync(Lease<?> lease, @Nullable Throwable failure) {
-        // Cancelling a stage, or timing it out, does not stop the work behind it.
-        if (failure != null
-                && (lease.isBrokenBy(unwrap(failure))
-                        || Causes.anyMatch(
-                                failure,
-                                it -> it instanceof CancellationException || it instanceof TimeoutException))) {
-            lease.discard();
-        } else {
+        if (failure == null) {
             lease.close();
+        } else if (Causes.anyMatch(failure, TimeoutException.class::isInstance)) {
+            // Timing a stage out, or cancelling it, does not stop the work behind it.
+            lease.discard();
+        } else if (Causes.anyMatch(failure, CancellationException.class::isInstance)) {
+            lease.replace();
+        } else {
+            endAfter(lease, unwrap(failure));
         }
     }
 

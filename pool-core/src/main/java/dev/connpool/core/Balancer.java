@@ -1,0 +1,93 @@
+package dev.connpool.core;
+
+import static dev.connpool.core.internal.util.Arguments.notNegative;
+import static dev.connpool.core.internal.util.Arguments.notNull;
+
+import dev.connpool.core.BalancedPool.Policy;
+import dev.connpool.core.internal.Router;
+import dev.connpool.core.internal.Server;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Borrows from whichever of some keys of a {@link KeyedPool} can serve best, as a {@link BalancedPool} does from its
+ * servers. It is for a client whose calls each have their own list of servers, or that learns of servers as it runs.
+ *
+ * <p>A server that is down or ejected is passed over at once. If none is left, the borrower waits for them as it would for
+ * the server of a plain pool. {@code max-waiters} counts over all servers.
+ *
+ * @param <K> names a server
+ * @param <C> the connection type
+ */
+public final class Balancer<K, C> {
+    private final KeyedPool<K, C> pools;
+    private final Router<K, C> router;
+
+    private Balancer(KeyedPool<K, C> pools) {
+        this.pools = pools;
+        this.router = pools.router;
+    }
+
+    /** A balancer over these pools, which stay the caller's to close. A server's pool starts when it is first named. */
+    public static <K, C> Balancer<K, C> over(KeyedPool<K, C> pools) {
+        return new Balancer<>(notNull(pools, "pools"));
+    }
+
+    /** As {@link ConnectionPool#acquire(Duration)}, from one of these servers. */
+    public ServerLease<K, C> acquire(List<? extends K> servers, Policy policy, Duration maxWait) {
+        List<Server<K, C>> found = find(servers);
+        return router.acquire(() -> found, notNull(policy, "policy"), notNegative(maxWait, "max-wait"));
+    }
+
+    /** As {@link ConnectionPool#acquireAsync(Duration)}, from one of these servers. */
+    public CompletableFuture<ServerLease<K, C>> acquireAsync(
+            List<? extends K> servers, Policy policy, Duration maxWait) {
+        try {
+            List<Server<K, C>> found = find(servers);
+            return router.acquireAsync(
+                    () -> found, notNull(policy, "policy"), notNegative(maxWait, "max-wait"), lease -> lease);
+        } catch (PoolClosedException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    /** As {@link ConnectionPool#tryAcquireIdle}, from one of these servers. */
+    public Optional<ServerLease<K, C>> tryAcquireIdle(List<? extends K> servers, Policy policy) {
+        return Optional.ofNullable(router.tryAcquireIdle(find(servers), notNull(policy, "policy")));
+    }
+
+    /** False if the server is ejected or known to be down. Asking counts as demand for it. It never blocks. */
+    public boolean isUsable(K server) {
+        Server<K, C> known = pools.findServer(server);
+        return known == null || known.checkUsable();
+    }
+
+    /** Those of these servers that are usable, and not far slower than the quickest of them. */
+    public List<K> responsive(List<? extends K> servers) {
+        return servers.isEmpty()
+                ? List.of()
+                : Router.responsive(find(servers)).stream().map(Server::key).toList();
+    }
+
+    /** Passes a server over until {@code isAlive} has passed on it again: for a client with its own proof of a fault. */
+    public void eject(K server) {
+        Server<K, C> known = pools.findServer(server);
+        if (known != null) {
+            known.eject();
+        }
+    }
+
+    private List<Server<K, C>> find(List<? extends K> servers) {
+        if (notNull(servers, "servers").isEmpty()) {
+            throw new IllegalArgumentException("servers is empty: give at least one");
+        }
+        List<Server<K, C>> found = new ArrayList<>(servers.size());
+        for (K server : servers) {
+            found.add(pools.serverOf(server));
+        }
+        return found;
+    }
+}

@@ -1,0 +1,217 @@
+package dev.connpool.core;
+
+import static dev.connpool.core.BalancedPool.Policy.FIRST_FREE;
+import static dev.connpool.core.BalancedPool.Policy.IN_ORDER;
+import static dev.connpool.core.BalancedPool.Policy.LEAST_LOADED;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.connpool.core.BalancedPool.Policy;
+import dev.connpool.core.FakeServer.Connection;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class BalancerTest extends PoolFixture {
+    private static final List<String> ABC = List.of("a", "b", "c");
+    private static final Duration WAIT = ofSeconds(5);
+
+    private final Map<String, FakeServer> servers = new ConcurrentHashMap<>();
+    private KeyedPool<String, Connection> keyed;
+    private Balancer<String, Connection> balancer;
+
+    private void startKeyed(PoolSettings.Builder settings) {
+        keyed = KeyedPool.create("files", this::serverOf, settings.build(), clock);
+        balancer = Balancer.over(keyed);
+    }
+
+    private FakeServer serverOf(String key) {
+        return servers.computeIfAbsent(key, unused -> new FakeServer());
+    }
+
+    @AfterEach
+    void closeKeyed() {
+        finish(inBackground(() -> close(keyed, Duration.ZERO)));
+        servers.values().forEach(it -> server.connections.addAll(it.connections));
+    }
+
+    private ServerLease<String, Connection> borrow(List<String> from, Policy policy) {
+        ServerLease<String, Connection> lease = balancer.acquire(from, policy, WAIT);
+        clock.settle();
+        return lease;
+    }
+
+    /** One thread calls for this long, on servers with these latencies in milliseconds. Gives the calls by server. */
+    private Map<String, Integer> run(int seconds, long... latencies) {
+        Map<String, Integer> calls = new HashMap<>(Map.of("a", 0, "b", 0, "c", 0));
+        for (Duration end = clock.elapsed().plusSeconds(seconds);
+                clock.elapsed().compareTo(end) < 0; ) {
+            try (ServerLease<String, Connection> lease = borrow(ABC, LEAST_LOADED)) {
+                calls.merge(lease.server(), 1, Integer::sum);
+                clock.advance(ofMillis(latencies[ABC.indexOf(lease.server())]));
+            }
+        }
+        return calls;
+    }
+
+    @Test
+    void oneThreadSpreadsItsCallsOverServersOfSimilarLatency() {
+        startKeyed(sized(1, 4));
+        assertThat(run(4, 10, 12, 18).values()).containsOnly(100);
+    }
+
+    @Test
+    void eachCallNamesItsOwnServersWhichNeedNoAnnouncing() {
+        startKeyed(sized(0, 4));
+        StringBuilder order = new StringBuilder();
+        for (List<String> from : List.of(List.of("a", "b"), List.of("c", "d"), List.of("a", "b"), List.of("c", "d"))) {
+            try (ServerLease<String, Connection> lease = borrow(from, LEAST_LOADED)) {
+                order.append(lease.server());
+            }
+        }
+        assertThat(order).hasToString("acbd");
+        assertThatThrownBy(() -> borrow(List.of(), IN_ORDER)).hasMessageContaining("servers is empty");
+    }
+
+    @Test
+    void loadGoesToTheLeastBusyInProportionToSpeed() {
+        startKeyed(sized(1, 100));
+        run(1, 10, 10, 40);
+        Stream.generate(() -> borrow(ABC, LEAST_LOADED)).limit(90).forEach(unused -> {});
+        assertThat(ABC).map(key -> keyed.find(key).orElseThrow().stats().busy()).containsExactly(40, 40, 10);
+    }
+
+    @Test
+    void aSlowServerGetsOnlyTrialsAndIsTakenBack() {
+        startKeyed(sized(1, 4));
+        run(1, 5, 5, 5);
+        Map<String, Integer> slowed = run(60, 5, 300, 5);
+        assertThat(slowed.get("b")).isBetween(10, 25);
+        assertThat(slowed.get("a") - slowed.get("c")).isBetween(-2, 2);
+        assertThat(balancer.responsive(ABC)).containsExactly("a", "c");
+        assertThat(balancer.responsive(List.of("b"))).containsExactly("b");
+
+        run(5, 5, 5, 5);
+        assertThat(run(3, 5, 5, 5).values()).containsOnly(200);
+    }
+
+    @Test
+    void neitherAFewLongCallsNorLongTransfersAfterAQuickAnswerMakeAServerSlow() {
+        startKeyed(sized(1, 4));
+        run(1, 5, 5, 5);
+        for (int i = 0; i < 10; i++) {
+            try (ServerLease<String, Connection> lease = borrow(List.of("b"), LEAST_LOADED)) {
+                clock.advance(ofMillis(i < 8 ? 5 : 900));
+                lease.answered();
+                clock.advance(ofMillis(900));
+            }
+        }
+        assertThat(run(3, 5, 5, 5).values()).containsOnly(200);
+    }
+
+    @Test
+    void aNewServerDoesNotMakeTheOthersLookSlow() {
+        startKeyed(sized(1, 4));
+        run(1, 50, 50, 50);
+        borrow(List.of("d"), LEAST_LOADED);
+        assertThat(borrow(List.of("d", "a"), LEAST_LOADED).server()).isEqualTo("a");
+    }
+
+    @Test
+    void firstFreeLeavesItsFirstServerOnlyWhileThatIsExhausted() {
+        startKeyed(sized(1, 1));
+        ServerLease<String, Connection> first = borrow(ABC, FIRST_FREE);
+        ServerLease<String, Connection> second = borrow(ABC, FIRST_FREE);
+        assertThat(List.of(first.server(), second.server())).containsExactly("a", "b");
+        first.close();
+        assertThat(borrow(ABC, FIRST_FREE).server()).isEqualTo("a");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theLastUsableServerIsNeverEjected(Policy policy) {
+        startKeyed(sized(1, 4));
+        for (int i = 0; i < 20; i++) {
+            borrow(ABC, policy).discard();
+        }
+        assertThat(ABC).filteredOn(balancer::isUsable).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void errorsThatEveryServerGivesEjectNoneAndNeitherDoReplacedConnections(Policy policy) {
+        startKeyed(sized(1, 4));
+        for (int i = 0; i < 20; i++) {
+            List<String> from = policy == LEAST_LOADED ? ABC : List.of("a");
+            borrow(from, policy).discard(new IllegalStateException("duplicate key"));
+            borrow(ABC, policy).replace();
+        }
+        assertThat(ABC).allMatch(balancer::isUsable);
+    }
+
+    @Test
+    void anEjectedServerSendsItsWaitersOnAndComesBackOnlyAfterIsAliveHasPassed() {
+        startKeyed(sized(1, 1));
+        ServerLease<String, Connection> held = borrow(ABC, IN_ORDER);
+        CompletableFuture<ServerLease<String, Connection>> waiter = balancer.acquireAsync(ABC, IN_ORDER, WAIT);
+        balancer.eject("a");
+        clock.settle();
+        assertThat(waiter.getNow(null).server()).isEqualTo("b");
+
+        held.close();
+        serverOf("a").beforeCheck = () -> {
+            throw new IllegalStateException("no answer");
+        };
+        clock.advance(ofSeconds(20));
+        assertThat(balancer.isUsable("a")).isFalse();
+        serverOf("a").beforeCheck = () -> {};
+        clock.advance(ofSeconds(1));
+        assertThat(balancer.isUsable("a")).isTrue();
+    }
+
+    @Test
+    void aSuspendedPoolOpensNothingToTestAnEjectedServer() {
+        startKeyed(sized(1, 1));
+        borrow(ABC, IN_ORDER).close();
+        balancer.eject("a");
+        keyed.suspend().join();
+        clock.advance(ofSeconds(60));
+        assertThat(serverOf("a").attempts).hasValue(1);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRestartOfEveryServerCostsNoBorrow(Policy policy) {
+        startKeyed(sized(1, 2));
+        ABC.forEach(key -> serverOf(key).refuseOpens());
+        CompletableFuture<ServerLease<String, Connection>> waiter = balancer.acquireAsync(ABC, policy, WAIT);
+        clock.advance(ofSeconds(3));
+        assertThat(waiter).isNotDone();
+        serverOf("c").comeBack();
+        clock.advance(ofMillis(100));
+        assertThat(waiter.getNow(null).server()).isEqualTo("c");
+    }
+
+    @Test
+    void borrowersThatOnlyWaitCostNoWork() {
+        startKeyed(sized(1, 1));
+        ABC.forEach(key -> borrow(List.of(key), IN_ORDER));
+        Stream.generate(() -> balancer.acquireAsync(ABC, LEAST_LOADED, WAIT))
+                .limit(1000)
+                .forEach(unused -> {});
+        clock.advance(ofSeconds(4));
+        assertThat(clock.timerRuns())
+                .as("the ticks of three pools, and the sweeps")
+                .isLessThan(70);
+    }
+}
