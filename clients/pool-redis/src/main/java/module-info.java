@@ -7,6 +7,7 @@ module dev.connpool.redis {
     requires static org.jspecify;
     requires transitive dev.connpool.core;
     requires transitive redis.clients.jedis;
+    requires dev.connpool.client;
     requires org.apache.commons.pool2;
     requires static spring.data.redis;
     requires static spring.core;

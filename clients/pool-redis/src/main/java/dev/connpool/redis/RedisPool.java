@@ -1,6 +1,6 @@
 package dev.connpool.redis;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
+import static dev.connpool.client.Arguments.notNull;
 
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.ForwardingPoolOwner;
@@ -8,11 +8,14 @@ import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.ServerAddress;
 import dev.connpool.redis.internal.JedisVersions;
-import dev.connpool.redis.internal.LeasedJedis;
 import dev.connpool.redis.internal.PoolConnectionProvider;
-import dev.connpool.redis.internal.RedisConnections;
+import dev.connpool.redis.internal.RedisPools;
+import dev.connpool.redis.internal.Sentinels;
+import java.util.Collection;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.DefaultJedisClientConfig;
+import redis.clients.jedis.DefaultRedisCredentials;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.Protocol;
@@ -20,34 +23,34 @@ import redis.clients.jedis.UnifiedJedis;
 import redis.clients.jedis.providers.ConnectionProvider;
 
 /**
- * A thread-safe pool of Jedis connections to one Redis server, for Jedis 6 to 8.
+ * A thread-safe pool of Jedis connections to one Redis server, or to the primary that sentinels name, for Jedis 6 to 8.
  *
  * <p>No borrower inherits another's database, transaction, watched keys, subscription, login, timeout or unread reply.
  * A borrow that fails throws {@link redis.clients.jedis.exceptions.JedisConnectionException}, whose cause is the
  * {@link dev.connpool.core.PoolException}.
  */
 public class RedisPool extends ForwardingPoolOwner {
-    private final ServerAddress address;
+    private final RedisPools pools;
     private final JedisClientConfig config;
-    private final ConnectionProvider provider;
+    private final PoolConnectionProvider provider;
     private final UnifiedJedis client;
 
     // Not private, and the class not final, so that Spring can make a scoped proxy of it.
-    RedisPool(ConnectionPool<?> pool, ConnectionProvider provider, ServerAddress address, JedisClientConfig config) {
-        super(pool);
-        this.address = address;
+    RedisPool(RedisPools pools, JedisClientConfig config, boolean autoPipelining) {
+        super(pools);
+        this.pools = pools;
         this.config = config;
-        this.provider = provider;
+        this.provider = new PoolConnectionProvider(pools, config, autoPipelining);
         this.client = JedisVersions.newClient(provider, config);
     }
 
-    /** Starts a pool's description, which needs at least an address. */
+    /** Starts a pool's description, which needs at least an address or sentinels. */
     public static Builder builder() {
         return new Builder();
     }
 
     /**
-     * The thread-safe client, which borrows a connection for each command, pipeline, transaction or subscription. It is
+     * The thread-safe client, which pipelines the commands of different threads when they outnumber the connections. It is
      * a {@code RedisClient} if this version of Jedis has that class. Closing it leaves the pool open.
      */
     public UnifiedJedis client() {
@@ -56,7 +59,20 @@ public class RedisPool extends ForwardingPoolOwner {
 
     /** Borrows a connection until the result is closed, as {@code JedisPool.getResource()} does. */
     public Jedis getResource() {
-        return LeasedJedis.of(provider.getConnection(), config.getDatabase());
+        return provider.newJedis(true);
+    }
+
+    /**
+     * As {@link #getResource}, but it holds a connection only while that has state or an unread reply. Its other commands go
+     * as those of {@link #client} do.
+     */
+    public Jedis getLazyResource() {
+        return provider.newJedis(false);
+    }
+
+    /** Ends the blocking commands and subscriptions that are under way, as closing does, but leaves the pool open. */
+    public void endBlockingCalls() {
+        pools.endBlockingCalls();
     }
 
     /** For a Jedis client of your own making. Closing the provider leaves the pool open. */
@@ -64,9 +80,14 @@ public class RedisPool extends ForwardingPoolOwner {
         return provider;
     }
 
-    /** The server. */
+    /** The server. With sentinels it is the primary that they last named, and until then the first of them. */
     public ServerAddress address() {
-        return address;
+        return pools.address();
+    }
+
+    /** Jedis's settings for every connection. */
+    public JedisClientConfig clientConfig() {
+        return config;
     }
 
     /** The database that every connection has selected when it is lent. */
@@ -77,7 +98,14 @@ public class RedisPool extends ForwardingPoolOwner {
     /** Describes a pool. It is not thread-safe. */
     public static final class Builder {
         private String name = "redis";
-        private @Nullable ServerAddress address;
+
+        /** The one server, or the sentinels if the primary has a name. */
+        private List<ServerAddress> addresses = List.of();
+
+        private @Nullable String primaryName;
+        private DefaultRedisCredentials sentinelLogin = new DefaultRedisCredentials(null, (char[]) null);
+        private boolean autoPipelining = true;
+        private int maxBlocking = 256;
         private JedisClientConfig config = DefaultJedisClientConfig.builder().build();
         private PoolSettings settings = PoolSettings.builder().build();
 
@@ -95,7 +123,50 @@ public class RedisPool extends ForwardingPoolOwner {
          * @throws InvalidSettingException if the address is malformed
          */
         public Builder address(String address) {
-            this.address = ServerAddress.parse("address", notNull(address, "address"), Protocol.DEFAULT_PORT);
+            addresses = List.of(ServerAddress.parse("address", notNull(address, "address"), Protocol.DEFAULT_PORT));
+            primaryName = null;
+            return this;
+        }
+
+        /**
+         * In place of an address: follows the primary that these sentinels know by this name. They are reached with the
+         * timeouts and TLS of the {@link #clientConfig}, and their port defaults to 26379.
+         *
+         * @throws InvalidSettingException if the name is blank, or an address is malformed or there is none
+         */
+        public Builder sentinels(String primaryName, Collection<String> sentinels) {
+            if (notNull(primaryName, "primaryName").isBlank()) {
+                throw new InvalidSettingException(
+                        "The name that the sentinels have for the primary is blank", "sentinels");
+            }
+            addresses = ServerAddress.parseAll("sentinels", sentinels, Protocol.DEFAULT_SENTINEL_PORT);
+            this.primaryName = primaryName.strip();
+            return this;
+        }
+
+        /** The login at the sentinels, which never get the primary's. A null user is their default one. */
+        public Builder sentinelLogin(@Nullable String user, String password) {
+            sentinelLogin = new DefaultRedisCredentials(user, notNull(password, "password"));
+            return this;
+        }
+
+        /** Whether small commands share connections when all are busy, instead of waiting for one. Default true. */
+        public Builder autoPipelining(boolean autoPipelining) {
+            this.autoPipelining = autoPipelining;
+            return this;
+        }
+
+        /**
+         * The most connections for blocking commands and subscriptions, on top of {@code max-active}. Default 256.
+         *
+         * @throws InvalidSettingException if it is out of range
+         */
+        public Builder maxBlocking(int maxBlocking) {
+            if (maxBlocking < 1 || maxBlocking > 65_536) {
+                throw new InvalidSettingException(
+                        "max-blocking must be from 1 to 65536, but is " + maxBlocking, "max-blocking");
+            }
+            this.maxBlocking = maxBlocking;
             return this;
         }
 
@@ -117,8 +188,9 @@ public class RedisPool extends ForwardingPoolOwner {
          * @throws InvalidSettingException if the address is missing, or the pool cannot honour the client configuration
          */
         public RedisPool build() {
-            if (address == null) {
-                throw new InvalidSettingException("address is not set: give Redis's host:port", "address");
+            if (addresses.isEmpty()) {
+                throw new InvalidSettingException(
+                        "address is not set: give Redis's host:port, or its sentinels", "address");
             }
             if (config.getDatabase() < 0) {
                 throw new InvalidSettingException(
@@ -131,8 +203,10 @@ public class RedisPool extends ForwardingPoolOwner {
                         "client-config");
             }
             JedisClientConfig uniform = JedisVersions.withUniformDefaults(config);
-            var pool = ConnectionPool.create(name, new RedisConnections(address, uniform), settings);
-            return new RedisPool(pool, new PoolConnectionProvider(pool, address), address, uniform);
+            Sentinels sentinels =
+                    primaryName == null ? null : new Sentinels(primaryName, addresses, uniform, sentinelLogin);
+            RedisPools pools = RedisPools.create(name, addresses.get(0), sentinels, uniform, settings, maxBlocking);
+            return new RedisPool(pools, uniform, autoPipelining);
         }
     }
 }

@@ -154,7 +154,8 @@ class ClientConfigTest extends WithRedis {
     }
 
     private RedisConnections factory(DefaultJedisClientConfig.Builder config) {
-        return new RedisConnections(new ServerAddress(server.host(), server.port()), config.build());
+        return new RedisConnections(
+                new ServerAddress(server.host(), server.port()), null, config.build(), Runnable::run);
     }
 
     private static SSLSocketFactory trusting(Path certificate) throws Exception {

@@ -101,7 +101,8 @@ class RedisPoolTest extends WithRedis {
             connection.executeCommand(arguments.addObjects(List.of(words).subList(1, words.length)));
         }
         assertThat(client.incr("a")).isEqualTo(2);
-        assertThat(stats().opened()).isEqualTo(2);
+        assertThat(client.blpop(0.01, "nothing")).isNull();
+        await().until(() -> stats().closed(CloseReason.BROKEN) + blockingStats().closed(CloseReason.BROKEN) == 1);
     }
 
     @Test
@@ -155,7 +156,7 @@ class RedisPoolTest extends WithRedis {
         await().until(() -> client.publish("news", "hello") == 1);
         subscription.join();
         assertThat(heard).containsExactly("hello");
-        assertThat(stats().busy()).isZero();
+        assertThat(blockingStats().busy()).isZero();
     }
 
     @Test
@@ -167,9 +168,9 @@ class RedisPoolTest extends WithRedis {
         JedisPubSub listener = new JedisPubSub() {};
         CompletableFuture<Void> subscription = CompletableFuture.runAsync(() -> client.subscribe(listener, "news"));
         await().until(listener::isSubscribed);
-        await().until(() -> stats().longestLeases().stream()
+        await().until(() -> blockingStats().longestLeases().stream()
                 .anyMatch(lease -> lease.heldFor().toMillis() > 400));
-        assertThat(stats().leaks()).isZero();
+        assertThat(blockingStats().leaks()).isZero();
         listener.unsubscribe();
         subscription.join();
     }
@@ -243,7 +244,7 @@ class RedisPoolTest extends WithRedis {
                 .contains("blocked_clients:1"));
         first.close();
         assertThat(blocked).failsWithin(Duration.ofSeconds(30));
-        await().until(() -> stats().closed(CloseReason.BROKEN) == 1);
+        await().until(() -> blockingStats().closed(CloseReason.BROKEN) == 1);
         assertThat(echo("mine")).isEqualTo("mine");
     }
 
@@ -319,7 +320,7 @@ class RedisPoolTest extends WithRedis {
                 .clientConfig(config)
                 .pool(settings)
                 .build()) {
-            redis.client().set("greeting", "hello"); // thread-safe; borrows for each command
+            redis.client().set("greeting", "hello"); // thread-safe
 
             try (Jedis jedis = redis.getResource()) { // as on a JedisPool
                 jedis.append("greeting", ", world");

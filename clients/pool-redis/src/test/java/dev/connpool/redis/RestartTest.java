@@ -14,7 +14,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
-import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 
@@ -30,13 +31,14 @@ class RestartTest extends WithRedis {
     private long peak;
     private long counts;
 
-    @Test
-    void noCallerGetsAnothersReplyAndRedisNeverSeesTooManyConnections() throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void noCallerGetsAnothersReplyAndRedisNeverSeesTooManyConnections(boolean pipelining) throws Exception {
         server = RedisDaemon.start();
         PoolSettings settings =
                 PoolSettings.builder().maxActive(CONNECTIONS).maxUses(20).build();
         ExecutorService threads = Executors.newCachedThreadPool();
-        connect(server.address(), settings, config());
+        connect(builder(CONNECTIONS).pool(settings).autoPipelining(pipelining));
         try {
             List<Future<?>> callers = new ArrayList<>();
             for (int i = 0; i < THREADS; i++) {
@@ -55,8 +57,8 @@ class RestartTest extends WithRedis {
                     "%s replies, %s failures, %s opens; at most %s connections in %s counts%n",
                     answered, failed, stats().opened(), peak, counts);
             assertThat(peak).isBetween(2L, (long) CONNECTIONS);
-            assertThat(stats().closed(CloseReason.MAX_USES)).isGreaterThan(answered.get() / 40);
-            assertThat(stats().busy()).isZero();
+            assertThat(stats().closed(CloseReason.MAX_USES)).isGreaterThan(stats().borrows() / 40);
+            await().until(() -> stats().busy() == 0); // A batch ends just after its last reply.
         } finally {
             running = false;
             threads.shutdown();

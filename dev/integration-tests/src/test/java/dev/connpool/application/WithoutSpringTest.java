@@ -20,7 +20,15 @@ import org.junit.jupiter.api.io.TempDir;
 class WithoutSpringTest {
     private static final List<String> JDBC = List.of("pool-core", "pool-jdbc", "h2");
     private static final List<String> REDIS = List.of(
-            "pool-core", "pool-redis", "jedis", "commons-pool2", "slf4j-api", "gson", "json", "redis-authx-core");
+            "pool-core",
+            "pool-client",
+            "pool-redis",
+            "jedis",
+            "commons-pool2",
+            "slf4j-api",
+            "gson",
+            "json",
+            "redis-authx-core");
 
     @TempDir
     Path folder;

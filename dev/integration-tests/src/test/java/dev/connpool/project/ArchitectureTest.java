@@ -90,6 +90,7 @@ class ArchitectureTest {
                     "Redis",
                     resideInAnyPackage("dev.connpool.redis", "dev.connpool.redis.internal.."),
                     onTheCore(
+                            CLIENT,
                             "dev.connpool.redis",
                             "dev.connpool.redis.internal..",
                             "redis.clients..",

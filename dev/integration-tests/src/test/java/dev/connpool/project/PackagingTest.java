@@ -42,7 +42,8 @@ class PackagingTest {
     @Test
     void jdbcAndRedisBringTheAutoConfigurationButNoSpring() {
         assertThat(broughtBy("pool-jdbc")).containsOnly("pool-core", "pool-spring-boot-autoconfigure");
-        assertThat(broughtBy("pool-redis")).containsOnly("pool-core", "pool-spring-boot-autoconfigure", "jedis");
+        assertThat(broughtBy("pool-redis"))
+                .containsOnly("pool-core", "pool-client", "pool-spring-boot-autoconfigure", "jedis");
     }
 
     /** Follows the project's own modules, and stops at the first artifact from elsewhere. */

@@ -12,4 +12,26 @@ public class RedisPoolProperties extends ClientProperties {
 
     /** The key that turns the pool off. */
     public static final String ENABLED = PREFIX + ".enabled";
+
+    /** Whether small commands share connections when all are busy, instead of waiting for one. */
+    private boolean autoPipelining = true;
+
+    /** Most connections for blocking commands and subscriptions, on top of max-active. */
+    private int maxBlocking = 256;
+
+    public boolean isAutoPipelining() {
+        return autoPipelining;
+    }
+
+    public void setAutoPipelining(boolean autoPipelining) {
+        this.autoPipelining = autoPipelining;
+    }
+
+    public int getMaxBlocking() {
+        return maxBlocking;
+    }
+
+    public void setMaxBlocking(int maxBlocking) {
+        this.maxBlocking = maxBlocking;
+    }
 }

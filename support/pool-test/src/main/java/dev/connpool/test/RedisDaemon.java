@@ -29,8 +29,9 @@ public final class RedisDaemon implements AutoCloseable {
 
     private RedisDaemon(int port, List<String> options) {
         this.port = port;
-        command = new ArrayList<>(List.of("redis-server", "--bind", HOST, "--save", ""));
+        command = new ArrayList<>(List.of("redis-server"));
         command.addAll(options);
+        command.addAll(List.of("--bind", HOST));
         process = launch(command, port);
     }
 
@@ -47,7 +48,7 @@ public final class RedisDaemon implements AutoCloseable {
      */
     public static RedisDaemon start(String... options) {
         int port = freePort();
-        List<String> all = new ArrayList<>(List.of("--port", Integer.toString(port)));
+        List<String> all = new ArrayList<>(List.of("--save", "", "--port", Integer.toString(port)));
         all.addAll(List.of(options));
         return new RedisDaemon(port, all);
     }
@@ -65,10 +66,35 @@ public final class RedisDaemon implements AutoCloseable {
             throw new IllegalStateException("Could not make a certificate", e);
         }
         int port = freePort();
-        List<String> options = new ArrayList<>(List.of("--port", "0", "--tls-port", Integer.toString(port)));
+        List<String> options =
+                new ArrayList<>(List.of("--save", "", "--port", "0", "--tls-port", Integer.toString(port)));
         options.addAll(List.of("--tls-cert-file", certificate.toString(), "--tls-key-file", key.toString()));
         options.addAll(List.of("--tls-auth-clients", "no"));
         return new RedisDaemon(port, options);
+    }
+
+    /**
+     * Starts a sentinel that monitors a primary, and takes it for dead after half a second of silence.
+     *
+     * @param folder where it keeps its configuration file
+     * @param quorum how many sentinels must agree on a failover
+     * @param lines added to that file, such as {@code "requirepass secret"} or {@code "sentinel auth-pass main secret"}
+     */
+    public static RedisDaemon startSentinel(
+            Path folder, String primaryName, RedisDaemon primary, int quorum, String... lines) {
+        int port = freePort();
+        List<String> config = new ArrayList<>(List.of(
+                "port " + port,
+                "sentinel monitor " + primaryName + " " + HOST + " " + primary.port + " " + quorum,
+                "sentinel down-after-milliseconds " + primaryName + " 500",
+                "sentinel failover-timeout " + primaryName + " 2000"));
+        config.addAll(List.of(lines));
+        try {
+            Path file = Files.write(folder.resolve("sentinel-" + port + ".conf"), config);
+            return new RedisDaemon(port, List.of(file.toString(), "--sentinel"));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** The address that it listens on. */

@@ -2,6 +2,8 @@ package dev.connpool.redis.autoconfigure;
 
 import dev.connpool.autoconfigure.internal.PoolConfigurationException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLParameters;
@@ -11,7 +13,9 @@ import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.boot.ssl.SslBundles;
+import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
+import org.springframework.core.env.MapPropertySource;
 import org.springframework.util.StringUtils;
 import redis.clients.jedis.DefaultJedisClientConfig;
 
@@ -31,25 +35,60 @@ final class DataRedisSettings {
         this.sslBundles = sslBundles;
     }
 
-    /** The first key, if any, that describes more than one server. */
-    Optional<String> severalServersKey() {
-        Stream<String> lists = Stream.of("sentinel.master", "sentinel.nodes", "cluster.nodes", "masterreplica.nodes")
-                .filter(key ->
-                        get(key, String[].class).stream().flatMap(Stream::of).anyMatch(StringUtils::hasText));
-        Stream<String> url = text("url").filter(it -> it.contains("-sentinel://")).map(it -> "url").stream();
-        return Stream.concat(lists, url).map(key -> PREFIX + key).findFirst();
+    /** The first key, if any, that describes a cluster or replicas. */
+    static Optional<String> clusterKey(Environment environment) {
+        return Stream.of("cluster.nodes", "masterreplica.nodes")
+                .filter(key -> !list(Binder.get(environment), key).isEmpty())
+                .map(key -> PREFIX + key)
+                .findFirst();
+    }
+
+    /** Boot pools Lettuce's connections whenever commons-pool2 is present, and it is Jedis that has brought that. */
+    static void keepLettuceUnpooled(ConfigurableEnvironment environment) {
+        if (!hasSection(Binder.get(environment), PREFIX + "lettuce.pool")) {
+            environment
+                    .getPropertySources()
+                    .addLast(new MapPropertySource("pool-redis", Map.of(PREFIX + "lettuce.pool.enabled", false)));
+        }
     }
 
     /** The first section, if any, that tunes a pool which ours replaces. */
     Optional<String> replacedPoolSection() {
         return Stream.of("jedis.pool", "lettuce.pool")
                 .map(section -> PREFIX + section)
-                .filter(section -> binder.bind(section, Bindable.mapOf(String.class, String.class))
-                        .isBound())
+                .filter(section -> hasSection(binder, section))
                 .findFirst();
     }
 
+    /** Whether it has a key that asks for a pool or tunes one. */
+    private static boolean hasSection(Binder binder, String section) {
+        return !binder.bind(section, Bindable.mapOf(String.class, String.class))
+                        .orElse(Map.of())
+                        .isEmpty()
+                && binder.bind(section + ".enabled", Boolean.class).orElse(true);
+    }
+
+    boolean hasSentinels() {
+        return text("sentinel.master").isPresent()
+                || !list(binder, "sentinel.nodes").isEmpty();
+    }
+
+    /** As in Boot, sentinels take the place of the address and of nothing else. */
     RedisServer server() {
+        RedisServer server = standalone();
+        if (!hasSentinels()) {
+            return server;
+        }
+        var sentinels = RedisServer.Sentinels.of(
+                PREFIX + "sentinel",
+                text("sentinel.master").orElse(null),
+                list(binder, "sentinel.nodes"),
+                text("sentinel.username").orElse(null),
+                get("sentinel.password", String.class).orElse(null));
+        return new RedisServer(sentinels, server.database(), server.username(), server.password(), server.tls());
+    }
+
+    private RedisServer standalone() {
         Optional<String> url = text("url");
         if (url.isPresent()) {
             return RedisServer.ofUrl(PREFIX + "url", url.get(), tls());
@@ -120,6 +159,12 @@ final class DataRedisSettings {
     private static PoolConfigurationException outOfRange(String key, String range) {
         return new PoolConfigurationException(
                 "Invalid " + PREFIX + key + ": it must be " + range + ".", "Change " + PREFIX + key + ".");
+    }
+
+    private static List<String> list(Binder binder, String key) {
+        return binder.bind(PREFIX + key, Bindable.listOf(String.class)).orElse(List.of()).stream()
+                .filter(StringUtils::hasText)
+                .toList();
     }
 
     private Optional<String> text(String key) {

@@ -11,10 +11,10 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnSingleCandidate;
 import org.springframework.boot.ssl.SslBundles;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -48,18 +48,17 @@ final class RedisBeans {
                 RedisPoolProperties properties,
                 PoolSettingsBinder binder,
                 DataRedisSettings settings,
-                UnsupportedSetups unsupported,
                 ObjectProvider<RedisServerSources.Source> sources,
                 ObjectProvider<JedisClientConfigCustomizer> configCustomizers,
                 ObjectProvider<RedisPoolBuilderCustomizer> builderCustomizers) {
-            unsupported.refuseSeveralServers();
             RedisServer server =
                     sources.orderedStream().findFirst().orElse(settings::server).get();
             DefaultJedisClientConfig.Builder config = settings.clientConfig(server);
             configCustomizers.orderedStream().forEach(customizer -> customizer.customize(config));
             return binder.create(properties, poolSettings -> {
-                RedisPool.Builder builder = RedisPool.builder()
-                        .address(server.address().toString())
+                RedisPool.Builder builder = server.poolBuilder()
+                        .autoPipelining(properties.isAutoPipelining())
+                        .maxBlocking(properties.getMaxBlocking())
                         .clientConfig(config.build())
                         .pool(poolSettings);
                 builderCustomizers.orderedStream().forEach(customizer -> customizer.customize(builder));
@@ -93,10 +92,7 @@ final class RedisBeans {
     }
 
     @ConditionalOnClass(name = "org.springframework.data.redis.connection.RedisConnectionFactory")
-    @ConditionalOnProperty(
-            name = DataRedisSettings.PREFIX + "client-type",
-            havingValue = "jedis",
-            matchIfMissing = true)
+    @Conditional(RedisConditions.JedisChosen.class)
     @Configuration(proxyBeanMethods = false)
     static final class SpringDataRedis {
 

@@ -4,10 +4,14 @@ import dev.connpool.autoconfigure.PoolAutoConfiguration;
 import dev.connpool.autoconfigure.internal.ConditionalOnPoolProperty;
 import dev.connpool.autoconfigure.redis.RedisPoolProperties;
 import dev.connpool.redis.RedisPool;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
+import org.springframework.core.env.ConfigurableEnvironment;
 
 /** Provides a {@link RedisPool}, its Jedis client and Spring Data's connection factory. */
 @AutoConfiguration(
@@ -19,8 +23,15 @@ import org.springframework.context.annotation.Import;
 @EnableConfigurationProperties(RedisPoolProperties.class)
 public final class RedisPoolAutoConfiguration {
 
+    /** Whether or not the pool is used, since the jar alone has this side effect. */
+    @Bean
+    static BeanFactoryPostProcessor poolRedisUnpooledLettuce(ConfigurableEnvironment environment) {
+        return beans -> DataRedisSettings.keepLettuceUnpooled(environment);
+    }
+
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnPoolProperty(value = RedisPoolProperties.ENABLED, matchIfMissing = true)
+    @Conditional(RedisConditions.OnePrimary.class)
     @Import({
         RedisServerSources.SpringData.class,
         RedisServerSources.Boot3.class,

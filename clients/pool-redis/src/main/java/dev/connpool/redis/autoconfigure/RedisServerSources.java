@@ -1,5 +1,6 @@
 package dev.connpool.redis.autoconfigure;
 
+import dev.connpool.redis.autoconfigure.RedisServer.Sentinels;
 import java.util.function.Supplier;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -8,6 +9,8 @@ import org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDeta
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.annotation.Order;
+import org.springframework.data.redis.connection.RedisNode;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 
 /**
@@ -26,9 +29,33 @@ final class RedisServerSources {
     static final class SpringData {
 
         @Bean
+        @Order(-1)
+        @ConditionalOnBean(RedisSentinelConfiguration.class)
+        Source poolRedisSentinelSource(RedisSentinelConfiguration server, DataRedisSettings settings) {
+            return () -> new RedisServer(
+                    Sentinels.of(
+                            "The RedisSentinelConfiguration bean",
+                            server.getMaster() == null
+                                    ? null
+                                    : server.getMaster().getName(),
+                            server.getSentinels().stream()
+                                    .map(RedisNode::asString)
+                                    .toList(),
+                            server.getSentinelUsername(),
+                            server.getSentinelPassword().map(String::new).orElse(null)),
+                    server.getDatabase(),
+                    server.getUsername(),
+                    server.getPassword().map(String::new).orElse(null),
+                    settings.tls());
+        }
+
+        @Bean
         @Order(0)
         @ConditionalOnBean(RedisStandaloneConfiguration.class)
         Source poolRedisStandaloneSource(RedisStandaloneConfiguration server, DataRedisSettings settings) {
+            if (settings.hasSentinels()) {
+                return settings::server;
+            }
             return () -> new RedisServer(
                     RedisServer.address(
                             "the RedisStandaloneConfiguration bean", server.getHostName(), server.getPort()),
@@ -49,8 +76,21 @@ final class RedisServerSources {
         @ConditionalOnBean(RedisConnectionDetails.class)
         Source poolRedisBoot3Source(RedisConnectionDetails details, UnsupportedSetups unsupported) {
             return () -> {
+                var group = details.getSentinel();
+                if (group != null) {
+                    var nodes = group.getNodes().stream()
+                            .map(node -> RedisServer.address(NAME, node.host(), node.port())
+                                    .toString())
+                            .toList();
+                    return new RedisServer(
+                            Sentinels.of(NAME, group.getMaster(), nodes, group.getUsername(), group.getPassword()),
+                            group.getDatabase(),
+                            details.getUsername(),
+                            details.getPassword(),
+                            group.getSslBundle());
+                }
                 var server = details.getStandalone();
-                if (server == null || details.getSentinel() != null || details.getCluster() != null) {
+                if (server == null || details.getCluster() != null) {
                     throw unsupported.severalServers(NAME);
                 }
                 return new RedisServer(
@@ -73,11 +113,21 @@ final class RedisServerSources {
         @ConditionalOnBean(DataRedisConnectionDetails.class)
         Source poolRedisBoot4Source(DataRedisConnectionDetails details, UnsupportedSetups unsupported) {
             return () -> {
+                var group = details.getSentinel();
+                if (group != null) {
+                    var nodes = group.getNodes().stream()
+                            .map(node -> RedisServer.address(NAME, node.host(), node.port())
+                                    .toString())
+                            .toList();
+                    return new RedisServer(
+                            Sentinels.of(NAME, group.getMaster(), nodes, group.getUsername(), group.getPassword()),
+                            group.getDatabase(),
+                            details.getUsername(),
+                            details.getPassword(),
+                            details.getSslBundle());
+                }
                 var server = details.getStandalone();
-                if (server == null
-                        || details.getSentinel() != null
-                        || details.getCluster() != null
-                        || details.getMasterReplica() != null) {
+                if (server == null || details.getCluster() != null || details.getMasterReplica() != null) {
                     throw unsupported.severalServers(NAME);
                 }
                 return new RedisServer(

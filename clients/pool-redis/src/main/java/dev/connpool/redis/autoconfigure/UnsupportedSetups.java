@@ -13,11 +13,6 @@ import org.springframework.util.ClassUtils;
 /** Stops start-up for what Boot's own Redis support would honour and the pool cannot, so that none of it is ignored. */
 final class UnsupportedSetups {
 
-    private static final List<String> SEVERAL_SERVERS = List.of(
-            "org.springframework.data.redis.connection.RedisSentinelConfiguration",
-            "org.springframework.data.redis.connection.RedisClusterConfiguration",
-            "org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration");
-
     private static final List<String> BOOT_CUSTOMIZERS = List.of(
             "org.springframework.boot.autoconfigure.data.redis.JedisClientConfigurationBuilderCustomizer",
             "org.springframework.boot.autoconfigure.data.redis.LettuceClientConfigurationBuilderCustomizer",
@@ -34,22 +29,16 @@ final class UnsupportedSetups {
         this.prefix = prefix;
     }
 
-    void refuseSeveralServers() {
-        Optional<String> source = settings.severalServersKey().or(() -> beanOfAny(SEVERAL_SERVERS));
-        if (source.isPresent()) {
-            throw severalServers(source.get());
-        }
-    }
-
+    /** For connection details, which cannot be read early enough to stand aside. */
     PoolConfigurationException severalServers(String source) {
         return new PoolConfigurationException(
-                source + " describes Redis Sentinel, a cluster or replicas, but pool-redis connects to one server.",
-                keepBootsClient() + ", or configure one server.");
+                source + " describes a Redis cluster or replicas, which pool-redis does not serve.",
+                keepBootsClient() + ".");
     }
 
     /** For when the pool takes the place of Boot's connection factory. A customizer may be what turns TLS on. */
     void checkReplacedFactory() {
-        Optional<String> customizer = beanOfAny(BOOT_CUSTOMIZERS);
+        Optional<String> customizer = beanOfAny(beans, BOOT_CUSTOMIZERS);
         if (customizer.isPresent()) {
             throw new PoolConfigurationException(
                     customizer.get() + " customizes Boot's Redis connection factory, which pool-redis replaces.",
@@ -67,7 +56,7 @@ final class UnsupportedSetups {
         return "Set " + prefix.resolve(RedisPoolProperties.ENABLED) + " to false to keep Boot's own Redis support";
     }
 
-    private Optional<String> beanOfAny(List<String> types) {
+    static Optional<String> beanOfAny(ConfigurableListableBeanFactory beans, List<String> types) {
         ClassLoader loader = beans.getBeanClassLoader();
         return types.stream()
                 .filter(type -> ClassUtils.isPresent(type, loader))

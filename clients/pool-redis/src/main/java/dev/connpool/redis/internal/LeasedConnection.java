@@ -1,110 +1,277 @@
 package dev.connpool.redis.internal;
 
 import dev.connpool.core.Lease;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.CommandObject;
 import redis.clients.jedis.Connection;
-import redis.clients.jedis.JedisSocketFactory;
+import redis.clients.jedis.Protocol;
 
 /**
- * What Jedis holds for one borrow. It has no socket of its own and reaches the pooled one through the lease, so a late
+ * What Jedis holds in place of a connection. It has no socket of its own and reaches a pooled one through a lease, so a late
  * call or a second close cannot touch the next borrower's connection.
+ *
+ * <p>A pinned one has a lease until it is closed. Any other has one only while there is state or an unread reply, and its
+ * stateless commands are pipelined with those of other threads.
  */
 final class LeasedConnection extends Connection {
-    private final Lease<TrackedConnection> lease;
+    private final PoolConnectionProvider provider;
+    private final RedisPools pools;
 
-    LeasedConnection(Lease<TrackedConnection> lease, JedisSocketFactory noSocket) {
-        super(noSocket);
-        this.lease = lease;
-        this.protocol = lease.get().getRedisProtocol();
-    }
+    /** A subscriber's other threads use it too. */
+    private volatile @Nullable Lease<TrackedConnection> lease;
 
-    @Override
-    public void close() {
-        if (isBroken()) {
-            lease.discard();
-        } else {
-            lease.close();
+    private boolean pinned;
+    private boolean fromBlockingPool;
+    private boolean closed;
+
+    /** Whether the caller may know the connection's id, for CLIENT UNBLOCK, so that it must block on this very one. */
+    private boolean identified;
+
+    /** The command that is being executed without a lease. */
+    private @Nullable CommandArguments shared;
+
+    LeasedConnection(PoolConnectionProvider provider, RedisPools pools, boolean pinned) {
+        super(provider.noSocket());
+        this.provider = provider;
+        this.pools = pools;
+        this.pinned = pinned;
+        this.protocol = provider.config().getRedisProtocol();
+        if (pinned) {
+            lease = pools.borrow(false);
         }
-    }
-
-    @Override
-    public void connect() {
-        lease.get().connect();
-    }
-
-    @Override
-    public void disconnect() {
-        lease.discard();
-    }
-
-    @Override
-    public void forceDisconnect() {
-        lease.discard();
     }
 
     @Override
     public <T> T executeCommand(CommandObject<T> command) {
-        return lease.get().executeCommand(command);
+        CommandKind kind = CommandKind.of(command.getArguments());
+        if (lease == null && kind.isStateless()) {
+            shared = command.getArguments();
+            try {
+                return super.executeCommand(command); // Runs the command's hooks, then sendCommand and getOne.
+            } finally {
+                shared = null;
+            }
+        }
+        boolean stateless = lease == null;
+        try {
+            return connectionFor(command.getArguments(), kind).executeCommand(command);
+        } finally {
+            release(stateless);
+        }
     }
 
     @Override
-    public void sendCommand(CommandArguments arguments) {
-        lease.get().sendCommand(arguments);
+    @SuppressWarnings("ReferenceEquality") // A hook's command may equal this one.
+    public void sendCommand(CommandArguments command) {
+        if (lease == null && command == shared) {
+            return;
+        }
+        TrackedConnection connection =
+                lease instanceof MovingSubscription ? null : connectionFor(command, CommandKind.of(command));
+        if (lease instanceof MovingSubscription subscription) {
+            subscription.send(command);
+        } else if (connection != null) {
+            connection.sendCommand(command);
+        }
     }
 
     @Override
     protected void flush() {
-        lease.get().flushOutput();
+        Lease<TrackedConnection> held = lease;
+        if (held != null && !(held instanceof MovingSubscription)) {
+            held.get().flushOutput();
+        }
+    }
+
+    /** Leaves the whole wait to the connection, which on a virtual thread then changes threads only once. */
+    @Override
+    public List<Object> getMany(int count) {
+        if (lease == null || lease instanceof MovingSubscription) {
+            return super.getMany(count);
+        }
+        try {
+            return held().get().getMany(count);
+        } finally {
+            release(false);
+        }
     }
 
     @Override
-    protected Object readProtocolWithCheckingBroken() {
-        return lease.get().readProtocolWithCheckingBroken();
+    protected @Nullable Object readProtocolWithCheckingBroken() {
+        if (lease == null && shared != null) {
+            return provider.sharedCommands().run(shared, CommandKind.of(shared));
+        }
+        if (lease instanceof MovingSubscription subscription) {
+            return subscription.read();
+        }
+        try {
+            return held().get().readProtocolWithCheckingBroken();
+        } finally {
+            release(false);
+        }
+    }
+
+    private TrackedConnection connectionFor(CommandArguments command, CommandKind kind) {
+        provider.sharedCommands().awaitAbandonedWrite();
+        if (kind.isOpenEnded() || (kind == CommandKind.AWAITS_WRITES && lease == null)) {
+            prepareToBlock();
+        }
+        TrackedConnection connection = held().get();
+        identified |= kind == CommandKind.SOLITARY && CommandKind.name(command).equals("CLIENT");
+        if (fromBlockingPool && connection.isClean()) {
+            if (kind == CommandKind.AWAITS_WRITES) {
+                // The caller's writes went on other connections. A message is replicated after them, and stores
+                // nothing.
+                connection.sendCommand(Protocol.Command.PUBLISH, "connpool:wait", "");
+                connection.getOne();
+            } else if (kind == CommandKind.STREAMING && pools.hasSentinels()) {
+                lease = new MovingSubscription(pools, held());
+            }
+        }
+        return connection;
+    }
+
+    /** Changes to the pool of blocking commands, unless the caller depends on the connection that it has. */
+    private void prepareToBlock() {
+        Lease<TrackedConnection> old = lease;
+        if (old == null || (!fromBlockingPool && !identified && old.get().isInterchangeable())) {
+            lease = pools.borrow(true);
+            fromBlockingPool = true;
+            if (old != null) {
+                old.close();
+            }
+        }
+        held().expectLongUse();
+    }
+
+    private Lease<TrackedConnection> held() {
+        Lease<TrackedConnection> held = lease;
+        if (held == null) {
+            held = pools.borrow(false);
+            lease = held;
+        }
+        return held;
+    }
+
+    /**
+     * Ends a lease that nothing depends on. A broken one is kept unless it had no state, so that the rest of a transaction
+     * or pipeline fails too.
+     */
+    private void release(boolean evenIfBroken) {
+        TrackedConnection connection = pinned ? null : current();
+        if (connection != null
+                && (connection.isInterchangeable()
+                        || (evenIfBroken && (connection.isBroken() || !connection.isConnected())))) {
+            endLease();
+            lease = null;
+            fromBlockingPool = false;
+            identified = false;
+            closed = false;
+        }
+    }
+
+    private void endLease() {
+        Lease<TrackedConnection> held = lease;
+        if (held == null) {
+            return;
+        }
+        if (!isBroken()) {
+            held.close();
+        } else if (Thread.currentThread().isInterrupted()) {
+            held.replace(); // An interrupt closes a virtual thread's socket, which is no fault of the server.
+        } else {
+            held.discard();
+        }
+    }
+
+    /** Null if there is no lease, or it has ended. */
+    private @Nullable TrackedConnection current() {
+        Lease<TrackedConnection> held = lease;
+        try {
+            return held == null ? null : held.get();
+        } catch (IllegalStateException leaseEnded) {
+            return null;
+        }
+    }
+
+    /** Makes the coming close final if there is state, since later commands would run without it. */
+    void pinIfLeased() {
+        pinned |= lease != null;
+    }
+
+    /** One that has no lease can be used again: Spring Data closes a connection along with each of its cursors. */
+    @Override
+    public void close() {
+        pinIfLeased();
+        closed = true;
+        endLease();
+    }
+
+    @Override
+    public void connect() {
+        if (lease != null) {
+            held().get().connect();
+        }
+    }
+
+    @Override
+    public void disconnect() {
+        if (current() != null) {
+            setBroken();
+        }
+        close();
+    }
+
+    @Override
+    public void forceDisconnect() {
+        disconnect();
     }
 
     @Override
     public boolean isConnected() {
-        try {
-            return lease.get().isConnected();
-        } catch (IllegalStateException leaseEnded) {
-            return false;
-        }
+        TrackedConnection connection = current();
+        return connection != null ? connection.isConnected() : lease == null && !closed;
     }
 
     @Override
     public boolean isBroken() {
-        try {
-            return lease.get().isBroken();
-        } catch (IllegalStateException leaseEnded) {
-            return true;
-        }
+        TrackedConnection connection = current();
+        return connection != null ? connection.isBroken() : lease != null;
     }
 
     @Override
     public void setBroken() {
-        lease.get().setBroken();
+        held().get().setBroken();
     }
 
     @Override
     public int getSoTimeout() {
-        return lease.get().getSoTimeout();
+        return lease == null
+                ? provider.config().getSocketTimeoutMillis()
+                : held().get().getSoTimeout();
     }
 
     @Override
     public void setSoTimeout(int millis) {
-        lease.get().setSoTimeout(millis);
+        held().get().setSoTimeout(millis);
+        release(false);
     }
 
+    /** Jedis does this before a subscription or a blocking command, either of which may rightly last for days. */
     @Override
     public void setTimeoutInfinite() {
-        // Jedis does this before a subscription or a blocking command, either of which may rightly last for days.
-        lease.expectLongUse();
-        lease.get().setTimeoutInfinite();
+        prepareToBlock();
+        held().get().setTimeoutInfinite();
     }
 
     @Override
     public void rollbackTimeout() {
-        lease.get().rollbackTimeout();
+        TrackedConnection connection = current();
+        if (connection != null) {
+            connection.rollbackTimeout();
+            release(false);
+        }
     }
 }

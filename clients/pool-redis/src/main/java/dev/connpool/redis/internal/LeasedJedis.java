@@ -6,7 +6,7 @@ import redis.clients.jedis.RedisProtocol;
 import redis.clients.jedis.exceptions.JedisException;
 
 /** The classic, single-threaded Jedis API on a borrowed connection. */
-public final class LeasedJedis extends Jedis {
+final class LeasedJedis extends Jedis {
     private int database;
 
     private LeasedJedis(Connection connection, int database) {
@@ -15,7 +15,7 @@ public final class LeasedJedis extends Jedis {
     }
 
     /** Takes over a connection that has selected {@code database}. */
-    public static Jedis of(Connection connection, int database) {
+    static Jedis of(LeasedConnection connection, int database) {
         try {
             Jedis jedis = new LeasedJedis(connection, database);
             if (connection.getRedisProtocol() == RedisProtocol.RESP3) {
@@ -44,6 +44,7 @@ public final class LeasedJedis extends Jedis {
     /** As on a JedisPool, an open pipeline is sent, and an open transaction is dropped. */
     @Override
     public void close() {
+        ((LeasedConnection) connection).pinIfLeased();
         try {
             if (!isBroken()) {
                 resetState();

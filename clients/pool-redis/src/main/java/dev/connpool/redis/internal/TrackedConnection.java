@@ -1,16 +1,17 @@
 package dev.connpool.redis.internal;
 
-import java.util.Iterator;
-import java.util.Locale;
-import java.util.Set;
+import dev.connpool.core.ConnectionActivity;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.CommandObject;
 import redis.clients.jedis.Connection;
-import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.JedisClientConfig;
-import redis.clients.jedis.Protocol;
-import redis.clients.jedis.args.Rawable;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.util.SafeEncoder;
@@ -22,7 +23,6 @@ import redis.clients.jedis.util.SafeEncoder;
  */
 public final class TrackedConnection extends Connection {
     private static final int QUIT_TIMEOUT_MILLIS = 1000;
-    private static final Set<String> CLIENT_QUERIES = Set.of("ID", "INFO", "LIST", "GETNAME");
 
     /** The value of {@link #unread} once QUIT is on its way, far enough below zero to stay there. */
     private static final int QUITTING = Integer.MIN_VALUE / 2;
@@ -30,10 +30,24 @@ public final class TrackedConnection extends Connection {
     private static final AtomicIntegerFieldUpdater<TrackedConnection> UNREAD =
             AtomicIntegerFieldUpdater.newUpdater(TrackedConnection.class, "unread");
 
+    private final RedisSocket socket;
+    private final Runnable onReadOnly;
+    private final Executor workers;
+    private final int usualTimeout;
+    private final boolean handshakeDone;
+
     /** The commands whose reply has not been read to its end. */
     private volatile int unread;
 
-    private final boolean handshakeDone;
+    /** Whether a blocking command or a subscription is among them. */
+    private volatile boolean blocked;
+
+    private volatile boolean refusesToBlock;
+
+    /** Whether a command that may change data is among them. */
+    private boolean writing;
+
+    private @Nullable String lastCommand;
     private boolean inMulti;
     private boolean watching;
 
@@ -49,21 +63,47 @@ public final class TrackedConnection extends Connection {
     /** Whether the session differs from a new one in a way that is not followed here. */
     private boolean altered;
 
-    /** Whether the socket may have the timeout of blocking commands, which getSoTimeout does not show. */
+    /** Whether the server has refused a write because it is a replica. */
+    private boolean readOnly;
+
+    /** Whether the socket has the timeout of blocking commands, which getSoTimeout does not show. */
     private boolean blockingTimeout;
 
-    TrackedConnection(HostAndPort address, JedisClientConfig config) {
-        super(address, config);
+    TrackedConnection(RedisSocket socket, JedisClientConfig config, Runnable onReadOnly, Executor workers) {
+        super(socket, config);
+        this.socket = socket;
+        this.onReadOnly = onReadOnly;
+        this.workers = workers;
+        usualTimeout = config.getSocketTimeoutMillis();
         handshakeDone = true;
         altered = false; // What the handshake set is what every borrower expects.
     }
 
+    RedisSocket socket() {
+        return socket;
+    }
+
+    /** Whether it works, and has neither state nor an unread reply. */
     boolean isClean() {
         return unread == 0 && !inMulti && !watching && !altered && !isBroken() && isConnected();
     }
 
-    boolean hasOtherTimeoutThan(int millis) {
-        return blockingTimeout || getSoTimeout() != millis;
+    /** Whether its borrower could go on with any other connection. */
+    boolean isInterchangeable() {
+        return isClean() && !blockingTimeout && getSoTimeout() == usualTimeout;
+    }
+
+    boolean hasMetReplica() {
+        return readOnly;
+    }
+
+    ConnectionActivity activity() {
+        String name = lastCommand;
+        if (unread <= 0 || name == null) {
+            return ConnectionActivity.idle();
+        }
+        // A raw command's name is the caller's text, and by mistake may have the key in it.
+        return ConnectionActivity.running(name.matches("[A-Z_.]+") ? name : "a command");
     }
 
     @Override
@@ -78,12 +118,28 @@ public final class TrackedConnection extends Connection {
         super.setTimeoutInfinite();
     }
 
+    @Override
+    public void rollbackTimeout() {
+        // On a closed socket Jedis would throw here, and hide why the command failed.
+        if (isConnected()) {
+            setSoTimeout(getSoTimeout());
+        }
+    }
+
+    /** Ends its blocking command or subscription, and refuses later ones. Any thread may call this. */
+    void stopBlocking() {
+        refusesToBlock = true;
+        if (blocked) {
+            socket.hangUp();
+        }
+    }
+
     /**
      * Closes, having Redis hang up first if possible. It notices our own hang-up only later, and until then would count
      * the connection beside its replacement.
      */
     void quit() {
-        try (Connection closing = this) {
+        try {
             // The pool may close a connection that is in use, and its borrower must not take QUIT's reply for its own.
             if (!isBroken() && UNREAD.compareAndSet(this, 0, QUITTING)) {
                 setSoTimeout(QUIT_TIMEOUT_MILLIS);
@@ -92,6 +148,10 @@ public final class TrackedConnection extends Connection {
             }
         } catch (JedisConnectionException hungUp) {
             // This is how it should end.
+        } finally {
+            // Jedis's own close would first send what is buffered, which its caller has been told has failed.
+            socket.abort();
+            setBroken();
         }
     }
 
@@ -100,7 +160,7 @@ public final class TrackedConnection extends Connection {
     public void connect() {
         if (!handshakeDone) {
             super.connect();
-        } else if (!isConnected()) {
+        } else if (!isConnected() && !blocked) {
             throw closedByPool();
         }
     }
@@ -120,26 +180,26 @@ public final class TrackedConnection extends Connection {
         if (UNREAD.getAndIncrement(this) < 0) {
             throw closedByPool();
         }
-        track(arguments);
-        super.sendCommand(arguments);
-    }
-
-    private void track(CommandArguments arguments) {
-        String name = arguments.getCommand() instanceof Protocol.Command known
-                ? known.name()
-                : upperCase(arguments.getCommand());
-        switch (name) {
-            case "MULTI", "EXEC", "DISCARD", "WATCH", "UNWATCH" -> trackTransaction(name);
-            case "HIMPORT" ->
-                altered |= !tracksFieldsets && subcommand(arguments).equals("PREPARE");
-            case "CLIENT" -> altered |= !CLIENT_QUERIES.contains(subcommand(arguments));
-            case "SCRIPT" -> altered |= subcommand(arguments).equals("DEBUG");
-            case "SELECT", "AUTH", "HELLO", "RESET", "QUIT", "READONLY", "READWRITE", "ASKING" -> altered = true;
-            case "SUBSCRIBE", "PSUBSCRIBE", "SSUBSCRIBE", "MONITOR", "SYNC", "PSYNC" -> streaming = true;
-            // These are answered once for each channel, even on a connection that has subscribed to none.
-            case "UNSUBSCRIBE", "PUNSUBSCRIBE", "SUNSUBSCRIBE" -> streaming = true;
+        String name = CommandKind.name(arguments);
+        lastCommand = name;
+        CommandKind kind = CommandKind.of(arguments);
+        switch (kind) {
+            case TRANSACTION -> trackTransaction(name);
+            case FIELDSET ->
+                altered |= !tracksFieldsets && CommandKind.subcommand(arguments).equals("PREPARE");
+            case ALTERING -> altered = true;
+            case STREAMING -> streaming = true;
             default -> {}
         }
+        writing |= kind != CommandKind.READ;
+        if (kind.isOpenEnded() && !inMulti) {
+            blocked = true;
+            if (refusesToBlock) {
+                setBroken();
+                throw closedByPool();
+            }
+        }
+        super.sendCommand(arguments);
     }
 
     private void trackTransaction(String command) {
@@ -156,16 +216,53 @@ public final class TrackedConnection extends Connection {
     }
 
     @Override
+    public List<Object> getMany(int count) {
+        return needsPlatformThread() ? onPlatformThread(() -> super.getMany(count)) : super.getMany(count);
+    }
+
+    @Override
     protected Object readProtocolWithCheckingBroken() {
+        return needsPlatformThread() ? onPlatformThread(this::readReply) : readReply();
+    }
+
+    /**
+     * An interrupt closes the socket that a virtual thread waits on. The thread's next command, on another connection, could
+     * then overtake this write. So it waits for the reply regardless, as a platform thread does.
+     */
+    private boolean needsPlatformThread() {
+        return writing
+                && !blocked
+                && handshakeDone
+                && Thread.currentThread().getClass().getName().equals("java.lang.VirtualThread");
+    }
+
+    private <T> T onPlatformThread(Supplier<T> read) {
+        try {
+            return CompletableFuture.supplyAsync(read, workers).join();
+        } catch (CompletionException e) {
+            if (e.getCause() instanceof RuntimeException failure) {
+                failure.fillInStackTrace();
+                throw failure;
+            }
+            throw e;
+        }
+    }
+
+    private Object readReply() {
         try {
             Object reply = super.readProtocolWithCheckingBroken();
             countReply();
             return reply;
         } catch (JedisDataException errorReply) {
+            String message = String.valueOf(errorReply.getMessage());
             // In a pipeline the error may be another command's, which costs only a connection.
-            altered |= awaitsTransactionReply
-                    && !String.valueOf(errorReply.getMessage()).startsWith("EXECABORT");
+            altered |= awaitsTransactionReply && !message.startsWith("EXECABORT");
             countReply();
+            // A script or a transaction quotes this error inside its own.
+            if (handshakeDone && !readOnly && message.contains("READONLY You can't write")) {
+                readOnly = true;
+                onReadOnly.run();
+            }
             throw errorReply;
         }
     }
@@ -173,22 +270,16 @@ public final class TrackedConnection extends Connection {
     private void countReply() {
         if (!streaming && UNREAD.decrementAndGet(this) == 0) {
             awaitsTransactionReply = false;
+            writing = false;
+            if (blocked) {
+                blocked = false;
+            }
         }
     }
 
-    /** Lets {@link LeasedConnection} reach this protected method. */
+    /** Lets the rest of this package reach the protected method. */
     void flushOutput() {
         flush();
-    }
-
-    private static String subcommand(CommandArguments arguments) {
-        Iterator<Rawable> words = arguments.iterator();
-        words.next();
-        return words.hasNext() ? upperCase(words.next()) : "";
-    }
-
-    private static String upperCase(Rawable word) {
-        return SafeEncoder.encode(word.getRaw()).toUpperCase(Locale.ROOT);
     }
 
     private static JedisConnectionException closedByPool() {

@@ -1,17 +1,17 @@
 package dev.connpool.redis.spring;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
-
 import dev.connpool.redis.RedisPool;
+import java.time.Duration;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
-import org.springframework.data.redis.RedisConnectionFailureException;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.StringUtils;
 import redis.clients.jedis.Jedis;
+import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.RedisClient;
-import redis.clients.jedis.exceptions.JedisConnectionException;
 
 /** Puts Spring Data Redis 3.5 or later on a {@link RedisPool}. In Boot, the auto-configuration does this. */
 public final class RedisConnectionFactories {
@@ -21,23 +21,62 @@ public final class RedisConnectionFactories {
 
     private RedisConnectionFactories() {}
 
-    /** A connection factory, to be declared as a bean, that borrows from the pool. Stopping it leaves the pool open. */
+    /**
+     * A connection factory, to be declared as a bean, that borrows from the pool. Stopping it ends the pool's blocking calls.
+     * It works for as long as the pool is open.
+     */
     public static JedisConnectionFactory on(RedisPool pool) {
-        notNull(pool, "pool");
-        // Only for those who ask the factory where it leads. It opens no connection itself.
-        var server = new RedisStandaloneConfiguration(
-                pool.address().host(), pool.address().port());
-        server.setDatabase(pool.database());
-        return USES_REDIS_CLIENT ? new SharedClient(pool, server) : new JedisPerConnection(pool, server);
+        Assert.notNull(pool, "pool must not be null");
+        return USES_REDIS_CLIENT ? new SharedClient(pool) : new JedisPerConnection(pool);
+    }
+
+    /** It opens no connection itself. Its configuration is only for those who ask where it leads. */
+    abstract static class OnPool extends JedisConnectionFactory {
+        final RedisPool pool;
+
+        OnPool(RedisPool pool) {
+            super(server(pool), client(pool.clientConfig()));
+            this.pool = pool;
+        }
+
+        private static RedisStandaloneConfiguration server(RedisPool pool) {
+            var server = new RedisStandaloneConfiguration(
+                    pool.address().host(), pool.address().port());
+            server.setDatabase(pool.database());
+            return server;
+        }
+
+        @SuppressWarnings("deprecation") // The TLS setting that every version of Jedis has.
+        private static JedisClientConfiguration client(JedisClientConfig config) {
+            var client = JedisClientConfiguration.builder()
+                    .readTimeout(Duration.ofMillis(config.getSocketTimeoutMillis()))
+                    .connectTimeout(Duration.ofMillis(config.getConnectionTimeoutMillis()));
+            if (StringUtils.hasText(config.getClientName())) {
+                client.clientName(config.getClientName());
+            }
+            if (config.isSsl()) {
+                client.useSsl();
+            }
+            // Spring Data closes a Jedis only if it has a pool of its own. Otherwise it disconnects it.
+            GenericObjectPoolConfig<Jedis> unused = new GenericObjectPoolConfig<>();
+            unused.setJmxEnabled(false);
+            return client.usePooling().poolConfig(unused).build();
+        }
+
+        /** It keeps serving, since beans are destroyed after everything has stopped and may use a template then. */
+        @Override
+        public void stop() {
+            pool.endBlockingCalls();
+        }
+
+        @Override
+        public void destroy() {}
     }
 
     /** From 4.1 on, Spring Data runs all its connections on one thread-safe client. */
-    static class SharedClient extends JedisConnectionFactory {
-        private final RedisPool pool;
-
-        SharedClient(RedisPool pool, RedisStandaloneConfiguration server) {
-            super(server);
-            this.pool = pool;
+    static class SharedClient extends OnPool {
+        SharedClient(RedisPool pool) {
+            super(pool);
         }
 
         @Override
@@ -46,33 +85,16 @@ public final class RedisConnectionFactories {
         }
     }
 
-    /** Before 4.1, each of Spring Data's connections holds a {@link Jedis} until it is closed. */
-    static class JedisPerConnection extends JedisConnectionFactory {
-        private final RedisPool pool;
-
-        JedisPerConnection(RedisPool pool, RedisStandaloneConfiguration server) {
-            super(server, withUnusedPool());
-            this.pool = pool;
-        }
-
-        /** Spring Data closes a Jedis only if it has a pool of its own. Otherwise it disconnects it. */
-        private static JedisClientConfiguration withUnusedPool() {
-            GenericObjectPoolConfig<Jedis> empty = new GenericObjectPoolConfig<>();
-            empty.setJmxEnabled(false);
-            return JedisClientConfiguration.builder()
-                    .usePooling()
-                    .poolConfig(empty)
-                    .build();
+    /** Before 4.1, each of Spring Data's connections has a {@link Jedis} of its own. */
+    static class JedisPerConnection extends OnPool {
+        JedisPerConnection(RedisPool pool) {
+            super(pool);
         }
 
         @Override
         @SuppressWarnings("deprecation") // Deprecated by the versions that use SharedClient.
         protected Jedis fetchJedisConnector() {
-            try {
-                return pool.getResource();
-            } catch (JedisConnectionException failure) {
-                throw new RedisConnectionFailureException(String.valueOf(failure.getMessage()), failure);
-            }
+            return pool.getLazyResource();
         }
     }
 }

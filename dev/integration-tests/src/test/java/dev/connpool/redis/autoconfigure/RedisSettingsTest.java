@@ -11,18 +11,26 @@ import dev.connpool.test.RedisDaemon;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.context.runner.ContextConsumer;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.mock.env.MockEnvironment;
 import redis.clients.jedis.Jedis;
@@ -34,7 +42,7 @@ class RedisSettingsTest extends WithRedis {
     @Test
     void theLoginDatabaseNameTimeoutAndPoolSizeAreApplied() {
         startWithUser();
-        application("pool.max-active=4", "pool.redis.max-active=3")
+        application("pool.max-active=4", "pool.redis.max-active=3", "pool.redis.max-blocking=30")
                 .withPropertyValues(
                         "spring.data.redis.username=shop",
                         "spring.data.redis.password=hun/ter@2",
@@ -44,6 +52,15 @@ class RedisSettingsTest extends WithRedis {
                 .run(context -> {
                     assertThat(session(context)).contains(" user=shop ", " db=5 ", " name=checkout ");
                     assertThat(stats(context).maxActive()).isEqualTo(3);
+                    assertThat(context.getBean(RedisPool.class)
+                                    .pools()
+                                    .get(1)
+                                    .stats()
+                                    .maxActive())
+                            .isEqualTo(30);
+                    JedisConnectionFactory factory = context.getBean(JedisConnectionFactory.class);
+                    assertThat(factory.getTimeout()).isEqualTo(7000);
+                    assertThat(factory.getClientName()).isEqualTo("checkout");
                     try (Jedis jedis = context.getBean(RedisPool.class).getResource()) {
                         assertThat(jedis.getConnection().getSoTimeout()).isEqualTo(7000);
                     }
@@ -151,32 +168,74 @@ class RedisSettingsTest extends WithRedis {
                         assertThatIllegalArgumentException().isThrownBy(call).withMessage(name + " must not be null"));
     }
 
+    @Test
+    void sentinelsComeFromKeysAConfigurationBeanOrConnectionDetails(@TempDir Path folder) throws Exception {
+        startWithUser();
+        try (RedisDaemon sentinel = RedisDaemon.startSentinel(
+                folder, "main", server, 1, "sentinel auth-pass main other", "requirepass guard")) {
+            ContextConsumer<ApplicationContext> onPrimary = context -> {
+                assertThat(session(context)).contains(" user=shop ", " db=5 ");
+                assertThat(context.getBean(RedisPool.class).pools().get(0).server())
+                        .isEqualTo("main");
+                assertThat(context.getBean(StringRedisTemplate.class)
+                                .opsForValue()
+                                .increment("a"))
+                        .isPositive();
+            };
+            application(
+                            "spring.data.redis.sentinel.master=main",
+                            "spring.data.redis.sentinel.nodes= " + sentinel.address() + " ,",
+                            "spring.data.redis.sentinel.password=guard",
+                            "spring.data.redis.username=shop",
+                            "spring.data.redis.password=" + PASSWORD,
+                            "spring.data.redis.database=5")
+                    .run(onPrimary);
+
+            var bean = new RedisSentinelConfiguration().master("main").sentinel(sentinel.host(), sentinel.port());
+            bean.setSentinelPassword("guard");
+            bean.setUsername("shop");
+            bean.setPassword(PASSWORD);
+            bean.setDatabase(5);
+            application().withBean(RedisSentinelConfiguration.class, () -> bean).run(onPrimary);
+
+            Object node = bootClass("RedisConnectionDetails$Node", "DataRedisConnectionDetails$Node")
+                    .getConstructor(String.class, int.class)
+                    .newInstance(sentinel.host(), sentinel.port());
+            Object group = answering(
+                    bootClass("RedisConnectionDetails$Sentinel", "DataRedisConnectionDetails$Sentinel"),
+                    Map.of("getMaster", "main", "getNodes", List.of(node), "getPassword", "guard", "getDatabase", 5));
+            withBean(
+                            bootClass("RedisConnectionDetails", "DataRedisConnectionDetails"),
+                            Map.of("getSentinel", group, "getUsername", "shop", "getPassword", PASSWORD))
+                    .run(onPrimary);
+        }
+    }
+
     @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "sentinel.master=main",
-                "sentinel.nodes=a:26379,b:26379",
-                "cluster.nodes[0]=a:7000",
-                "masterreplica.nodes=a:7000",
-                "url=redis-sentinel://a:26379#main"
-            })
-    void settingsForSeveralServersAreRefused(String setting) {
+    @ValueSource(strings = {"cluster.nodes", "cluster.nodes[0]", "masterreplica.nodes"})
+    @ExtendWith(OutputCaptureExtension.class)
+    void aClusterIsLeftToBootsOwnClient(String key, CapturedOutput output) {
         server = RedisDaemon.start();
-        assertRefused(
-                application("spring.data.redis." + setting),
-                "spring.data.redis." + setting.replaceAll("[\\[=].*", "") + " describes Redis Sentinel, a cluster",
-                "Set pool.redis.enabled to false");
+        withNoClientType("spring.data.redis." + key + "=" + server.address()).run(context -> {
+            assertThat(context).doesNotHaveBean(RedisPool.class).hasSingleBean(LettuceConnectionFactory.class);
+            assertThat(output.getAll()).containsOnlyOnce(key.replace("[0]", "") + " describes a Redis cluster");
+        });
+    }
+
+    @Test
+    void soIsOneThatABeanDescribes() {
+        server = RedisDaemon.start();
+        withNoClientType()
+                .withBean(
+                        RedisClusterConfiguration.class, () -> new RedisClusterConfiguration(List.of(server.address())))
+                .run(context -> assertThat(context)
+                        .doesNotHaveBean(RedisPool.class)
+                        .hasSingleBean(LettuceConnectionFactory.class));
     }
 
     @Test
     void beansThatThePoolCannotHonourAreRefused() {
         server = RedisDaemon.start();
-        assertRefused(
-                application()
-                        .withBean(
-                                "sentinels", RedisSentinelConfiguration.class, () -> new RedisSentinelConfiguration()),
-                "The bean 'sentinels' describes Redis Sentinel",
-                "pool.redis.enabled");
         Object cluster =
                 answering(bootClass("RedisConnectionDetails$Cluster", "DataRedisConnectionDetails$Cluster"), Map.of());
         assertRefused(
@@ -199,6 +258,9 @@ class RedisSettingsTest extends WithRedis {
         "url=redis://app:hunter2@cache/first, url is not the URL of one Redis server",
         "url=redis://app:hunter2@cache:99999, the port must be from 1 to 65535",
         "host=redis://app:hunter2@cache, leave out the scheme",
+        "url=redis-sentinel://app:hunter2@cache#main, url is not the URL of one Redis server",
+        "sentinel.master=main, spring.data.redis.sentinel nodes is empty",
+        "sentinel.nodes=cache:26379, spring.data.redis.sentinel has no master",
         "host=, malformed address",
         "database=-1, spring.data.redis.database: it must be 0 or more",
         "timeout=-1, spring.data.redis.timeout: it must be from 1ms"

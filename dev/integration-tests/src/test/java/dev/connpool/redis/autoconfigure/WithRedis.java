@@ -8,6 +8,7 @@ import dev.connpool.redis.RedisPool;
 import dev.connpool.test.RedisDaemon;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.ssl.SslAutoConfiguration;
@@ -16,6 +17,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.util.ClassUtils;
 
 /** For tests that start a real Redis. Without one on the PATH they are skipped, but fail in CI. */
+@Tag("servers")
 abstract class WithRedis {
     static final boolean BOOT_3 = SpringBootVersion.getVersion().startsWith("3.");
 
@@ -35,6 +37,10 @@ abstract class WithRedis {
 
     /** Our auto-configuration beside Boot's, with Lettuce on the class path, as Boot's Redis starter brings it. */
     ApplicationContextRunner application(String... settings) {
+        return withNoClientType("spring.data.redis.client-type=jedis").withPropertyValues(settings);
+    }
+
+    ApplicationContextRunner withNoClientType(String... settings) {
         Class<?> boots = bootClass("RedisAutoConfiguration", "DataRedisAutoConfiguration");
         return withoutBoots(settings).withConfiguration(AutoConfigurations.of(boots));
     }

@@ -1,0 +1,174 @@
+package dev.connpool.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.connpool.core.InvalidSettingException;
+import dev.connpool.core.PoolSettings;
+import dev.connpool.test.RedisDaemon;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.JedisPubSub;
+import redis.clients.jedis.args.ClientPauseMode;
+import redis.clients.jedis.args.UnblockType;
+import redis.clients.jedis.exceptions.JedisConnectionException;
+
+/** Calls that wait for data have connections of their own, and do not hold up a shutdown. */
+class BlockingTest extends WithRedis {
+    @BeforeEach
+    void start() {
+        server = RedisDaemon.start("--repl-diskless-sync-delay", "0");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"client", "raw", "raw stream", "pipeline", "getResource", "getLazyResource"})
+    void moreWorkersThanConnectionsAreWokenThroughTheSamePool(String route) {
+        connect(1, config());
+        List<Future<Object>> workers = IntStream.range(0, 5)
+                .mapToObj(i -> inBackground(() -> pop(route)))
+                .toList();
+        awaitBlocked(5);
+        assertThat(stats().busy()).isZero();
+        client.rpush("jobs", "1", "2", "3", "4", "5");
+        raw("XADD", "stream", "*", "job", "1");
+        workers.forEach(worker -> assertThat(worker).succeedsWithin(PATIENCE).isNotNull());
+        assertThat(blockingStats().busy()).isZero();
+        assertThat(blockingStats().idle()).isEqualTo(5);
+    }
+
+    private Object pop(String route) throws ReflectiveOperationException {
+        switch (route) {
+            case "client" -> {
+                return client.blpop(0, "jobs");
+            }
+            case "raw" -> {
+                return raw("blpop", "jobs", "0");
+            }
+            case "raw stream" -> {
+                return raw("XREAD", "block", "0", "STREAMS", "stream", "$");
+            }
+            case "pipeline" -> {
+                try (var pipeline = pipelined()) {
+                    var job = pipeline.blpop(0, "jobs");
+                    pipeline.sync();
+                    return job.get();
+                }
+            }
+            default -> {
+                try (Jedis jedis = route.equals("getResource") ? pool.getResource() : pool.getLazyResource()) {
+                    jedis.incr("started");
+                    return jedis.blpop(0, "jobs");
+                }
+            }
+        }
+    }
+
+    @Test
+    void aCallerThatDependsOnItsConnectionBlocksOnIt() {
+        connect(2, config());
+        try (Jedis selected = pool.getResource();
+                Jedis identified = pool.getResource();
+                Jedis admin = direct(server)) {
+            selected.select(3);
+            selected.rpush("jobs", "in 3");
+            assertThat(selected.blpop(1, "jobs")).containsExactly("jobs", "in 3");
+
+            long id = identified.clientId();
+            Future<Object> worker = inBackground(() -> identified.blpop(0, "jobs"));
+            awaitBlocked(1);
+            assertThat(admin.clientUnblock(id, UnblockType.TIMEOUT)).isOne();
+            assertThat(worker).succeedsWithin(PATIENCE).isNull();
+        }
+    }
+
+    @Test
+    void theirLimitIsNamedWhenItIsReachedAndOutlastsOtherChanges() {
+        connect(builder(4).maxBlocking(1));
+        Future<Object> unused = inBackground(() -> client.blpop(0, "jobs"));
+        awaitBlocked(1);
+        pool.reconfigure(PoolSettings.builder()
+                .maxActive(8)
+                .maxWait(Duration.ofMillis(50))
+                .build());
+        assertThatThrownBy(() -> client.blpop(0, "jobs"))
+                .isInstanceOf(JedisConnectionException.class)
+                .hasMessageContainingAll("redis-blocking", "max-blocking");
+        assertThatThrownBy(() -> builder(1).maxBlocking(0))
+                .isInstanceOf(InvalidSettingException.class)
+                .hasMessageContaining("max-blocking must be from 1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"close", "closeAsync", "suspend", "endBlockingCalls"})
+    void theyEndAtOnceAndPopNothingAfterwards(String how) {
+        connect(builder(2)
+                .pool(PoolSettings.builder().drainTimeout(Duration.ofHours(1)).build()));
+        JedisPubSub listener = new JedisPubSub() {};
+        List<Future<Object>> calls = new ArrayList<>();
+        calls.add(inBackground(() -> client.blpop(0, "jobs")));
+        calls.add(inBackground(() -> {
+            try (Jedis jedis = pool.getResource()) {
+                jedis.select(0);
+                return jedis.blpop(0, "jobs");
+            }
+        }));
+        calls.add(subscribe(listener, "news"));
+        awaitBlocked(2);
+        await().until(listener::isSubscribed);
+
+        Future<Object> stopped = inBackground(() -> {
+            switch (how) {
+                case "close" -> pool.close();
+                case "closeAsync" -> pool.closeAsync().join();
+                case "suspend" -> pool.suspend().join();
+                default -> pool.endBlockingCalls();
+            }
+            return how;
+        });
+        assertThat(stopped).succeedsWithin(PATIENCE);
+        calls.forEach(call -> assertThat(call)
+                .failsWithin(PATIENCE)
+                .withThrowableThat()
+                .withCauseInstanceOf(JedisConnectionException.class));
+        try (Jedis admin = direct(server)) {
+            admin.rpush("jobs", "1");
+            assertThat(admin.llen("jobs")).isOne();
+        }
+        if (!how.startsWith("close")) {
+            assertThat(client.blpop(1, "jobs")).containsExactly("jobs", "1");
+        }
+    }
+
+    @Test
+    void waitCoversAWriteThatWentOnAnotherConnection(@TempDir Path folder) {
+        connect(2, config());
+        try (RedisDaemon replica = replicaOf(server, folder);
+                Jedis admin = direct(replica);
+                Jedis jedis = pool.getLazyResource()) {
+            jedis.set("a", "1");
+            assertThat(jedis.waitReplicas(1, 20_000)).isOne();
+            assertThat(admin.get("a")).isEqualTo("1");
+
+            admin.clientPause(60_000, ClientPauseMode.WRITE); // It now applies and confirms nothing.
+            jedis.set("a", "2");
+            assertThat(jedis.waitReplicas(1, 200)).isZero();
+        }
+    }
+
+    private void awaitBlocked(int count) {
+        try (Jedis admin = direct(server)) {
+            await().atMost(PATIENCE).until(() -> admin.info("clients").contains("blocked_clients:" + count + "\r"));
+        }
+    }
+}
