@@ -19,7 +19,8 @@ import org.springframework.util.FileSystemUtils;
 
 /** {@code dev/benchmarks/run soak [DURATION [SEED [SCENARIO...]]]}. It exits with 1 if a promise is broken. */
 public final class Main {
-    private static final List<String> SCENARIOS = List.of("fastdfs", "sample", "jdbc", "redis", "ssdb", "async");
+    private static final List<String> SCENARIOS =
+            List.of("fastdfs", "sample", "jdbc", "redis", "sentinel", "ssdb", "async");
 
     private Main() {}
 
@@ -60,6 +61,7 @@ public final class Main {
             case "sample" -> new SampleScenario(environment);
             case "jdbc" -> new JdbcScenario(environment);
             case "redis" -> new RedisScenario(environment);
+            case "sentinel" -> new SentinelScenario(environment);
             case "ssdb" -> new SsdbScenario(environment);
             default -> new AsyncScenario(environment);
         };

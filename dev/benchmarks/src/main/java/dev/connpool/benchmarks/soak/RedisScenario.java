@@ -1,10 +1,17 @@
 package dev.connpool.benchmarks.soak;
 
+import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolException;
 import dev.connpool.redis.RedisPool;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.Protocol.Command;
@@ -12,9 +19,16 @@ import redis.clients.jedis.Transaction;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisException;
 
-/** Borrowers of a Redis pool that write, or leave something in their session, which the next must not find. */
+/**
+ * Borrowers of a Redis pool that write, or leave something in their session, which the next must not find.
+ * Bursts of calls, some of which are interrupted, outnumber the connections and so are pipelined.
+ */
 final class RedisScenario extends RedisServerScenario {
+    private static final int BURST = 16;
+
     private final RedisPool redis;
+    private final ThreadPoolExecutor bursts =
+            new ThreadPoolExecutor(BURST, BURST, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>());
 
     RedisScenario(Environment environment) throws IOException {
         super("redis", environment);
@@ -25,14 +39,51 @@ final class RedisScenario extends RedisServerScenario {
                         .build())
                 .pool(Environment.POOL)
                 .build());
+        bursts.prestartAllCoreThreads();
+        environment.closeAtEnd((AutoCloseable) bursts::shutdownNow);
     }
 
     @Override
-    void call(int worker, Random random) {
+    void call(int worker, Random random) throws Exception {
+        if (worker == 0) {
+            burst(random);
+        } else {
+            call(random, random.nextBoolean());
+        }
+    }
+
+    private void burst(Random random) throws Exception {
+        long borrows = client().stats().borrows();
+        List<Future<?>> calls = new ArrayList<>();
+        CountDownLatch ready = new CountDownLatch(BURST);
+        Thread[] callers = new Thread[BURST];
+        for (int i = 0; i < BURST; i++) {
+            int index = i;
+            calls.add(bursts.submit(() -> {
+                callers[index] = Thread.currentThread();
+                ready.countDown();
+                while (ready.getCount() > 0) {
+                    Thread.yield(); // Not await, which the interrupt could end.
+                }
+                call(random, true);
+            }));
+        }
+        ready.await();
+        callers[random.nextInt(BURST)].interrupt();
+        for (Future<?> call : calls) {
+            call.get();
+        }
+        if (client().stats().borrows() - borrows < 2 * (BURST - 1) && redis.isAvailable()) {
+            tally.count("bursts that shared connections");
+        }
+    }
+
+    private void call(Random random, boolean throughClient) {
         long write = ledger.next();
         String text = Long.toString(write);
         try {
-            if (random.nextBoolean()) {
+            if (throughClient) {
+                expect(text, redis.client().echo(text), "the echo");
                 send(write, () -> redis.client().rpush(WRITES, text));
                 return;
             }
@@ -87,8 +138,9 @@ final class RedisScenario extends RedisServerScenario {
         tally.count("sessions left changed");
     }
 
+    /** The pool that max-active limits. Nothing here blocks. */
     @Override
-    RedisPool client() {
-        return redis;
+    ConnectionPool<?> client() {
+        return redis.pools().get(0);
     }
 }
