@@ -101,7 +101,7 @@ class AsyncTest extends PoolFixture {
                         .thenAccept(Lease::close)
                         .cancel(false),
                 future -> {
-                    var observer = future.whenComplete((lease, failure) -> {});
+                    var unused = future.whenComplete((lease, failure) -> {});
                     future.thenAccept(Lease::close).completeExceptionally(new TimeoutException());
                 });
     }

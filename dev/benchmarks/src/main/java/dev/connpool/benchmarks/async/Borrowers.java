@@ -15,8 +15,12 @@ enum Borrowers {
     PAIR("2 threads on 16 connections"),
 
     /** Each borrower returns its connection from a task on one of two event loops, as after a reply, and borrows again. */
-    CROWD("1,000 borrowers on 16 connections");
+    CROWD("1,000 borrowers on 16 connections"),
 
+    /** Each of two event loops asks for 500 at once, returns each from a task of its own, and asks again when all are back. */
+    BULK("2 event loops with 500 borrows each on 16 connections");
+
+    private static final int BULK_SIZE = 500;
     private static final int CONNECTIONS = 16;
     private static final int BATCH = 1024;
 
@@ -39,6 +43,10 @@ enum Borrowers {
             return;
         }
         List<Executor> eventLoops = List.of(eventLoop(), eventLoop());
+        if (this == BULK) {
+            eventLoops.forEach(eventLoop -> eventLoop.execute(() -> borrowInBulk(pool, eventLoop, served)));
+            return;
+        }
         for (int i = 0; i < 1000; i++) {
             borrowAgainAndAgain(pool, eventLoops.get(i % 2), served);
         }
@@ -72,6 +80,19 @@ enum Borrowers {
             served.increment();
             borrowAgainAndAgain(pool, eventLoop, served);
         }));
+    }
+
+    private static <L> void borrowInBulk(AsyncPool.Running<L> pool, Executor eventLoop, LongAdder served) {
+        int[] left = {BULK_SIZE};
+        for (int i = 0; i < BULK_SIZE; i++) {
+            pool.borrow(lease -> eventLoop.execute(() -> {
+                pool.giveBack(lease);
+                if (--left[0] == 0) {
+                    served.add(BULK_SIZE);
+                    borrowInBulk(pool, eventLoop, served);
+                }
+            }));
+        }
     }
 
     /** Takes a workload and a pool. */
