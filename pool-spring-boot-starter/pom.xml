@@ -100,6 +100,34 @@
           <scope>test</scope>
         </dependency>
         <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-data-jpa</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-jdbc-test</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.mybatis</groupId>
+          <artifactId>mybatis</artifactId>
+          <version>3.5.19</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.mybatis</groupId>
+          <artifactId>mybatis-spring</artifactId>
+          <version>4.0.0</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>net.ttddyy</groupId>
+          <artifactId>datasource-proxy</artifactId>
+          <version>1.11.0</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
           <groupId>com.h2database</groupId>
           <artifactId>h2</artifactId>
           <scope>test</scope>

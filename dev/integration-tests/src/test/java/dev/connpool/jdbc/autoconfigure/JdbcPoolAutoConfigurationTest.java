@@ -1,5 +1,6 @@
 package dev.connpool.jdbc.autoconfigure;
 
+import static dev.connpool.jdbc.autoconfigure.Applications.BOOT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -25,12 +26,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import javax.sql.DataSource;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.SpringApplication;
-import org.springframework.boot.SpringBootVersion;
-import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
@@ -41,19 +41,10 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.util.ClassUtils;
 
-/** Whole applications with HikariCP still on the class path, as it is just after adding the module. */
+/** The main data source. */
 @ExtendWith(OutputCaptureExtension.class)
 class JdbcPoolAutoConfigurationTest {
-    private static final String BOOT = SpringBootVersion.getVersion().startsWith("3")
-            ? JdbcPoolAutoConfiguration.BOOT_3
-            : JdbcPoolAutoConfiguration.BOOT_4;
-
-    @EnableAutoConfiguration
-    static class Application {}
-
-    private final ApplicationContextRunner application = new ApplicationContextRunner()
-            .withUserConfiguration(Application.class)
-            .withPropertyValues(JdbcOnlyWhereAsked.KEY + "=true", "pool.fastdfs.enabled=false");
+    private final ApplicationContextRunner application = Applications.application();
 
     private static String query(ApplicationContext context, String sql) {
         return context.getBean(JdbcTemplate.class).queryForObject(sql, String.class);
@@ -64,13 +55,14 @@ class JdbcPoolAutoConfigurationTest {
     }
 
     @Test
+    @Tag("servers")
     void onPostgresWithBootsHealthMetersAndScripts(@TempDir Path folder, CapturedOutput output) throws IOException {
         DatabaseProduct postgres = DatabaseProduct.POSTGRESQL;
         assumeTrue(postgres.isInstalled() || "true".equals(System.getenv("CI")), "PostgreSQL is not installed");
         Path schema = Files.writeString(folder.resolve("schema.sql"), "create table orders (id int);");
         try (LocalDatabase database = LocalDatabase.start(postgres);
                 var context = SpringApplication.run(
-                        Application.class,
+                        Applications.Application.class,
                         "--" + JdbcOnlyWhereAsked.KEY,
                         "--server.address=127.0.0.1",
                         "--server.port=0",
