@@ -40,7 +40,8 @@ class BeanTest extends PoolFixture {
         assertThat(small.maxWait()).isEqualTo(Duration.ofSeconds(30));
         assertThat(settingsOf(PoolSettings.builder().maxActive(100)).minIdle()).isEqualTo(10);
         assertThat(settingsOf(PoolSettings.builder().initSize(0)).minIdle()).isZero();
-        assertThat(settingsOf(PoolSettings.builder().maxWait(Duration.ofSeconds(5))).maxWait())
+        assertThat(settingsOf(PoolSettings.builder().maxWait(Duration.ofSeconds(5)))
+                        .maxWait())
                 .isEqualTo(Duration.ofSeconds(5));
     }
 

@@ -197,7 +197,9 @@ class ReplicationTest {
                 second.restart();
                 load.awaitReadsOnlyFrom(first, second);
 
-                assertThat(load.failedReads).as("at most one for each connection").hasSizeLessThanOrEqualTo(8);
+                assertThat(load.failedReads)
+                        .as("at most one for each connection")
+                        .hasSizeLessThanOrEqualTo(8);
                 assertThat(load.failedWrites).isEmpty();
                 assertThat(load.source.stats().timeouts()).isZero();
                 assertThat(load.writes).extracting(Write::port).containsOnly(primary.port());
@@ -209,8 +211,10 @@ class ReplicationTest {
         void readsLeaveFrozenReplicas() throws Exception {
             // The driver's timeout ends the reads that a replica had when it froze.
             String timeout = product == DatabaseProduct.POSTGRESQL ? "?socketTimeout=2" : "?socketTimeout=2000";
-            PoolSettings impatient =
-                    PoolSettings.builder().maxActive(4).openTimeout(ofSeconds(3)).build();
+            PoolSettings impatient = PoolSettings.builder()
+                    .maxActive(4)
+                    .openTimeout(ofSeconds(3))
+                    .build();
             try (Load load = new Load(builder()
                     .replicas(List.of(first.url() + timeout, second.url() + timeout))
                     .pool(impatient)
@@ -301,7 +305,8 @@ class ReplicationTest {
                             failedReads,
                             () -> readPorts.add(reading.execute(status -> {
                                 Integer port = jdbc.queryForObject(portQuery, Integer.class);
-                                LockSupport.parkNanos(5_000_000); // So that reads overlap, and both replicas are needed.
+                                LockSupport.parkNanos(
+                                        5_000_000); // So that reads overlap, and both replicas are needed.
                                 return port;
                             })));
                 }

@@ -128,8 +128,8 @@ class RoutingTest extends PoolFixture {
 
     @Test
     void withoutAReplicaAReadUsesThePrimaryConnectionThatItHolds() throws SQLException {
-        PoolDataSource source = start(
-                builder.replicas(List.of(MISSING)).pool(oneConnection().required(true).build()));
+        PoolDataSource source = start(builder.replicas(List.of(MISSING))
+                .pool(oneConnection().required(true).build()));
         try (Connection connection = source.getConnection()) {
             query(connection, SERVER);
             connection.setReadOnly(true);

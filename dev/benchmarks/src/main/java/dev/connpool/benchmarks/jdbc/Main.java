@@ -43,7 +43,8 @@ public final class Main {
         SELECT_RATE,
         VIRTUAL,
         VIRTUAL_RATE,
-        WEB
+        WEB,
+        REPLICAS
     }
 
     private final List<JdbcPool> chosen = new ArrayList<>();
@@ -97,6 +98,7 @@ public final class Main {
             case SELECT_RATE, VIRTUAL_RATE ->
                 fork(Selects.class, poolsOr(SAME_SIZE), url, String.valueOf(virtual), "true");
             case WEB -> WebRequests.run(JVM, url, poolsOr(JdbcPool.CONNPOOL, JdbcPool.HIKARI, JdbcPool.OVERSIZED));
+            case REPLICAS -> Replicas.run();
         }
     }
 
