@@ -1,11 +1,11 @@
 package dev.connpool.autoconfigure;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.connpool.autoconfigure.internal.PoolConfigurationException;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PooledClient;
 import java.util.List;
-import java.util.stream.Stream;
-import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.ConstructorArgumentValues;
@@ -56,20 +56,17 @@ final class PooledClientRegistrar implements ImportBeanDefinitionRegistrar {
     }
 
     private static String findPool(Class<?> type, String wanted, ConfigurableListableBeanFactory beans) {
-        List<String> fitting = Stream.of(beans.getBeanNamesForType(ConnectionPool.class))
-                .filter(name -> beans.containsBeanDefinition(name) && !ScopedProxyUtils.isScopedTarget(name))
-                .filter(name -> wanted.isEmpty()
-                        || name.equals(wanted)
-                        || name.equals(FactoryPoolRegistrar.poolBeanName(wanted)))
-                .filter(name -> type.isAssignableFrom(connectionType(name, beans)))
+        List<DeclaredBean> fitting = DeclaredBean.ofType(beans, ConnectionPool.class).stream()
+                .filter(pool -> wanted.isEmpty()
+                        || pool.name().equals(wanted)
+                        || pool.name().equals(FactoryPoolRegistrar.poolBeanName(wanted)))
+                .filter(pool -> type.isAssignableFrom(pool.connectionType().toClass()))
                 .toList();
-        List<String> chosen = fitting.size() == 1
+        List<DeclaredBean> chosen = fitting.size() == 1
                 ? fitting
-                : fitting.stream()
-                        .filter(name -> beans.getBeanDefinition(name).isPrimary())
-                        .toList();
+                : fitting.stream().filter(pool -> pool.definition().isPrimary()).toList();
         if (chosen.size() == 1) {
-            return chosen.get(0);
+            return chosen.get(0).name();
         }
         String declaration = "@ImportPooledClient(" + type.getName() + ")";
         throw fitting.isEmpty()
@@ -78,16 +75,8 @@ final class PooledClientRegistrar implements ImportBeanDefinitionRegistrar {
                                 + " whose connections implement that interface.",
                         "Declare a ConnectionFactory<C> bean whose C implements it.")
                 : new PoolConfigurationException(
-                        declaration + " fits several pools: " + String.join(", ", fitting) + ".",
+                        declaration + " fits several pools: "
+                                + fitting.stream().map(DeclaredBean::name).collect(joining(", ")) + ".",
                         "Name one in the annotation's pool attribute, or mark one @Primary.");
-    }
-
-    private static Class<?> connectionType(String poolBean, ConfigurableListableBeanFactory beans) {
-        String target = ScopedProxyUtils.getTargetBeanName(poolBean);
-        return beans.getMergedBeanDefinition(beans.containsBeanDefinition(target) ? target : poolBean)
-                .getResolvableType()
-                .as(ConnectionPool.class)
-                .getGeneric()
-                .toClass();
     }
 }

@@ -65,7 +65,7 @@ final class LeftoverKeys implements FastDfsClientBuilderCustomizer, Ordered {
                     "Set %s. Until then the trackers are taken from %s, the only key of another FastDFS client that is read.%s"
                             .formatted(ourKey, foreignKey, leftovers));
         } else if (!leftovers.isEmpty()) {
-            String fallback = hasTrackers ? "" : " Without " + ourKey + " the tracker is the default, on localhost.";
+            String fallback = hasTrackers ? "" : " No tracker is named: set " + ourKey + ".";
             LOG.warn("These keys are for another FastDFS client, and are not read." + fallback + leftovers);
         }
     }

@@ -158,14 +158,14 @@ class MovingOverTest {
     }
 
     @Test
-    void leftoverKeysWithoutAnyTrackersWarnOfTheDefault(CapturedOutput output) {
+    void leftoverKeysWithoutAnyTrackersSayWhatToSet(CapturedOutput output) {
         // With a factory there is no client, so nothing dials.
         Contexts.core()
                 .withConfiguration(AutoConfigurations.of(FastDfsAutoConfiguration.class))
                 .withBean("orders", FakeServer.class, FakeServer::new)
                 .withPropertyValues("fdfs.so-timeout=1501")
                 .run(context -> assertThat(context).doesNotHaveBean(FastDfsClient.class));
-        assertThat(output).contains("Without pool.fastdfs.trackers the tracker is the default, on localhost");
+        assertThat(output).contains("No tracker is named: set pool.fastdfs.trackers.");
     }
 
     private FastDfsProperties imported(String name, String text) throws IOException {

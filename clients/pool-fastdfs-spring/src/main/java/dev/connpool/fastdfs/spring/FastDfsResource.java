@@ -91,7 +91,7 @@ public final class FastDfsResource extends AbstractResource {
 
     /** For a copy of the file, which would lack its name and type for good. */
     void requireMetadata() {
-        metadata.get();
+        var unused = metadata.get();
         metadataUnavailable = false;
     }
 

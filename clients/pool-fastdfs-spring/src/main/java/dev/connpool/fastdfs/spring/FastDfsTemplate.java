@@ -1,6 +1,5 @@
 package dev.connpool.fastdfs.spring;
 
-import dev.connpool.fastdfs.Content;
 import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
@@ -139,8 +138,8 @@ public final class FastDfsTemplate {
                 begun.add(thumbnail.idOf(master));
                 UploadOptions options = UploadOptions.defaults()
                         .withExtension(thumbnail.extension(master.extension()))
-                        .withMetadata(FileMetadata.of(null, images.get(i).type, List.of()));
-                files.uploadSlave(master, thumbnail.prefix, Content.of(images.get(i).bytes), options);
+                        .withMetadata(FileMetadata.of(null, images.get(i).type(), List.of()));
+                files.uploadSlave(master, thumbnail.prefix, images.get(i).content(), options);
             }
             return master;
         } catch (RuntimeException e) {

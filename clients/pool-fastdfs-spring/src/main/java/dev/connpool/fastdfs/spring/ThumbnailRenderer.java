@@ -2,6 +2,7 @@ package dev.connpool.fastdfs.spring;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.connpool.fastdfs.Content;
 import dev.connpool.fastdfs.FastDfsException;
 import java.awt.Color;
 import java.awt.Dimension;
@@ -49,15 +50,7 @@ final class ThumbnailRenderer {
     private ThumbnailRenderer() {}
 
     /** An encoded thumbnail. */
-    static final class Rendered {
-        final byte[] bytes;
-        final MimeType type;
-
-        private Rendered(byte[] bytes, MimeType type) {
-            this.bytes = bytes;
-            this.type = type;
-        }
-    }
+    record Rendered(Content content, MimeType type) {}
 
     static Rendered render(InputStreamSource source, Thumbnail thumbnail) throws IOException {
         try {
@@ -149,7 +142,8 @@ final class ThumbnailRenderer {
         }
         ByteArrayOutputStream encoded = new ByteArrayOutputStream();
         writer.toOutputStream(encoded);
-        return new Rendered(encoded.toByteArray(), new MimeType("image", format.equals("jpg") ? "jpeg" : format));
+        return new Rendered(
+                Content.of(encoded.toByteArray()), new MimeType("image", format.equals("jpg") ? "jpeg" : format));
     }
 
     /** Finds the Exif segment itself, since the JDK refuses the metadata of a JPEG that has Exif before JFIF. */
