@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
-import dev.connpool.autoconfigure.internal.ServerDirectory;
 import dev.connpool.core.CloseReason;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.HeldLease;
@@ -61,7 +60,7 @@ final class PoolReports {
         // Several keys of a keyed pool may name one server.
         Map<String, List<Map<String, Object>>> servers = owner.pools().stream()
                 .collect(groupingBy(ConnectionPool::server, TreeMap::new, mapping(describe, toList())));
-        for (ServerDirectory.Server server : KnownServers.of(owner)) {
+        for (KnownServers.Server server : KnownServers.of(owner)) {
             for (Map<String, Object> report :
                     servers.computeIfAbsent(server.address(), address -> List.of(new LinkedHashMap<>()))) {
                 report.put("server", server.address());
