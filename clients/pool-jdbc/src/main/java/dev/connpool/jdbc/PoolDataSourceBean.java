@@ -7,7 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -27,10 +27,10 @@ public abstract class PoolDataSourceBean extends ForwardingPoolOwner {
         this.pools = pools;
     }
 
-    private <T extends @Nullable Object> void set(String key, T value, BiConsumer<PoolDataSourceBuilder, T> setter) {
+    private void set(String key, @Nullable Object value, Consumer<PoolDataSourceBuilder> setter) {
         synchronized (pools) {
             if (pools.primary() == null) {
-                setter.accept(pools.builder, value);
+                setter.accept(pools.builder);
                 lastSet.put(key, value);
             } else if (!Objects.equals(lastSet.get(key), value)) {
                 throw new IllegalStateException(key + " cannot change, since " + pools + " has started");
@@ -74,59 +74,59 @@ public abstract class PoolDataSourceBean extends ForwardingPoolOwner {
     }
 
     public void setName(String name) {
-        set("name", name, PoolDataSourceBuilder::name);
+        set("name", name, builder -> builder.name(name));
     }
 
     public void setUrl(String url) {
-        set("url", url, PoolDataSourceBuilder::url);
+        set("url", url, builder -> builder.url(url));
     }
 
     public void setDriverClassName(@Nullable String driverClassName) {
-        set("driver-class-name", driverClassName, PoolDataSourceBuilder::driverClassName);
+        set("driver-class-name", driverClassName, builder -> builder.driverClassName(driverClassName));
     }
 
     public void setReplicas(List<String> replicas) {
-        set("replicas", replicas, PoolDataSourceBuilder::replicas);
+        set("replicas", replicas, builder -> builder.replicas(replicas));
     }
 
     public void setProperties(Map<String, String> properties) {
-        set("properties", properties, (builder, all) -> all.forEach(builder::property));
+        set("properties", properties, builder -> properties.forEach(builder::property));
     }
 
     public void setAutoCommit(boolean autoCommit) {
-        set("auto-commit", autoCommit, PoolDataSourceBuilder::autoCommit);
+        set("auto-commit", autoCommit, builder -> builder.autoCommit(autoCommit));
     }
 
     public void setReadOnly(boolean readOnly) {
-        set("read-only", readOnly, PoolDataSourceBuilder::readOnly);
+        set("read-only", readOnly, builder -> builder.readOnly(readOnly));
     }
 
     public void setIsolation(Isolation isolation) {
-        set("isolation", isolation, PoolDataSourceBuilder::isolation);
+        set("isolation", isolation, builder -> builder.isolation(isolation));
     }
 
     public void setCatalog(@Nullable String catalog) {
-        set("catalog", catalog, PoolDataSourceBuilder::catalog);
+        set("catalog", catalog, builder -> builder.catalog(catalog));
     }
 
     public void setSchema(@Nullable String schema) {
-        set("schema", schema, PoolDataSourceBuilder::schema);
+        set("schema", schema, builder -> builder.schema(schema));
     }
 
     public void setInitSql(@Nullable String initSql) {
-        set("init-sql", initSql, PoolDataSourceBuilder::initSql);
+        set("init-sql", initSql, builder -> builder.initSql(initSql));
     }
 
     public void setValidationQuery(@Nullable String validationQuery) {
-        set("validation-query", validationQuery, PoolDataSourceBuilder::validationQuery);
+        set("validation-query", validationQuery, builder -> builder.validationQuery(validationQuery));
     }
 
     public void setResetSession(SessionReset resetSession) {
-        set("reset-session", resetSession, PoolDataSourceBuilder::resetSession);
+        set("reset-session", resetSession, builder -> builder.resetSession(resetSession));
     }
 
     public void setFatalSqlStates(List<String> fatalSqlStates) {
-        set("fatal-sql-states", fatalSqlStates, PoolDataSourceBuilder::fatalSqlStates);
+        set("fatal-sql-states", fatalSqlStates, builder -> builder.fatalSqlStates(fatalSqlStates));
     }
 
     public void setInitSize(int initSize) {

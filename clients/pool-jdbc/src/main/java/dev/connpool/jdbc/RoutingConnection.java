@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RoutingConnection implements InvocationHandler {
 
+    @SuppressWarnings("ArrayRecordComponent") // Calls are never compared.
     private record Call(Method method, Object @Nullable [] arguments) {
 
         @Nullable
@@ -79,8 +80,8 @@ final class RoutingConnection implements InvocationHandler {
                 yield onHeld(call);
             }
             case "isClosed" -> closed || Boolean.TRUE.equals(onHeld(call));
-            case "isValid" -> closed ? Boolean.FALSE : call.on(target());
-            case "isWrapperFor" -> first == Connection.class ? Boolean.TRUE : call.on(target());
+            case "isValid" -> !closed && Boolean.TRUE.equals(call.on(target()));
+            case "isWrapperFor" -> first == Connection.class || Boolean.TRUE.equals(call.on(target()));
             case "unwrap" -> first == Connection.class ? proxy : call.on(target());
             default -> whileOpen(call, first);
         };

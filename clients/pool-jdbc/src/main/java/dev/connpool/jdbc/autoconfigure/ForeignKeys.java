@@ -30,7 +30,7 @@ final class ForeignKeys {
     private static final List<String> POOLS = List.of("hikari", "druid", "tomcat", "dbcp2");
 
     /** Our key, and then that of each of {@link #POOLS}. Where several are set, the first counts. */
-    private static final String TABLE = """
+    static final String TABLE = """
             name              pool-name                   name                           name                           -
             url               jdbc-url                    url                            url                            url
             username          username                    username                       username                       username

@@ -9,6 +9,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.connpool.application.StartupFailures;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.jdbc.PoolDataSource;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -184,6 +187,17 @@ class ForeignKeysTest {
     void aTimeoutThatTheDriverHasNoKnownPropertyForIsNamed(CapturedOutput output) {
         application("spring.datasource.druid.socket-timeout=2500")
                 .run(context -> assertThat(output).contains("ignores them: spring.datasource.druid.socket-timeout"));
+    }
+
+    @Test
+    void theManualListsEveryKeyOfTheTable() throws IOException {
+        // On Boot 4 these tests run in the starter's folder, one level higher.
+        String page = Files.readString(Path.of(Applications.ON_BOOT_3 ? "../.." : "..", "docs/migrating.md"));
+        assertThat(ForeignKeys.TABLE
+                        .lines()
+                        .flatMap(row -> Stream.of(row.split(" +")).skip(1)))
+                .filteredOn(key -> !key.equals("-"))
+                .allSatisfy(key -> assertThat(page).contains("`" + key + "`"));
     }
 
     @Test
