@@ -1,6 +1,6 @@
 package dev.connpool.fastdfs;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
+import static dev.connpool.client.Arguments.notNull;
 
 import dev.connpool.fastdfs.internal.transfer.ContentSource;
 import java.io.IOException;

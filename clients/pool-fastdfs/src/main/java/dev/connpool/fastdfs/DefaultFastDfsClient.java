@@ -1,22 +1,27 @@
 package dev.connpool.fastdfs;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
+import static dev.connpool.client.Arguments.notNull;
 
-import dev.connpool.client.Exchange;
 import dev.connpool.core.CallObserver;
 import dev.connpool.core.ForwardingPoolOwner;
+import dev.connpool.core.PoolOwner;
 import dev.connpool.fastdfs.internal.library.LibraryClient;
+import dev.connpool.fastdfs.internal.protocol.Exchange;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.Metadata;
 import dev.connpool.fastdfs.internal.protocol.Names;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
-import dev.connpool.fastdfs.internal.routing.Cluster;
+import dev.connpool.fastdfs.internal.protocol.Verifier;
+import dev.connpool.fastdfs.internal.routing.Groups;
 import dev.connpool.fastdfs.internal.routing.ReadPlan;
+import dev.connpool.fastdfs.internal.routing.Router;
 import dev.connpool.fastdfs.internal.routing.TopologyRefresher;
+import dev.connpool.fastdfs.internal.routing.Trackers;
 import dev.connpool.fastdfs.internal.transfer.Downloads;
 import dev.connpool.fastdfs.internal.transfer.OpenStreams;
 import dev.connpool.fastdfs.internal.transfer.ReplicaCheck;
 import dev.connpool.fastdfs.internal.transfer.Updates;
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.URI;
@@ -28,24 +33,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The client that the builder makes. It checks the arguments of each call, admits it, and shows it to the observer. */
 final class DefaultFastDfsClient extends ForwardingPoolOwner implements FastDfsClient {
     private final Parts parts;
-    private final Cluster cluster;
-    private final Downloads downloads;
-    private final Updates updates;
-    private final Lifecycle lifecycle;
-    private final Charset charset;
 
     /** Whether this is the view for the calls within an {@link #execute}, which closing lets finish. */
     private final boolean isNested;
 
     record Parts(
-            Cluster cluster,
+            PoolOwner pools,
+            Router router,
+            Trackers trackers,
+            Groups groups,
+            Verifier verifier,
             Downloads downloads,
+            Updates updates,
             OpenStreams streams,
             TopologyRefresher topology,
             Lifecycle lifecycle,
@@ -54,13 +58,8 @@ final class DefaultFastDfsClient extends ForwardingPoolOwner implements FastDfsC
             Charset charset) {}
 
     DefaultFastDfsClient(Parts parts, boolean isNested) {
-        super(parts.cluster().connections.pools);
+        super(parts.pools);
         this.parts = parts;
-        this.cluster = parts.cluster();
-        this.downloads = parts.downloads();
-        this.updates = new Updates(cluster);
-        this.lifecycle = parts.lifecycle();
-        this.charset = parts.charset();
         this.isNested = isNested;
     }
 
@@ -77,7 +76,8 @@ final class DefaultFastDfsClient extends ForwardingPoolOwner implements FastDfsC
     private FileId upload(Content content, UploadOptions options, boolean appender) {
         notNull(content, "content");
         notNull(options, "options");
-        return call("upload", null, call -> updates.upload(call, content.source, options, charset, appender));
+        return call(
+                "upload", null, call -> parts.updates.upload(call, content.source, options, parts.charset, appender));
     }
 
     @Override
@@ -87,27 +87,29 @@ final class DefaultFastDfsClient extends ForwardingPoolOwner implements FastDfsC
         notNull(content, "content");
         notNull(options, "options");
         return call(
-                "upload", master, call -> updates.uploadSlave(call, master, prefix, content.source, options, charset));
+                "upload",
+                master,
+                call -> parts.updates.uploadSlave(call, master, prefix, content.source, options, parts.charset));
     }
 
     @Override
     public byte[] download(FileId id, DownloadOptions options) {
         notNull(options, "options");
-        return call("download", notNull(id, "id"), call -> downloads.toBytes(call, id, options));
+        return call("download", notNull(id, "id"), call -> parts.downloads.toBytes(call, id, options));
     }
 
     @Override
     public long download(FileId id, Path target, DownloadOptions options) {
         notNull(target, "target");
         notNull(options, "options");
-        return call("download", notNull(id, "id"), call -> downloads.toFile(call, id, options, target));
+        return call("download", notNull(id, "id"), call -> parts.downloads.toFile(call, id, options, target));
     }
 
     @Override
     public long download(FileId id, OutputStream out, DownloadOptions options) {
         notNull(out, "out");
         notNull(options, "options");
-        return call("download", notNull(id, "id"), call -> downloads.toStream(call, id, options, out));
+        return call("download", notNull(id, "id"), call -> parts.downloads.toStream(call, id, options, out));
     }
 
     @Override
@@ -117,15 +119,15 @@ final class DefaultFastDfsClient extends ForwardingPoolOwner implements FastDfsC
         return call(
                 "download",
                 notNull(id, "id"),
-                call -> parts.streams().track(id, untrack -> {
-                    lifecycle.enter(true);
+                call -> parts.streams.track(id, untrack -> {
+                    parts.lifecycle.enter(true);
                     try {
-                        return downloads.open(call, id, options, () -> {
+                        return parts.downloads.open(call, id, options, () -> {
                             untrack.run();
-                            lifecycle.leave();
+                            parts.lifecycle.leave();
                         });
                     } catch (Throwable e) {
-                        lifecycle.leave();
+                        parts.lifecycle.leave();
                         throw e;
                     }
                 }));
@@ -133,15 +135,14 @@ final class DefaultFastDfsClient extends ForwardingPoolOwner implements FastDfsC
 
     @Override
     public void delete(FileId id) {
-        change("delete", id, call -> updates.delete(call, id));
+        change("delete", id, call -> parts.updates.delete(call, id));
     }
 
     @Override
     public boolean exists(FileId id) {
         return call("exists", notNull(id, "id"), call -> {
             try {
-                ReadPlan.forExistence(cluster, call, id)
-                        .run(connection -> connection.storage().info(id));
+                parts.router.locate(call, id);
                 return true;
             } catch (FastDfsException.NotFound e) {
                 return false;
@@ -155,7 +156,12 @@ final class DefaultFastDfsClient extends ForwardingPoolOwner implements FastDfsC
     }
 
     private FileInfo info(FileId id, Exchange<FastDfsConnection, FileInfo> question) {
-        return call("info", id, call -> ReadPlan.forState(cluster, call, id).run(question));
+        return call(
+                "info",
+                id,
+                call -> parts.router
+                        .read(call, id, ReadPlan.Subject.SIZE_AND_TIME)
+                        .ask(question));
     }
 
     @Override
@@ -163,9 +169,10 @@ final class DefaultFastDfsClient extends ForwardingPoolOwner implements FastDfsC
         byte[] encoded = call(
                 "metadata",
                 notNull(id, "id"),
-                call -> ReadPlan.forMetadata(cluster, call, id)
-                        .run(connection -> connection.storage().metadata(id)));
-        return Metadata.decode(encoded, charset);
+                call -> parts.router
+                        .read(call, id, ReadPlan.Subject.METADATA)
+                        .ask(connection -> connection.storage().metadata(id)));
+        return Metadata.decode(encoded, parts.charset);
     }
 
     @Override
@@ -179,55 +186,63 @@ final class DefaultFastDfsClient extends ForwardingPoolOwner implements FastDfsC
     }
 
     private void setMetadata(FileId id, Map<String, String> metadata, boolean merge) {
-        change("set-metadata", id, call -> updates.setMetadata(call, id, Metadata.encode(metadata, charset), merge));
+        change(
+                "set-metadata",
+                id,
+                call -> parts.updates.setMetadata(call, id, Metadata.encode(metadata, parts.charset), merge));
     }
 
     @Override
     public void append(FileId id, Content content) {
         notNull(content, "content");
-        change("append", id, call -> updates.append(call, id, content.source));
+        change("append", id, call -> parts.updates.append(call, id, content.source));
     }
 
     @Override
     public void modify(FileId id, long offset, Content content) {
         notNull(content, "content");
-        change("modify", id, call -> updates.modify(call, id, offset, content.source));
+        change("modify", id, call -> parts.updates.modify(call, id, offset, content.source));
     }
 
     @Override
     public void truncate(FileId id, long size) {
-        change("truncate", id, call -> updates.truncate(call, id, size));
+        change("truncate", id, call -> parts.updates.truncate(call, id, size));
     }
 
     @Override
     public FileId regenerate(FileId id) {
-        return call("regenerate", notNull(id, "id"), call -> updates.regenerate(call, id));
+        return call("regenerate", notNull(id, "id"), call -> parts.updates.regenerate(call, id));
     }
 
     @Override
     public List<Replica> checkReplicas(FileId id) {
-        return call("check-replicas", notNull(id, "id"), call -> new ReplicaCheck(cluster, call, id).run());
+        return call(
+                "check-replicas",
+                notNull(id, "id"),
+                call -> new ReplicaCheck(parts.router, parts.verifier, call, id).run());
     }
 
     @Override
     public List<GroupInfo> groups() {
-        return call("groups", null, cluster::groups);
+        return call("groups", null, parts.trackers::groups);
     }
 
     @Override
     public List<StorageInfo> storages(String group) {
         notNull(group, "group");
-        return call(
-                "storages",
-                null,
-                call -> cluster.list(call, Names.group(group))
-                        .orElseThrow(() -> call.badRequest("the tracker knows no group " + group))
-                        .storages());
+        return call("storages", null, call -> {
+            List<StorageInfo> storages =
+                    parts.groups.list(call, Names.group(group), true).storages();
+            if (storages.isEmpty()) {
+                throw call.badRequest("the tracker knows no group " + group);
+            }
+            return storages;
+        });
     }
 
     @Override
     public URI url(FileId id, Instant issued) {
-        return parts.urls().url(notNull(id, "id"), notNull(issued, "issued"));
+        return parts.urls.url(notNull(id, "id"), notNull(issued, "issued"));
     }
 
     @Override
@@ -238,43 +253,43 @@ final class DefaultFastDfsClient extends ForwardingPoolOwner implements FastDfsC
                 nested,
                 Content::new,
                 id -> nested.info(id, connection -> connection.storage().infoWithCrc(id)));
-        lifecycle.enter(isNested);
+        parts.lifecycle.enter(isNested);
         try {
             return callback.call(storage);
         } finally {
             storage.invalidate();
-            lifecycle.leave();
+            parts.lifecycle.leave();
         }
     }
 
     @Override
     public List<ServerHealth> servers() {
-        return parts.topology().servers();
+        return parts.topology.servers();
     }
 
     @Override
     public boolean isAvailable() {
-        return !lifecycle.isClosed() && parts.topology().isAvailable();
+        return !parts.lifecycle.isClosed() && parts.topology.isAvailable();
     }
 
     @Override
     public CompletableFuture<Void> suspend() {
-        return lifecycle.suspend();
+        return parts.lifecycle.suspend();
     }
 
     @Override
     public CompletableFuture<Void> resume() {
-        return lifecycle.resume();
+        return parts.lifecycle.resume();
     }
 
     @Override
     public void close(Duration drainTimeout) {
-        lifecycle.close(drainTimeout);
+        parts.lifecycle.close(drainTimeout);
     }
 
     @Override
     public CompletableFuture<Void> closeAsync(Duration drainTimeout) {
-        return lifecycle.closeAsync(drainTimeout);
+        return parts.lifecycle.closeAsync(drainTimeout);
     }
 
     private void change(String operation, FileId id, Consumer<OperationContext> work) {
@@ -284,19 +299,26 @@ final class DefaultFastDfsClient extends ForwardingPoolOwner implements FastDfsC
         });
     }
 
-    private <T> T call(String operation, @Nullable FileId file, Function<OperationContext, T> work) {
-        lifecycle.enter(isNested);
-        try (CallObserver.Call observation = parts.observer().start(name(), operation)) {
+    private <T> T call(String operation, @Nullable FileId file, Exchange<OperationContext, T> work) {
+        parts.lifecycle.enter(isNested);
+        try (CallObserver.Call observation = parts.observer.start(name(), operation)) {
+            OperationContext call = new OperationContext(operation, file, observation);
             try {
-                OperationContext call = new OperationContext(operation, file, observation);
                 call.checkInterrupt(null);
-                return work.apply(call);
+                if (file != null) {
+                    parts.verifier.masters.note(file);
+                }
+                return work.run(call);
+            } catch (IOException e) {
+                FastDfsException typed = call.unavailable(OperationContext.describe(e), e.getCause());
+                observation.failed(typed);
+                throw typed;
             } catch (Throwable e) {
                 observation.failed(e);
                 throw e;
             }
         } finally {
-            lifecycle.leave();
+            parts.lifecycle.leave();
         }
     }
 }

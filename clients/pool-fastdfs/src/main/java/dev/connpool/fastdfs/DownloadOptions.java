@@ -1,6 +1,6 @@
 package dev.connpool.fastdfs;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
+import static dev.connpool.client.Arguments.notNull;
 
 /** Which part of a file to read, and who follows the transfer. Immutable. */
 public final class DownloadOptions {

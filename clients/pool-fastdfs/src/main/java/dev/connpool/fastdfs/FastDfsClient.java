@@ -1,6 +1,6 @@
 package dev.connpool.fastdfs;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
+import static dev.connpool.client.Arguments.notNull;
 
 import dev.connpool.core.PoolOwner;
 import dev.connpool.fastdfs.internal.protocol.Names;
@@ -152,13 +152,13 @@ public interface FastDfsClient extends PoolOwner {
 
     /**
      * Turns an appender file into an ordinary one with a new id and the same metadata. In a group with replicas, the
-     * content is copied through this client's spool. Needs FastDFS 6.02.
+     * content is copied through this client's spool, and the call waits until the storages that are up have the copy. Needs FastDFS 6.02.
      */
     FileId regenerate(FileId id);
 
     /**
      * Reads the file from every storage of its group, and tells the state of each copy. An ordinary file is judged by the
-     * size and CRC in its name; other files, and metadata, by the source's copy. A replica that a recent change has not
+     * size and CRC in its name; other files, and metadata, by the majority of the copies. A replica that a recent change has not
      * reached yet counts as damaged or missing.
      */
     List<Replica> checkReplicas(FileId id);

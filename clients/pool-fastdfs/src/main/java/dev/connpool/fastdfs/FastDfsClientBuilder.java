@@ -1,6 +1,6 @@
 package dev.connpool.fastdfs;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
+import static dev.connpool.client.Arguments.notNull;
 
 import dev.connpool.client.ClientOptions;
 import dev.connpool.core.CallObserver;
@@ -8,18 +8,21 @@ import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
-import dev.connpool.core.internal.util.Futures;
 import dev.connpool.fastdfs.DefaultFastDfsClient.Parts;
 import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.Names;
 import dev.connpool.fastdfs.internal.protocol.Verifier;
 import dev.connpool.fastdfs.internal.routing.AddressMap;
-import dev.connpool.fastdfs.internal.routing.Cluster;
+import dev.connpool.fastdfs.internal.routing.FileLocks;
+import dev.connpool.fastdfs.internal.routing.Groups;
+import dev.connpool.fastdfs.internal.routing.RecentChanges;
+import dev.connpool.fastdfs.internal.routing.Router;
 import dev.connpool.fastdfs.internal.routing.TopologyRefresher;
 import dev.connpool.fastdfs.internal.routing.Trackers;
 import dev.connpool.fastdfs.internal.transfer.Downloads;
 import dev.connpool.fastdfs.internal.transfer.OpenStreams;
 import dev.connpool.fastdfs.internal.transfer.Spool;
+import dev.connpool.fastdfs.internal.transfer.Updates;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -189,26 +192,32 @@ public final class FastDfsClientBuilder {
      */
     public FastDfsClient build() {
         Connections connections = new Connections(options, trackers);
-        Cluster cluster = new Cluster(
-                connections,
-                new Trackers(trackers, connections, addressMap),
-                new Verifier(verify),
-                new Spool(spoolDirectory, maxSpool));
-        TopologyRefresher topology = new TopologyRefresher(cluster, trackers);
+        Trackers queries = new Trackers(trackers, connections, addressMap);
+        Groups groups = new Groups(queries, connections.scheduler);
+        TopologyRefresher topology = new TopologyRefresher(connections, queries, groups, trackers);
         Lifecycle lifecycle = new Lifecycle(connections, topology);
         try {
             connections.pools.keep(trackers);
             if (!options.pool().suspended()) {
                 topology.resume();
-                Futures.join(topology.refresh());
+                topology.refresh().join();
             }
         } catch (Throwable e) {
             lifecycle.close(Duration.ZERO);
             throw e;
         }
+        RecentChanges recent = new RecentChanges();
+        Router router = new Router(connections, queries, groups, recent);
+        Verifier verifier = new Verifier(verify);
+        FileLocks locks = new FileLocks(connections.networkTimeout());
         Parts parts = new Parts(
-                cluster,
-                new Downloads(cluster, maxInMemory),
+                connections.pools,
+                router,
+                queries,
+                groups,
+                verifier,
+                new Downloads(router, connections, verifier, maxInMemory),
+                new Updates(router, recent, locks, verifier, new Spool(spoolDirectory, maxSpool)),
                 new OpenStreams(options.name(), connections.scheduler),
                 topology,
                 lifecycle,

@@ -13,7 +13,7 @@ public class FastDfsException extends RuntimeException {
         super(message, cause);
     }
 
-    /** The file does not exist, by the word of its source, of every storage of its group, or of this client's delete. */
+    /** The file does not exist, by the word of its owner and of every storage that is up, or by this client's delete. */
     public static final class NotFound extends FastDfsException {
         /** Creates the exception. */
         public NotFound(String message) {

@@ -1,12 +1,13 @@
 package dev.connpool.fastdfs;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
+import static dev.connpool.client.Arguments.notNull;
 
 import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.fastdfs.internal.protocol.Names;
 import java.io.InvalidObjectException;
 import java.io.ObjectInputStream;
 import java.io.Serializable;
+import java.net.URL;
 import java.time.Instant;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -39,7 +40,7 @@ public final class FileId implements Serializable {
             "(?:(?i:https?:)?//[^/?#\\s]+|[^/?#\\s]*\\w\\.[\\w-]+|[^/?#\\s]+:\\d+|localhost)";
 
     private static final String START = "(?:" + LOCATION + "(?:/[^?#\\s]*)?/|/(?!/))?";
-    private static final String END = "(?<path>M[^/?#]+(?:/[^/?#]+){3})(?:[?#]\\S*)?";
+    private static final String END = "(?<path>M[^/?#]+(?:/[^/?#]+){3})(?:[?#].*)?";
     private static final Pattern URL = Pattern.compile(START + "(?<group>[^/?#]+)/+" + END);
     private static final Pattern URL_WITHOUT_GROUP = Pattern.compile(START + END);
     private static final String EXPECTED =

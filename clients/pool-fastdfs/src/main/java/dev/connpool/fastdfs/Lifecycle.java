@@ -1,17 +1,16 @@
 package dev.connpool.fastdfs;
 
-import static dev.connpool.core.internal.util.Arguments.notNegative;
+import static dev.connpool.client.Arguments.notNegative;
 
 import dev.connpool.core.PoolClosedException;
 import dev.connpool.core.PoolOwner;
 import dev.connpool.core.Scheduler;
-import dev.connpool.core.internal.util.Durations;
-import dev.connpool.core.internal.util.Futures;
 import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.Names;
 import dev.connpool.fastdfs.internal.routing.TopologyRefresher;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -72,7 +71,7 @@ final class Lifecycle {
     }
 
     synchronized CompletableFuture<Void> closeAsync(Duration drainTimeout) {
-        long timeout = Durations.nanos(notNegative(drainTimeout, "drain-timeout"));
+        long timeout = nanos(notNegative(drainTimeout, "drain-timeout"));
         long start = scheduler.nanoTime();
         closed = true;
         CompletableFuture<Void> unused = topology.pause();
@@ -85,7 +84,7 @@ final class Lifecycle {
     }
 
     void close(Duration drainTimeout) {
-        Futures.join(closeAsync(drainTimeout));
+        closeAsync(drainTimeout).join();
         // Unlike the future, this also waits for the shared threads to end.
         pools.close(Duration.ZERO);
     }
@@ -100,11 +99,16 @@ final class Lifecycle {
         }
         // What follows the future may block, so a worker completes it.
         Scheduler.Timer timer =
-                scheduler.schedule(() -> scheduler.execute(() -> future.complete(null)), Durations.nanos(timeout));
+                scheduler.schedule(() -> scheduler.execute(() -> future.complete(null)), nanos(timeout));
         return future.whenComplete((done, failure) -> timer.cancel());
     }
 
     private PoolClosedException closedException() {
         return new PoolClosedException("The FastDFS client " + Names.quote(pools.name()) + " is closed");
+    }
+
+    /** Short enough to be added to a clock reading. */
+    private static long nanos(Duration duration) {
+        return Math.min(TimeUnit.NANOSECONDS.convert(duration), Long.MAX_VALUE / 4);
     }
 }

@@ -49,6 +49,11 @@ public interface StorageInfo {
     /** When it first started with its present data folder, by its own clock. */
     Instant joined();
 
+    /** When it last started, by its own clock. The epoch if it is down. */
+    default Instant started() {
+        return Instant.EPOCH;
+    }
+
     /** Whether it allocates the space in its group's trunk files. */
     boolean trunkServer();
 

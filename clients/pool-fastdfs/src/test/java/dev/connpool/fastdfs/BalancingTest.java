@@ -2,9 +2,11 @@ package dev.connpool.fastdfs;
 
 import static dev.connpool.fastdfs.Support.LARGE;
 import static dev.connpool.fastdfs.Support.random;
+import static dev.connpool.fastdfs.Support.waiters;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.connpool.core.CallObserver;
 import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.test.EmbeddedFastDfs;
 import dev.connpool.test.EmbeddedStorage;
@@ -27,19 +29,20 @@ class BalancingTest extends WithStoppedTime {
     void onePopularFileIsReadFromEveryReplica() {
         start(3);
         FastDfsClient files = client();
-        FileId id = files.upload(SMALL, "bin");
+        FileId id = settled(files, SMALL);
 
+        long listings = server.tracker().requests(FastDfsCommand.LIST_STORAGES);
         read(files, id, 30);
 
         assertThat(downloads()).containsExactly(10L, 10L, 10L);
-        assertThat(server.tracker().requests(FastDfsCommand.QUERY_FETCH_ALL)).isEqualTo(1);
+        assertThat(server.tracker().requests(FastDfsCommand.LIST_STORAGES)).isEqualTo(listings);
     }
 
     @Test
     void aBusyReplicaIsPassedOver() {
         start(3);
         FastDfsClient files = client();
-        FileId id = files.upload(random(LARGE), "bin");
+        FileId id = settled(files, random(LARGE));
         closing(files.open(id));
         closing(files.open(id));
 
@@ -51,17 +54,19 @@ class BalancingTest extends WithStoppedTime {
     }
 
     @Test
-    void aReplicaThatAnswersSlowlyIsPassedOver() throws Exception {
+    void aReplicaThatAnswersSlowlyIsPassedOver() {
         EmbeddedStorage slow = start(2).storage();
-        FastDfsClient files = client();
-        FileId id = files.upload(SMALL, "bin");
-        for (int i = 0; i < 5; i++) {
-            Future<byte[]> held = holdARead(slow, files, id);
-            time.advance(Duration.ofMillis(5));
-            slow.thaw();
-            held.get();
-        }
-        read(files, id, 4);
+        CallObserver.Call latency = new CallObserver.Call() {
+            @Override
+            public void server(String server) {
+                time.advance(Duration.ofNanos(server.equals(slow.address()) ? 5_000_000 : 100_000));
+            }
+        };
+        FastDfsClient files =
+                closing(builder().observer((client, operation) -> latency).build());
+        FileId id = settled(files, SMALL);
+        read(files, id, 14);
+
         long before = downloads(slow);
 
         read(files, id, 20);
@@ -74,7 +79,7 @@ class BalancingTest extends WithStoppedTime {
         EmbeddedStorage behind = start(3).storages().get(2);
         behind.pauseReplication();
         FastDfsClient files = client();
-        FileId id = files.upload(SMALL, "bin");
+        FileId id = settled(files, SMALL);
 
         read(files, id, 20);
 
@@ -85,7 +90,7 @@ class BalancingTest extends WithStoppedTime {
     void aTrackerThatPrefersTheSourceIsObeyed() {
         start(3).tracker().setSourceFirst(true);
         FastDfsClient files = client();
-        FileId id = files.upload(SMALL, "bin");
+        FileId id = settled(files, SMALL);
         EmbeddedStorage source = server.sourceOf(id.toString());
 
         read(files, id, 30);
@@ -97,31 +102,19 @@ class BalancingTest extends WithStoppedTime {
     }
 
     @Test
-    void aTrackerThatListsReplicasWithOnePortIsUnderstood() {
-        start(3).tracker().setOnePortInReplicaLists(true);
-        FastDfsClient files = client();
-        FileId id = files.upload(SMALL, "bin");
-
-        assertThat(files.download(id)).isEqualTo(SMALL);
-    }
-
-    @Test
-    void aSlowReadIsAlsoSentToAnotherReplicaAndItsStorageIsLeftForAWhile() throws Exception {
+    void aReadLeavesASilentReplicaAfterConnectTimeout() throws Exception {
         EmbeddedStorage frozen = start(3).storage();
         FastDfsClient files = client();
-        FileId id = files.upload(SMALL, "bin");
-        read(files, id, 30);
-
+        FileId id = settled(files, SMALL);
         Future<byte[]> held = holdARead(frozen, files, id);
-        time.advance(Duration.ofMillis(20));
-        assertThat(held.get()).isEqualTo(SMALL);
-        assertThat(Support.busy(files)).isZero();
 
-        frozen.thaw();
+        time.advance(Duration.ofSeconds(3));
+
+        assertThat(held.get()).isEqualTo(SMALL);
         long before = downloads(frozen);
         read(files, id, 30);
         assertThat(downloads(frozen)).isEqualTo(before);
-
+        frozen.thaw();
         until(() -> {
             time.advance(Duration.ofMillis(100));
             read(files, id, 30);
@@ -130,47 +123,10 @@ class BalancingTest extends WithStoppedTime {
     }
 
     @Test
-    void aCorruptAnswerToAHedgeIsNotReturned() throws Exception {
-        EmbeddedStorage frozen = start(2).storage();
-        FastDfsClient files = client();
-        FileId id = files.upload(SMALL, "bin");
-        read(files, id, 30);
-        Future<byte[]> held = holdARead(frozen, files, id);
-        EmbeddedStorage damaged = server.storages().get(1);
-        long before = downloads(damaged);
-        Files.write(damaged.fileOf(id.toString()), new byte[SMALL.length]);
-
-        time.advance(Duration.ofMillis(20));
-        // The second request shows that the hedge has won, and failed its check.
-        until(() -> downloads(damaged) >= before + 2);
-        frozen.thaw();
-
-        assertThat(held.get()).isEqualTo(SMALL);
-    }
-
-    @Test
-    void aHedgeThatMissesProvesNothing() throws Exception {
-        EmbeddedStorage frozen = start(2).storage();
-        EmbeddedStorage other = server.storages().get(1);
-        FastDfsClient files = client();
-        FileId id = files.upload(SMALL, "bin");
-        read(files, id, 30);
-        Future<byte[]> held = holdARead(frozen, files, id);
-        long before = downloads(other);
-        other.failNext(FastDfsCommand.DOWNLOAD, 2);
-
-        time.advance(Duration.ofMillis(20));
-        until(() -> downloads(other) > before && Support.busy(files) == 1);
-        frozen.thaw();
-
-        assertThat(held.get()).isEqualTo(SMALL);
-    }
-
-    @Test
     void knownReplicasDoNotServeAFileThatThisClientDeleted() {
         start(3);
         FastDfsClient files = client();
-        FileId id = files.upload(SMALL, "bin");
+        FileId id = settled(files, SMALL);
         read(files, id, 3);
         server.pauseReplication();
 
@@ -215,7 +171,7 @@ class BalancingTest extends WithStoppedTime {
         FastDfsClient files = client();
         FileId first = files.uploadAppender(random(LARGE), "log");
         FileId second = files.uploadAppender(random(LARGE), "log");
-        FileId id = files.upload(SMALL, "bin");
+        FileId id = settled(files, SMALL);
         exhaust(files, first);
         List<InputStream> streams = exhaust(files, second);
 
@@ -224,6 +180,7 @@ class BalancingTest extends WithStoppedTime {
                 inBackground(() -> files.upload(SMALL, "bin")),
                 inBackground(() -> files.download(id)));
         until(() -> waiters(files) == 2 * calls.size());
+        time.advance(Duration.ofSeconds(1));
         streams.get(0).close();
 
         for (Future<?> call : calls) {
@@ -231,29 +188,7 @@ class BalancingTest extends WithStoppedTime {
         }
         assertThat(waiters(files)).isZero();
         assertThat(Support.busy(files)).isEqualTo(2 * POOL_SIZE - 1);
-    }
-
-    @Test
-    void aReadLeavesAStorageWhoseConnectionsStopComingBack() throws Exception {
-        start(2);
-        FastDfsClient files = client();
-        FileId first = files.uploadAppender(random(LARGE), "log");
-        FileId second = files.uploadAppender(random(LARGE), "log");
-        FileId id = files.upload(SMALL, "bin");
-        read(files, id, 4);
-        List<InputStream> onFirst = exhaust(files, first);
-        List<InputStream> onSecond = exhaust(files, second);
-        Future<byte[]> waiting = inBackground(() -> files.download(id));
-        until(() -> waiters(files) == 1);
-        String firstStorage = server.sourceOf(first.toString()).address();
-        boolean waitsForFirst = files.pools().stream()
-                .anyMatch(pool ->
-                        pool.server().equals(firstStorage) && pool.stats().waiters() == 1);
-
-        (waitsForFirst ? onSecond : onFirst).get(0).close();
-        time.advance(Duration.ofSeconds(1));
-
-        assertThat(waiting.get()).isEqualTo(SMALL);
+        assertThat(files.pools()).allMatch(pool -> pool.stats().timeouts() == 0);
     }
 
     @Test
@@ -320,10 +255,6 @@ class BalancingTest extends WithStoppedTime {
             streams.add(closing(files.open(appender)));
         }
         return streams;
-    }
-
-    private static int waiters(FastDfsClient files) {
-        return files.pools().stream().mapToInt(pool -> pool.stats().waiters()).sum();
     }
 
     private static void read(FastDfsClient files, FileId id, int times) {

@@ -3,6 +3,7 @@ package dev.connpool.fastdfs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.connpool.core.PoolSettings;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
 import dev.connpool.fastdfs.TestCluster.Node;
 import dev.connpool.fastdfs.TestCluster.Variant;
@@ -66,7 +67,7 @@ class ClusterModelTest {
         try (TestCluster fresh = TestCluster.fresh(variant, 1, 3)) {
             cluster = fresh;
             calls = new RandomCalls(model, random, cluster::replicateOnce);
-            calls.restart(cluster.client(), false);
+            calls.restart(client(), false);
             if (!cluster.supportsReadOnly()) {
                 faults.remove(Fault.READ_ONLY);
             }
@@ -159,15 +160,21 @@ class ClusterModelTest {
     private void loseReplies(Node storage) {
         assertDisksEqualModel();
         try (FaultProxy proxy = FaultProxy.to(storage.host(), storage.port())) {
-            calls.restart(cluster.client().addressMap(Map.of(storage.address(), proxy.address())), true);
+            calls.restart(client().addressMap(Map.of(storage.address(), proxy.address())), true);
             cluster.lag();
             for (int i = 0; i < 2 * CALLS; i++) {
                 proxy.after(Direction.TO_CLIENT, 10L * random.nextInt(3), FaultProxy.Fault.RESET);
                 cluster.whileReplicating(calls::next);
             }
             assertDisksEqualModel();
-            calls.restart(cluster.client(), false);
+            calls.restart(client(), false);
         }
+    }
+
+    /** A call waits for a storage that is down, which here comes back only after the calls. */
+    private FastDfsClientBuilder client() {
+        return cluster.client()
+                .pool(PoolSettings.builder().maxWait(Duration.ofSeconds(1)).build());
     }
 
     private void makeCalls() {

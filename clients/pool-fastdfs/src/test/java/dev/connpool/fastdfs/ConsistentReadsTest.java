@@ -1,10 +1,10 @@
 package dev.connpool.fastdfs;
 
 import static dev.connpool.fastdfs.Support.utf8;
-import static java.time.temporal.ChronoUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.connpool.core.Scheduler;
 import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
 import dev.connpool.test.EmbeddedStorage;
@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -49,7 +50,14 @@ class ConsistentReadsTest extends WithReplicas {
 
         assertThatThrownBy(() -> files.download(appended)).isInstanceOf(Unavailable.class);
         assertThatThrownBy(() -> files.info(appended)).isInstanceOf(Unavailable.class);
-        assertThatThrownBy(() -> files.open(modified, 1, 1)).isInstanceOf(Unavailable.class);
+        if (loss == Loss.DOWN) {
+            assertThatThrownBy(() -> files.open(modified, 1, 1)).isInstanceOf(Unavailable.class);
+        } else {
+            assertThat(files.download(modified))
+                    .as("lost with its disk, and no copy can tell")
+                    .asString()
+                    .isEqualTo("abc");
+        }
         assertThatThrownBy(() -> files.metadata(tagged)).isInstanceOf(Unavailable.class);
         assertThatThrownBy(() -> files.exists(slave)).isInstanceOf(Unavailable.class);
         assertThatThrownBy(() -> files.execute(storage -> storage.download_file1(appended.toString())))
@@ -78,42 +86,6 @@ class ConsistentReadsTest extends WithReplicas {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void aReplicaThatIsBehindItsDeadSourceServesOnlyWhatNeverChanges(boolean othersGoOn) {
-        FileId ordinary = ordinary("x");
-        FileId log = onSourceOf(ordinary, "old");
-        FileId slave = files.uploadSlave(ordinary, "_s", utf8("old"), "bin");
-        files.setMetadata(ordinary, Map.of("k", "old"));
-        clock.advance(Duration.ofMinutes(1));
-        sourceOf(log).holdChanges();
-        FastDfsClient other = client();
-        other.append(log, utf8("new"));
-        other.setMetadata(ordinary, Map.of("k", "new"));
-        other.delete(slave);
-        lose(sourceOf(log), Loss.DOWN);
-        if (othersGoOn) {
-            // The tracker then says that the replicas are in sync, since it leaves the dead source out.
-            goOn();
-            assertThat(files.storages("group1").get(1).syncedUntil())
-                    .isEqualTo(clock.instant().truncatedTo(SECONDS));
-        }
-
-        for (FastDfsClient reader : List.of(files, client())) {
-            assertThat(reader.download(ordinary)).asString().isEqualTo("x");
-            assertThat(reader.info(ordinary).size()).isEqualTo(1);
-            for (ThrowingCallable read : List.<ThrowingCallable>of(
-                    () -> reader.download(log),
-                    () -> reader.info(log),
-                    () -> reader.open(slave),
-                    () -> reader.metadata(ordinary))) {
-                assertThatThrownBy(read)
-                        .isInstanceOf(Unavailable.class)
-                        .hasMessageContaining("may lack the last changes");
-            }
-        }
-    }
-
-    @ParameterizedTest
-    @ValueSource(booleans = {false, true})
     void aReplicaThatHasCaughtUpServesEverything(boolean sourceChangedLast) {
         goOn();
         FileId log = appender("old");
@@ -136,79 +108,202 @@ class ConsistentReadsTest extends WithReplicas {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {1, 3})
+    void aReplicaServesAnOlderStateToOthersUnlessItIsMinutesBehind(int minutes) {
+        FileId ordinary = ordinary("x");
+        FileId log = onSourceOf(ordinary, "old");
+        FileId slave = files.uploadSlave(ordinary, "_s", utf8("old"), "bin");
+        files.setMetadata(ordinary, Map.of("k", "old"));
+        clock.advance(Duration.ofMinutes(minutes));
+        sourceOf(log).holdChanges();
+        FastDfsClient other = client();
+        other.append(log, utf8("new"));
+        other.setMetadata(ordinary, Map.of("k", "new"));
+        other.delete(slave);
+        lose(sourceOf(log), Loss.DOWN);
+
+        FastDfsClient reader = client();
+        assertThat(reader.download(ordinary)).asString().isEqualTo("x");
+        assertThat(reader.info(ordinary).size()).isEqualTo(1);
+        if (minutes == 1) {
+            assertThat(reader.download(log)).asString().isEqualTo("old");
+            assertThat(reader.download(slave)).asString().isEqualTo("old");
+            assertThat(reader.metadata(ordinary)).isEqualTo(Map.of("k", "old"));
+            return;
+        }
+        for (ThrowingCallable read : List.<ThrowingCallable>of(
+                () -> reader.download(log),
+                () -> reader.info(log),
+                () -> reader.open(slave),
+                () -> reader.metadata(ordinary))) {
+            assertThatThrownBy(read)
+                    .isInstanceOf(Unavailable.class)
+                    .hasMessageContaining("may lack the file's last change");
+        }
+    }
+
     @Test
-    void ofTwoReplicasOnlyTheOneThatHasCaughtUpIsRead() {
+    void anOwnChangeThatDiedWithItsStorageIsNotReadAsBeforeHoweverLongThatIsDown() {
+        FileId id = appender("old");
+        server.pauseReplication();
+        files.append(id, utf8("new"));
+        sourceOf(id).stop();
+
+        clock.advance(Duration.ofDays(30));
+
+        assertThatThrownBy(() -> files.download(id)).isInstanceOf(Unavailable.class);
+    }
+
+    @Test
+    void anOwnChangeThatItsStorageOutlivedByMinutesNeedsNoProof() {
+        FileId id = appender("abc");
+        files.modify(id, 1, Content.of(utf8("B")));
+        files.setMetadata(id, Map.of("k", "mine"));
+        client().setMetadata(id, Map.of("k", "theirs"));
+        clock.advance(Duration.between(clock.instant(), Instant.now()).plusMinutes(5));
+
+        sourceOf(id).stop();
+
+        assertThat(files.download(id)).asString().isEqualTo("aBc");
+        assertThat(files.metadata(id)).isEqualTo(Map.of("k", "theirs"));
+    }
+
+    @Test
+    void metadataThatCameWithAnUploadIsNotReadAsEmpty() throws IOException {
+        FileId id = files.upload(Content.of(utf8("x")), UploadOptions.defaults().withMetadata(Map.of("k", "v")));
+        Files.delete(replicaOf(id).fileOf(id + "-m"));
+
+        sourceOf(id).stop();
+
+        assertThat(files.metadata(id)).isEqualTo(Map.of("k", "v"));
+    }
+
+    @Test
+    void ownChangesAreNotHiddenByANewOwnerThatIsBehindAMovedSource() {
+        FileId appended = appender("old");
+        FileId modified = onSourceOf(appended, "abc");
+        server.pauseReplication();
+        files.append(appended, utf8("new"));
+        files.setMetadata(appended, Map.of("k", "new"));
+        files.modify(modified, 1, Content.of(utf8("B")));
+        sourceOf(appended).changeAddress();
+
+        assertThat(files.download(appended)).asString().isEqualTo("oldnew");
+        assertThat(files.metadata(appended)).isEqualTo(Map.of("k", "new"));
+        assertThatThrownBy(() -> files.download(modified))
+                .isInstanceOf(Unavailable.class)
+                .hasMessageContaining("differ");
+        server.resumeReplication();
+        assertThat(files.download(modified)).asString().isEqualTo("aBc");
+    }
+
+    @Test
+    void anotherClientsDeleteIsWaitedForAndNotTakenForALostCopy() throws Exception {
+        FastDfsClient reader = closing(builder()
+                .networkTimeout(Duration.ofSeconds(30))
+                .scheduler(new StoppedScheduler(closing(Scheduler.shared())))
+                .build());
+        FileId id = ordinary("x");
+        server.pauseReplication();
+        files.delete(id);
+
+        CompletableFuture<Boolean> exists = CompletableFuture.supplyAsync(() -> reader.exists(id));
+        WithStoppedTime.until(() -> replicaOf(id).requests(FastDfsCommand.FILE_INFO) > 0);
+        server.resumeReplication();
+
+        assertThat(exists.get()).isFalse();
+    }
+
+    @Test
+    void aMissingFileIsNotFoundWhileAReplicaIsDown() {
+        FileId id = ordinary("x");
+        client().delete(id);
+
+        replicaOf(id).stop();
+
+        assertThat(files.exists(id)).isFalse();
+        assertThatThrownBy(() -> files.delete(id)).isInstanceOf(NotFound.class);
+    }
+
+    @Test
+    void aSlaveThatWasStoredOnAReplicaIsFound() throws IOException {
+        FileId master = ordinary("x");
+        FileId slave = master.slave("_s", "bin");
+        Files.writeString(replicaOf(master).fileOf(slave.toString()), "small");
+
+        assertThat(files.exists(slave)).isTrue();
+        assertThat(files.download(slave)).asString().isEqualTo("small");
+    }
+
+    @Test
+    void aStorageThatIsStoppingDoesNotHoldUpALookUp() {
+        FileId id = ordinary("x");
+        server.tracker().restart();
+        server.storages().stream().filter(it -> it != sourceOf(id)).forEach(server.tracker()::rejoin);
+        FastDfsClient reader = client();
+        sourceOf(id).freeze();
+        long asked = sourceOf(id).requests(FastDfsCommand.FILE_INFO);
+
+        assertThat(reader.exists(id)).isTrue();
+        assertThat(reader.metadata(id)).isEmpty();
+
+        assertThat(sourceOf(id).requests(FastDfsCommand.FILE_INFO)).isEqualTo(asked);
+        assertThat(sourceOf(id).requests(FastDfsCommand.GET_METADATA)).isZero();
+        sourceOf(id).thaw();
+    }
+
+    @Test
+    void aRestartedTrackerIsNoReasonToReadAReplicaOrToAdviseARemoval() {
+        FileId id = appender("old");
+        server.pauseReplication();
+        files.append(id, utf8("new"));
+        server.tracker().restart();
+        server.tracker().rejoin(replicaOf(id));
+
+        assertThat(client().download(id)).asString().isEqualTo("oldnew");
+
+        server.tracker().restart();
+        sourceOf(id).stop();
+        assertThatThrownBy(() -> files.append(id, utf8("!")))
+                .isInstanceOf(Unavailable.class)
+                .hasMessageNotContaining("fdfs_monitor");
+    }
+
+    @Test
+    void aTrackerThatHasForgottenTheClusterIsNotBelieved() {
+        server.pauseReplication();
+        FileId id = ordinary("x");
+
+        server.tracker().wipe();
+        assertOnlyAnOlderClientFinds(id, "knows no group group1");
+        server.tracker().rejoin(replicaOf(id));
+        assertOnlyAnOlderClientFinds(id, "may not have registered");
+    }
+
+    private void assertOnlyAnOlderClientFinds(FileId id, String reason) {
+        assertThat(files.checkReplicas(id)).hasSize(3);
+        assertThat(files.download(id)).asString().isEqualTo("x");
+        FastDfsClient newcomer = client();
+        for (ThrowingCallable call : List.<ThrowingCallable>of(
+                () -> newcomer.exists(id),
+                () -> newcomer.download(id),
+                () -> newcomer.metadata(id),
+                () -> newcomer.delete(id),
+                () -> newcomer.checkReplicas(id))) {
+            assertThatThrownBy(call).isInstanceOf(Unavailable.class).hasMessageContaining(reason);
+        }
+    }
+
+    @Test
+    void ofTwoReplicasTheOneThatIsMinutesBehindIsNotRead() {
         FileId log = appender("old");
-        clock.advance(Duration.ofMinutes(1));
+        clock.advance(Duration.ofMinutes(3));
         replicaOf(log).pauseReplication();
         files.append(log, utf8("new"));
         lose(sourceOf(log), Loss.DOWN);
 
         assertThat(client().download(log)).asString().isEqualTo("oldnew");
-    }
-
-    @Test
-    void aNewOwnerThatIsBehindAMovedSourceIsNotRead() {
-        FileId log = appender("old");
-        FileId tagged = onSourceOf(log, "x");
-        FileId cleared = onSourceOf(log, "x");
-        List.of(tagged, cleared).forEach(id -> files.setMetadata(id, Map.of("k", "old")));
-        clock.advance(Duration.ofMinutes(1));
-        server.pauseReplication();
-        files.append(log, utf8("new"));
-        files.setMetadata(tagged, Map.of("k", "new"));
-        files.setMetadata(cleared, Map.of());
-        sourceOf(log).changeAddress();
-        FastDfsClient reader = client();
-
-        assertThat(reader.download(log)).asString().isEqualTo("oldnew");
-        assertThat(reader.metadata(tagged)).isEqualTo(Map.of("k", "new"));
-        assertThatThrownBy(() -> reader.metadata(cleared)).isInstanceOf(Unavailable.class);
-        server.resumeReplication();
-        assertThat(reader.metadata(cleared)).isEmpty();
-    }
-
-    @Test
-    void noCopyIsTheNewestWhileAStorageThatMayHaveANewerOneIsDown() {
-        FileId log = appender("old");
-        files.setMetadata(log, Map.of("k", "old"));
-        EmbeddedStorage ahead = server.storages().get(2);
-        clock.advance(Duration.ofMinutes(1));
-        replicaOf(log).pauseReplication();
-        files.append(log, utf8("new"));
-        files.setMetadata(log, Map.of("k", "new"));
-        sourceOf(log).remove();
-        ahead.stop();
-        FastDfsClient reader = client();
-
-        for (ThrowingCallable read :
-                List.<ThrowingCallable>of(() -> reader.download(log), () -> reader.metadata(log))) {
-            assertThatThrownBy(read).isInstanceOf(Unavailable.class).hasMessageContaining(ahead.address());
-        }
-        ahead.start();
-        assertThat(client().download(log)).asString().isEqualTo("oldnew");
-    }
-
-    @Test
-    void aModifyThatChangesNeitherTimeNorSizeIsNotHidden() {
-        FileId id = appender("abc");
-        server.pauseReplication();
-        files.modify(id, 1, Content.of(utf8("B")));
-        sourceOf(id).changeAddress();
-        FastDfsClient reader = client();
-
-        assertThatThrownBy(() -> reader.download(id))
-                .isInstanceOf(Unavailable.class)
-                .hasMessageContaining("differ");
-        server.resumeReplication();
-        assertThat(reader.download(id)).asString().isEqualTo("aBc");
-
-        EmbeddedStorage other = server.storages().get(2);
-        long asked = other.requests(FastDfsCommand.FILE_INFO);
-        reader.download(id);
-        assertThat(other.requests(FastDfsCommand.FILE_INFO) - asked)
-                .as("equal copies are asked for their time and size, and not again for their CRC")
-                .isEqualTo(1);
     }
 
     /** A replica that was sent the whole file dates it by an earlier change than one that was sent each. */
@@ -232,24 +327,6 @@ class ConsistentReadsTest extends WithReplicas {
         sourceOf(id).remove();
 
         assertThat(files.download(id)).asString().isEqualTo("abc");
-    }
-
-    @Test
-    void laterChangesOfOthersAreReadAfterTheSourceIsRemoved() throws IOException {
-        FileId id = appender("a");
-        files.setMetadata(id, Map.of("k", "mine"));
-        FastDfsClient other = client();
-        other.append(id, utf8("b"));
-        other.setMetadata(id, Map.of("k", "theirs"));
-        FileTime later = FileTime.from(Instant.now().plusSeconds(5));
-        for (EmbeddedStorage storage : server.storages()) {
-            Files.setLastModifiedTime(storage.fileOf(id.toString()), later);
-            Files.setLastModifiedTime(storage.fileOf(id + "-m"), later);
-        }
-        sourceOf(id).remove();
-
-        assertThat(files.download(id)).asString().isEqualTo("ab");
-        assertThat(files.metadata(id)).isEqualTo(Map.of("k", "theirs"));
     }
 
     @Test
@@ -294,20 +371,6 @@ class ConsistentReadsTest extends WithReplicas {
     }
 
     @Test
-    void aTrackerThatHasForgottenTheClusterIsNotBelieved() {
-        server.pauseReplication();
-        FileId id = ordinary("x");
-        server.tracker().wipe();
-        assertIsUnavailable(id, "knows no group group1");
-
-        server.tracker().rejoin(replicaOf(id));
-        assertIsUnavailable(id, "may not have registered");
-
-        server.tracker().rejoin();
-        assertThat(files.exists(id)).isTrue();
-    }
-
-    @Test
     void aSourceAndTrackerThatWereRebuiltTogetherAreNotBelieved() {
         FileId id = ordinary("x");
         clock.advance(Duration.ofMinutes(1));
@@ -316,18 +379,6 @@ class ConsistentReadsTest extends WithReplicas {
         server.tracker().rejoin(sourceOf(id));
 
         assertThatThrownBy(() -> client().exists(id)).isInstanceOf(Unavailable.class);
-    }
-
-    private void assertIsUnavailable(FileId id, String reason) {
-        for (Runnable call : new Runnable[] {
-            () -> files.exists(id),
-            () -> files.download(id),
-            () -> files.metadata(id),
-            () -> files.delete(id),
-            () -> files.checkReplicas(id)
-        }) {
-            assertThatThrownBy(call::run).isInstanceOf(Unavailable.class).hasMessageContaining(reason);
-        }
     }
 
     private FileId onSourceOf(FileId other, String content) {

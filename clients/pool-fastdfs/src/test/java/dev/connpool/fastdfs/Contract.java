@@ -28,7 +28,7 @@ abstract class Contract {
 
     @BeforeEach
     void connect() {
-        cluster = TestCluster.shared(variant, 1, 1);
+        cluster = TestCluster.shared(variant);
         files = cluster.client().build();
     }
 

@@ -19,7 +19,6 @@ import java.net.ProtocolException;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -80,25 +79,6 @@ class DecoderPropertiesTest {
         assertThat(Replies.placements(body.put((byte) storePath).array()))
                 .hasSize(count)
                 .containsOnly(new Replies.Named("group1", new ServerAddress(host, port), storePath));
-    }
-
-    @Property(seed = "5", tries = 300)
-    void everyReplicaIsReadFromTheListOfAnyVersion(
-            @ForAll @IntRange(min = 1, max = 32) int count, @ForAll boolean wide, @ForAll boolean eachHasAPort)
-            throws ProtocolException {
-        int width = wide ? 45 : 15;
-        ByteBuffer body = ByteBuffer.allocate(2048).put(Arrays.copyOf(utf8("group1"), 16));
-        List<ServerAddress> replicas = new ArrayList<>();
-        for (int i = 0; i < count; i++) {
-            replicas.add(new ServerAddress("192.168.100." + (90 + i), eachHasAPort ? 23_000 + i : 23_000));
-            body.put(Arrays.copyOf(utf8(replicas.get(i).host()), width));
-            if (eachHasAPort || i == 0) {
-                body.putLong(replicas.get(i).port());
-            }
-        }
-
-        assertThat(Replies.allLocations(Arrays.copyOf(body.array(), body.position()), 16 + width + 8))
-                .isEqualTo(replicas);
     }
 
     /** 105 records of one size are as long as 113 of the other. */

@@ -14,12 +14,14 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The client infers {@code download_server} from how a tracker answers, so this holds it to real ones. */
+@Tag("servers")
 @Timeout(300)
 class DownloadPolicyTest {
     private final Set<String> used = new HashSet<>();

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.connpool.core.PoolSettings;
 import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
 import dev.connpool.fastdfs.TestCluster.Node;
@@ -43,18 +44,19 @@ class FailoverContractTest {
 
     @BeforeEach
     void connect() {
-        cluster = TestCluster.shared(variant, 2, 3);
+        cluster = TestCluster.fresh(variant, 2, 3);
         files = cluster.client()
                 .connectTimeout(Duration.ofMillis(700))
                 .networkTimeout(Duration.ofMillis(1500))
+                .pool(PoolSettings.builder().maxWait(Duration.ofSeconds(2)).build())
                 .build();
     }
 
     @AfterEach
-    void heal() {
+    void close() {
         if (files != null) {
             files.close();
-            cluster.heal();
+            cluster.close();
         }
     }
 

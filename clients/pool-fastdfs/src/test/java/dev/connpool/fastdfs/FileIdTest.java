@@ -35,7 +35,9 @@ class FileIdTest {
                 "localhost/%s",
                 "//host/%s",
                 "http://host//%s",
-                "%s?attname=a.jpg"
+                "%s?attname=a.jpg",
+                "https://host/%s?attname=a b.jpg",
+                "%s#page 2"
             })
     void readsEveryUsualForm(String form) {
         assertThat(FileId.parse(form.formatted(TEXT))).hasToString(TEXT).isEqualTo(FileId.parse(TEXT));

@@ -63,7 +63,7 @@ class LifecycleTest extends WithEmbedded {
     void anUnreachableTrackerGivesOneWarningQuickFailuresAndRecovery() {
         start(1).tracker().stop();
         List<String> warnings = warnings();
-        FastDfsClient files = client();
+        FastDfsClient files = closing(builder().pool(BRIEF_WAIT).build());
 
         assertThat(files.isAvailable()).isFalse();
         for (int i = 0; i < 20; i++) {
@@ -92,7 +92,7 @@ class LifecycleTest extends WithEmbedded {
     void aRequiredTrackerMustBeReachable() {
         start(1).tracker().stop();
 
-        assertThatThrownBy(builder().pool(PoolSettings.builder().required(true).build())::build)
+        assertThatThrownBy(builder().pool(BRIEF_WAIT.toBuilder().required(true).build())::build)
                 .isInstanceOf(PoolUnavailableException.class);
     }
 
@@ -208,7 +208,7 @@ class LifecycleTest extends WithEmbedded {
     void aRequiredTrackerIsCheckedOnResumption() {
         start(1).tracker().stop();
         FastDfsClient files = closing(builder()
-                .pool(PoolSettings.builder().required(true).suspended(true).build())
+                .pool(BRIEF_WAIT.toBuilder().required(true).suspended(true).build())
                 .build());
 
         assertThatThrownBy(files.resume()::get).hasCauseInstanceOf(PoolUnavailableException.class);

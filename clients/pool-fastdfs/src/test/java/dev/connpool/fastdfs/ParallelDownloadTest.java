@@ -210,7 +210,7 @@ class ParallelDownloadTest extends WithStoppedTime {
 
     private void upload() {
         files = client();
-        id = files.upload(CONTENT, "bin");
+        id = settled(files, CONTENT);
     }
 
     private void assertWhole() throws IOException {

@@ -8,7 +8,6 @@ import static dev.connpool.fastdfs.Support.inParallel;
 import static dev.connpool.fastdfs.Support.random;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.connpool.fastdfs.FastDfsException.BadRequest;
 import dev.connpool.fastdfs.FastDfsException.NoSpace;
@@ -31,12 +30,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What only real daemons can show. */
+@Tag("servers")
 @Timeout(300)
 class RealClusterTest {
     @Test
@@ -104,26 +105,10 @@ class RealClusterTest {
         }
     }
 
-    @Test
-    void callsSucceedSoonAfterTheOnlyTrackerIsBack() {
-        // Not the shared cluster: after this restart, other tests' new clients could not truncate for 5 minutes.
-        try (TestCluster cluster = TestCluster.fresh(Variant.REAL, 1, 1);
-                FastDfsClient files = cluster.client().build()) {
-            FileId id = files.upload(random(5), "");
-            cluster.trackers().get(0).kill();
-            assertThatThrownBy(() -> files.exists(id)).isInstanceOf(Unavailable.class);
-            cluster.heal();
-
-            await().atMost(Duration.ofSeconds(2))
-                    .ignoreException(Unavailable.class)
-                    .until(() -> files.exists(files.upload(random(5), "")));
-        }
-    }
-
     /** Eight threads store and read while each node in turn is killed and restarted, then frozen and thawed. */
     @Test
     void neverAWrongByteWhileNodesAreKilledFrozenAndRestarted() throws Exception {
-        TestCluster cluster = TestCluster.shared(Variant.REAL, 2, 3);
+        TestCluster cluster = TestCluster.fresh(Variant.REAL, 2, 3);
         Map<FileId, Integer> stored = new ConcurrentHashMap<>();
         AtomicBoolean done = new AtomicBoolean();
         AtomicInteger seeds = new AtomicInteger();
@@ -159,7 +144,7 @@ class RealClusterTest {
             });
             stored.forEach((id, seed) -> assertThat(files.download(id)).isEqualTo(content(seed)));
         } finally {
-            cluster.heal();
+            cluster.close();
         }
         System.out.printf(
                 "Chaos: %d uploads, %d reads, %d reads of files that only a faulty node had%n",

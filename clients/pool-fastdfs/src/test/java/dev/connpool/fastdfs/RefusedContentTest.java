@@ -11,7 +11,7 @@ import dev.connpool.fastdfs.FastDfsException.NoSpace;
 import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.FastDfsException.OutcomeUnknown;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
-import dev.connpool.fastdfs.internal.library.StorageCommands;
+import dev.connpool.fastdfs.internal.protocol.StorageCommands;
 import dev.connpool.test.EmbeddedFastDfs;
 import dev.connpool.test.FastDfsCommand;
 import java.io.BufferedInputStream;

@@ -9,6 +9,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -43,6 +46,21 @@ class ReplicaCheckTest extends WithReplicas {
         server.storages().get(2).pauseReplication();
         files.setMetadata(id, Map.of("k", "v"));
         assertThat(files.checkReplicas(id).get(2).detail()).contains("metadata");
+    }
+
+    @Test
+    void theMajorityOverrulesTheSourceUnlessThatHasAChangeOnItsWay() throws IOException {
+        FileId rotten = appender("abc");
+        Path copy = sourceOf(rotten).fileOf(rotten.toString());
+        FileTime stored = Files.getLastModifiedTime(copy);
+        Files.setLastModifiedTime(Files.writeString(copy, "abd"), stored);
+        FileId changed = appender("abc");
+        server.pauseReplication();
+        files.modify(changed, 0, Content.of(utf8("A")));
+        assertThat(states(changed)).containsExactly(DAMAGED, WHOLE, DAMAGED);
+
+        clock.advance(Duration.ofMinutes(5));
+        assertThat(states(rotten)).containsExactly(DAMAGED, WHOLE, WHOLE);
     }
 
     @Test

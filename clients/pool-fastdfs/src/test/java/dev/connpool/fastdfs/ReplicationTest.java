@@ -19,8 +19,10 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -28,13 +30,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Acknowledged changes end up the same on every copy, however far replication lags and whatever the source does. */
 class ReplicationTest extends WithReplicas {
     @Test
-    void regenerateIsWholeOnReplicasThatAreBehindOrDown() {
+    void regenerateIsWholeOnAReplicaThatIsDown() {
         FileId appender = appender("one");
         files.setMetadata(appender, Map.of("名字", "报告"));
         server.pauseReplication();
         replicaOf(appender).stop();
         files.append(appender, utf8("two"));
 
+        server.storages().get(2).resumeReplication();
+        sourceOf(appender).resumeReplication();
         FileId ordinary = files.regenerate(appender);
 
         assertThat(ordinary.kind()).isEqualTo(FileId.Kind.ORDINARY);
@@ -47,13 +51,16 @@ class ReplicationTest extends WithReplicas {
     }
 
     @Test
-    void aRegeneratedFileThatIsDeletedAtOnceLeavesNothing() {
+    void regenerateKeepsTheOldFileUntilTheNewOneHasSpread() {
         FileId appender = appender("one");
         server.pauseReplication();
-        files.delete(files.regenerate(appender));
+
+        assertThatThrownBy(() -> files.regenerate(appender))
+                .isInstanceOf(Unavailable.class)
+                .hasMessageContaining("has not reached every storage");
 
         server.resumeReplication();
-        assertThat(server.storages()).allMatch(storage -> storage.fileIds().isEmpty());
+        assertThat(server.storages()).allMatch(storage -> storage.fileIds().equals(List.of(appender.toString())));
     }
 
     @Test
@@ -126,6 +133,7 @@ class ReplicationTest extends WithReplicas {
         unlisted.resumeReplication();
         files.truncate(id, 6);
         clock.advance(Duration.ofMinutes(5));
+        newcomer.storages("group1");
         newcomer.truncate(id, 5);
         assertEverywhere(id, "01234");
     }
@@ -214,6 +222,71 @@ class ReplicationTest extends WithReplicas {
         assertEverywhere(appended, "abc");
         assertEverywhere(modified, "abc");
         assertThat(server.fileIds()).containsExactlyInAnyOrder(appended.toString(), modified.toString());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"6.16.1", "6.06"})
+    void anAppendThatBeganBeforeAnotherAndEndsAfterItReachesTheReplicas(String version) {
+        server.storages().forEach(storage -> storage.setVersion(version));
+        files = closing(builder().networkTimeout(Duration.ofSeconds(30)).build());
+        FastDfsClient other =
+                closing(builder().networkTimeout(Duration.ofSeconds(30)).build());
+        FileId id = appender("");
+        files.append(id, utf8("a"));
+        AtomicBoolean overlapped = new AtomicBoolean();
+
+        files.append(id, Content.of(utf8("b".repeat(400_000))).withProgress((sent, total) -> {
+            if (sent == total && !overlapped.getAndSet(true)) {
+                WithStoppedTime.until(() -> sourceOf(id).requests(FastDfsCommand.APPEND) == 2);
+                other.append(id, utf8("c".repeat(400_000)));
+            }
+        }));
+
+        assertEverywhere(id, "a" + "c".repeat(400_000) + "b".repeat(400_000));
+    }
+
+    @Test
+    void anOlderStorageIsNotMadeToReadTheWholeFileForEachAppend() {
+        server.storages().forEach(storage -> storage.setVersion("6.06"));
+        files = client();
+        FileId id = appender("a");
+        FastDfsClient other = client();
+
+        for (int i = 0; i < 5; i++) {
+            files.append(id, utf8("b"));
+            other.append(id, utf8("c"));
+        }
+        assertThat(sourceOf(id).requests(FastDfsCommand.FILE_INFO)).isEqualTo(2);
+        assertThat(sourceOf(id).requests(FastDfsCommand.MODIFY)).isZero();
+
+        other.truncate(id, 2);
+        files.append(id, utf8("d"));
+        assertEverywhere(id, "abd");
+    }
+
+    @Test
+    void aFileIsDeletedOnAReplicaOnlyIfNothingOfItIsOnItsWay() {
+        FileId log = appender("a");
+        EmbeddedStorage source = sourceOf(log);
+        server.storages().forEach(storage -> storage.setReadOnly(storage != source));
+        files = client();
+        FileId tagged = ordinary("x");
+        FileId settled = ordinary("x");
+        server.storages().get(2).pauseReplication();
+        FileId onOneReplica = ordinary("x");
+        server.pauseReplication();
+        files.setMetadata(tagged, Map.of("k", "v"));
+        source.stop();
+
+        for (FileId id : List.of(log, tagged, onOneReplica)) {
+            assertThatThrownBy(() -> files.delete(id)).isInstanceOf(Unavailable.class);
+        }
+        files.delete(settled);
+
+        source.start();
+        assertThatThrownBy(() -> files.setMetadata(settled, Map.of("k", "v"))).isInstanceOf(NotFound.class);
+        server.resumeReplication();
+        assertThat(server.storages()).allMatch(storage -> storage.fileIds().size() == 3);
     }
 
     @Test
@@ -393,9 +466,7 @@ class ReplicationTest extends WithReplicas {
         source.stop();
 
         for (Runnable change : new Runnable[] {
-            () -> files.mergeMetadata(id, Map.of("k", "v")),
-            () -> files.uploadSlave(id, "_s", utf8("s"), "bin"),
-            () -> files.delete(id)
+            () -> files.mergeMetadata(id, Map.of("k", "v")), () -> files.uploadSlave(id, "_s", utf8("s"), "bin")
         }) {
             assertThatThrownBy(change::run)
                     .isInstanceOf(Unavailable.class)
@@ -433,12 +504,15 @@ class ReplicationTest extends WithReplicas {
         FileId id = ordinary("x");
         server.pauseReplication();
         sourceOf(id).setReadOnly(true);
+        // A real mark takes a restart, which outlasts the second for which a client trusts its list of the group.
+        files.storages("group1");
 
         assertThatThrownBy(() -> files.mergeMetadata(id, Map.of("k", "v")))
                 .isInstanceOf(Unavailable.class)
                 .hasMessageContaining("read-only");
         files.delete(id);
-        assertThat(client().exists(id)).isFalse();
+        server.resumeReplication();
+        assertThat(server.storages()).allMatch(storage -> storage.fileIds().isEmpty());
     }
 
     /** Content with a ping where the storage's buffer ends, in a request whose head has this length. */

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.connpool.core.CallObserver;
+import dev.connpool.core.Scheduler;
 import dev.connpool.fastdfs.FastDfsException.NoSpace;
 import dev.connpool.fastdfs.FastDfsException.Unavailable;
 import dev.connpool.test.EmbeddedStorage;
@@ -23,6 +24,11 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class RoutingTest extends WithEmbedded {
+    @Override
+    FastDfsClientBuilder builder() {
+        return super.builder().pool(BRIEF_WAIT);
+    }
+
     @Test
     void readsReuseARouteAndUploadsDoNot() {
         start(1);
@@ -33,7 +39,7 @@ class RoutingTest extends WithEmbedded {
         ids.forEach(files::download);
 
         assertThat(server.tracker().requests(FastDfsCommand.QUERY_STORE)).isGreaterThanOrEqualTo(200);
-        assertThat(server.tracker().requests(FastDfsCommand.QUERY_FETCH)).isLessThan(50);
+        assertThat(server.tracker().requests(FastDfsCommand.LIST_STORAGES)).isLessThan(50);
     }
 
     @Test
@@ -53,16 +59,17 @@ class RoutingTest extends WithEmbedded {
     }
 
     @Test
-    void uploadsInBurstsAreSpreadEvenly() throws InterruptedException {
+    void uploadsInBurstsAreSpreadEvenly() {
         start(3);
-        FastDfsClient files = client();
+        StoppedScheduler time = new StoppedScheduler(closing(Scheduler.shared()));
+        FastDfsClient files = closing(builder().scheduler(time).build());
         List<EmbeddedStorage> sources = new ArrayList<>();
         for (int burst : new int[] {2, 2, 2, 2, 2, 2, 11, 1}) {
             for (int i = 0; i < burst; i++) {
                 sources.add(server.sourceOf(files.upload(random(10), "").toString()));
             }
             // The pause is the input: it lets the unused decisions go stale.
-            Thread.sleep(220);
+            time.advance(Duration.ofMinutes(1));
         }
 
         assertThat(sources.stream()
@@ -128,12 +135,12 @@ class RoutingTest extends WithEmbedded {
     @Test
     void aCorruptCopyIsPassedOverForAGoodOne() {
         FaultProxy faulty = closing(start(2).storage().behindProxy());
-        FileId id = client().upload(random(LARGE), "bin");
+        FastDfsClient files = client();
+        FileId id = settled(files, random(LARGE));
         faulty.after(Direction.TO_CLIENT, LARGE / 2, Fault.CORRUPT);
 
-        // A new client has no route to reuse, so the tracker's rotation reaches both storages.
         for (int i = 0; i < 2; i++) {
-            assertThat(client().download(id)).isEqualTo(random(LARGE));
+            assertThat(files.download(id)).isEqualTo(random(LARGE));
         }
         assertThat(downloads()).isGreaterThan(2);
     }

@@ -63,6 +63,10 @@ public final class Support {
         return client.pools().stream().mapToInt(pool -> pool.stats().busy()).sum();
     }
 
+    static int waiters(FastDfsClient client) {
+        return client.pools().stream().mapToInt(pool -> pool.stats().waiters()).sum();
+    }
+
     static long closedConnections(FastDfsClient client) {
         return client.pools().stream()
                 .flatMapToLong(pool -> Arrays.stream(CloseReason.values()).mapToLong(pool.stats()::closed))

@@ -18,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +33,7 @@ import java.util.stream.Stream;
 
 /** One view of an embedded or a real cluster, so that the same tests run on both. */
 final class TestCluster implements AutoCloseable {
-    private static final Map<List<Object>, TestCluster> STARTED = new HashMap<>();
+    private static final Map<Variant, TestCluster> STARTED = new EnumMap<>(Variant.class);
     private static int nets;
 
     enum Variant {
@@ -87,12 +88,12 @@ final class TestCluster implements AutoCloseable {
         }
     }
 
-    /** A cluster that lives as long as the JVM, with every node up. */
-    static TestCluster shared(Variant variant, int trackers, int storages) {
-        return STARTED.computeIfAbsent(List.of(variant, trackers, storages), key -> fresh(variant, trackers, storages));
+    /** A tracker and a storage that live as long as the JVM. Other tests use them too, so they take no faults. */
+    static TestCluster shared(Variant variant) {
+        return STARTED.computeIfAbsent(variant, key -> fresh(variant, 1, 1));
     }
 
-    /** A cluster of the caller's own, to rebuild, remove or move storages in, and to close. */
+    /** A cluster of the caller's own, to inject faults in, and to close. */
     static TestCluster fresh(Variant variant, int trackers, int storages) {
         if (variant.isReal()) {
             return real(variant.settings, trackers, storages);
@@ -267,6 +268,9 @@ final class TestCluster implements AutoCloseable {
 
         void wipe();
 
+        /** Restarts a tracker, which lists its storages as offline until they report again. */
+        void restart();
+
         StorageCopies copies();
 
         default Optional<byte[]> content(FileId id) {
@@ -354,6 +358,11 @@ final class TestCluster implements AutoCloseable {
         }
 
         @Override
+        public void restart() {
+            ((EmbeddedTracker) node).restart();
+        }
+
+        @Override
         public EmbeddedStorage copies() {
             return (EmbeddedStorage) node;
         }
@@ -426,6 +435,12 @@ final class TestCluster implements AutoCloseable {
         @Override
         public void wipe() {
             node.wipe();
+        }
+
+        @Override
+        public void restart() {
+            node.stop();
+            node.start();
         }
 
         @Override

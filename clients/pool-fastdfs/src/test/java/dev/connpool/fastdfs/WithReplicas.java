@@ -2,26 +2,24 @@ package dev.connpool.fastdfs;
 
 import static dev.connpool.fastdfs.Support.utf8;
 
-import dev.connpool.test.EmbeddedFastDfs;
 import dev.connpool.test.EmbeddedStorage;
 import java.time.Duration;
 import org.junit.jupiter.api.BeforeEach;
 
-/** Three embedded storages, and clients that do not wait long for a replica that is held back. */
+/** Three embedded storages, and clients that do not wait long for a replica that is held back or down. */
 abstract class WithReplicas extends WithEmbedded {
-    final SettableClock clock = new SettableClock();
 
     FastDfsClient files;
 
     @BeforeEach
     void startThree() {
-        server = closing(EmbeddedFastDfs.builder().storages(3).clock(clock).start());
+        start(3);
         files = client();
     }
 
     @Override
     FastDfsClientBuilder builder() {
-        return super.builder().networkTimeout(Duration.ofSeconds(1));
+        return super.builder().networkTimeout(Duration.ofSeconds(1)).pool(BRIEF_WAIT);
     }
 
     FileId ordinary(String content) {

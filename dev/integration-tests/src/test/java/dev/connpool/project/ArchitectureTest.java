@@ -5,6 +5,8 @@ import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPac
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
@@ -43,8 +45,10 @@ class ArchitectureTest {
     private static final DescribedPredicate<JavaClass> ENGINE_DOORS = named(
             CORE_API, "PoolBuilder|ConnectionFactory|ConnectionFactoryBuilder|ConnectionLimit|PoolStats|Scheduler");
 
-    private static final DescribedPredicate<JavaClass> LIBRARY_USERS =
-            resideInAPackage("dev.connpool.fastdfs.internal.library").or(named(FASTDFS, "StorageClientCallback"));
+    private static final DescribedPredicate<JavaClass> LIBRARY_USERS = resideInAPackage(
+                    "dev.connpool.fastdfs.internal.library")
+            .or(named(FASTDFS, "StorageClientCallback"))
+            .or(named(FASTDFS + ".internal.protocol", "StorageCommands"));
 
     /** Some classes, and the packages that they may use besides the JDK's {@code java} and JSpecify. */
     @SuppressWarnings("ArrayRecordComponent") // Parts are never compared.
@@ -71,11 +75,18 @@ class ArchitectureTest {
             new Part(
                     "the FastDFS client",
                     resideInAnyPackage(FASTDFS, FASTDFS_INTERNALS).and(not(LIBRARY_USERS)),
-                    onTheCore(CLIENT, FASTDFS, FASTDFS_INTERNALS)),
+                    CORE_API,
+                    CLIENT,
+                    FASTDFS,
+                    FASTDFS_INTERNALS),
             new Part(
                     "the bridge to the official FastDFS library",
                     LIBRARY_USERS,
-                    onTheCore(CLIENT, FASTDFS, FASTDFS_INTERNALS, "org.csource..")),
+                    CORE_API,
+                    CLIENT,
+                    FASTDFS,
+                    FASTDFS_INTERNALS,
+                    "org.csource.."),
             new Part("the SSDB client", "dev.connpool.ssdb..", onTheCore(CLIENT, "dev.connpool.ssdb..")),
             new Part(
                     "JDBC",
@@ -180,6 +191,23 @@ class ArchitectureTest {
                 .onlyDependOnClassesThat(
                         resideInAnyPackage(part.uses()).or(resideInAnyPackage("java..", "org.jspecify..")))
                 .check(MAIN);
+    }
+
+    @Test
+    void theFastDfsPackagesFormLayersWithoutCycles() {
+        slices().matching(FASTDFS + ".internal.(*)").should().beFreeOfCycles().check(MAIN);
+        List<String> bottomUp = List.of("protocol", "routing", "transfer", "library");
+        for (int upper = 1; upper < bottomUp.size(); upper++) {
+            for (String lower : bottomUp.subList(0, upper)) {
+                noClasses()
+                        .that()
+                        .resideInAPackage(FASTDFS + ".internal." + lower)
+                        .should()
+                        .dependOnClassesThat()
+                        .resideInAPackage(FASTDFS + ".internal." + bottomUp.get(upper))
+                        .check(MAIN);
+            }
+        }
     }
 
     @Test

@@ -1,4 +1,4 @@
-/** The only code that uses fastdfs-client-java. */
+/** The API of fastdfs-client-java, on top of this client. */
 @NullMarked
 package dev.connpool.fastdfs.internal.library;
 

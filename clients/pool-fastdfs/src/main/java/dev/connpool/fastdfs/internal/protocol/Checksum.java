@@ -37,10 +37,6 @@ public final class Checksum {
         return standard == null || standard() == crc || (legacy != null && legacy.value() == crc);
     }
 
-    boolean hasLegacy() {
-        return legacy != null;
-    }
-
     public int standard() {
         return standard == null ? 0 : (int) standard.getValue();
     }

@@ -14,9 +14,7 @@ public final class Commands {
     static final byte REPLY = 100;
     public static final byte QUERY_STORE_WITHOUT_GROUP_ONE = 101;
     public static final byte QUERY_FETCH_ONE = 102;
-    public static final byte QUERY_UPDATE = 103;
     public static final byte QUERY_STORE_WITH_GROUP_ONE = 104;
-    public static final byte QUERY_FETCH_ALL = 105;
     public static final byte QUERY_STORE_WITHOUT_GROUP_ALL = 106;
     public static final byte QUERY_STORE_WITH_GROUP_ALL = 107;
     static final byte ACTIVE_TEST = 111;

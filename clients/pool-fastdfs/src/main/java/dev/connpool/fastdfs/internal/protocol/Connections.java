@@ -1,12 +1,11 @@
 package dev.connpool.fastdfs.internal.protocol;
 
-import dev.connpool.client.Attempts;
 import dev.connpool.client.ClientOptions;
-import dev.connpool.client.Deadline;
-import dev.connpool.client.Exchange;
 import dev.connpool.client.Watchdog;
+import dev.connpool.core.BalancedPool.Policy;
+import dev.connpool.core.Balancer;
+import dev.connpool.core.ConnectionActivity;
 import dev.connpool.core.ConnectionFactory;
-import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.KeyedPool;
 import dev.connpool.core.Lease;
 import dev.connpool.core.PoolException;
@@ -16,8 +15,10 @@ import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The pools of all trackers and storages. */
@@ -27,6 +28,7 @@ public final class Connections {
     public final Scheduler scheduler;
 
     private final Watchdog watchdog;
+    private final Balancer<ServerAddress, FastDfsConnection> balancer;
 
     public Connections(ClientOptions options, List<ServerAddress> trackers) {
         this.scheduler = options.claimScheduler();
@@ -36,94 +38,80 @@ public final class Connections {
                 address -> new Factory(address, trackers.contains(address), watchdog),
                 options.pool(),
                 scheduler);
+        this.balancer = Balancer.over(pools);
     }
 
-    /** False for a server that is down or stalled. Such a server is tried only when no other is left. */
-    public boolean isHealthy(ServerAddress server) {
-        return !watchdog.isStalled(server) && pools.isAvailable(server);
+    /** False for a server that is down, ejected, or keeping a connection waiting. It is tried only when no other is left. */
+    public boolean isUsable(ServerAddress server) {
+        return !watchdog.isStalled(server) && balancer.isUsable(server);
+    }
+
+    /** Those that are usable, and not far slower than the quickest. */
+    public List<ServerAddress> responsive(List<ServerAddress> servers) {
+        return balancer.responsive(servers.stream().filter(this::isUsable).toList());
+    }
+
+    public void eject(ServerAddress server) {
+        balancer.eject(server);
     }
 
     public Duration networkTimeout() {
         return watchdog.networkTimeout();
     }
 
-    /** The attempts of a call share one {@code max-wait}. Each has a {@code network-timeout} of its own. */
-    public Deadline newDeadline() {
-        return new Deadline(scheduler, pools.settings().maxWait());
-    }
-
-    public Lease<FastDfsConnection> acquire(ServerAddress server, Duration maxWait) throws Unreachable {
+    /**
+     * Borrows from one of the servers, within what the call has left of {@code max-wait}. A failure that is not the
+     * servers' fault, such as exhausted pools, is thrown as it is.
+     */
+    public Lease<FastDfsConnection> acquire(List<ServerAddress> servers, Policy policy, long waitedNanos)
+            throws Unreachable {
+        Duration maxWait = pools.settings().maxWait();
+        // Zero would also wait for an open without limit, so only a configured zero is passed on.
+        Duration left = maxWait.isZero() || waitedNanos == 0
+                ? maxWait
+                : Collections.max(List.of(maxWait.minusNanos(waitedNanos), Duration.ofNanos(1)));
         try {
-            return pools.acquire(server, maxWait);
+            return servers.size() == 1 ? pools.acquire(servers.get(0), left) : balancer.acquire(servers, policy, left);
         } catch (PoolException e) {
-            throw unreachable(server, e);
+            throw unreachable(servers, e);
         }
     }
 
-    /** A connection that is ready at once, if there is one. */
-    @Nullable
-    public Lease<FastDfsConnection> tryAcquireIdle(ServerAddress server) {
-        return pools.find(server).flatMap(ConnectionPool::tryAcquireIdle).orElse(null);
+    /** As {@link #acquire}, but it fails at once for a server that is unreachable, and if asked to for a busy one. */
+    public Lease<FastDfsConnection> acquireIfUp(ServerAddress server, boolean waitsWhileBusy, long waitedNanos)
+            throws IOException {
+        Optional<Lease<FastDfsConnection>> lease;
+        try {
+            lease = pools.tryAcquire(server);
+        } catch (PoolException e) {
+            throw unreachable(List.of(server), e);
+        }
+        if (lease.isEmpty() && !waitsWhileBusy) {
+            throw new Busy();
+        }
+        return lease.isPresent() ? lease.get() : acquire(List.of(server), Policy.IN_ORDER, waitedNanos);
     }
 
-    /** A failed borrow as a reason to try another server. It throws one that is not the server's fault as it is. */
-    public Unreachable unreachable(ServerAddress server, PoolException failure) {
+    private Unreachable unreachable(List<ServerAddress> servers, PoolException failure) {
         if (failure instanceof PoolUnavailableException
-                || (failure instanceof PoolTimeoutException && !isHealthy(server))) {
-            return new Unreachable(failure);
+                || (failure instanceof PoolTimeoutException && servers.stream().noneMatch(this::isUsable))) {
+            return new Unreachable(
+                    OperationContext.describe(Objects.requireNonNullElse(failure.getCause(), failure)), failure);
         }
         throw failure;
     }
 
-    /** Runs an exchange that is safe to repeat, again if its connection turns out to be stale. */
-    public <T extends @Nullable Object> T runIdempotent(ServerAddress server, Exchange<FastDfsConnection, T> exchange)
-            throws IOException {
-        return new OneServer(server, true).run(exchange);
-    }
-
-    /** Attempts on one server for work that is optional, and so fails if every connection is in use. */
-    public Attempts<FastDfsConnection, IOException> attemptsWithoutWaiting(ServerAddress server) {
-        return new OneServer(server, false);
-    }
-
-    private final class OneServer extends Attempts<FastDfsConnection, IOException> {
-        private final ServerAddress server;
-        private final boolean waits;
-        private int offered;
-
-        OneServer(ServerAddress server, boolean waits) {
-            super(newDeadline());
-            this.server = server;
-            this.waits = waits;
-        }
-
-        @Override
-        protected boolean nextServer() {
-            return ++offered == 1;
-        }
-
-        @Override
-        protected Lease<FastDfsConnection> acquire(Duration maxWait) throws IOException {
-            if (waits) {
-                return Connections.this.acquire(server, maxWait);
-            }
-            try {
-                return pools.tryAcquire(server).orElseThrow(() -> new IOException("every connection is in use"));
-            } catch (PoolException e) {
-                throw new Unreachable(e);
-            }
-        }
-
-        @Override
-        protected IOException finalException(@Nullable IOException last, boolean outcomeUnknown) {
-            return Objects.requireNonNull(last);
-        }
-    }
-
     /** No connection to the server can be had, so nothing was sent. */
     public static final class Unreachable extends IOException {
-        Unreachable(PoolException cause) {
-            super(OperationContext.describe(Objects.requireNonNullElse(cause.getCause(), cause)), cause);
+        public Unreachable(String message, @Nullable Throwable cause) {
+            super(message, cause);
+        }
+    }
+
+    /** Every connection to the server is in use. */
+    public static final class Busy extends IOException {
+        Busy() {
+            super("every connection is in use");
         }
     }
 
@@ -145,6 +133,12 @@ public final class Connections {
         public boolean isAlive(FastDfsConnection connection) throws IOException {
             connection.useShortTimeout().ping();
             return true;
+        }
+
+        @Override
+        public ConnectionActivity activity(FastDfsConnection connection) {
+            String operation = connection.shownOperation();
+            return operation == null ? ConnectionActivity.idle() : ConnectionActivity.running(operation);
         }
 
         @Override

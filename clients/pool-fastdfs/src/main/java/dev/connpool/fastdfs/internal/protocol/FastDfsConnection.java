@@ -1,11 +1,9 @@
 package dev.connpool.fastdfs.internal.protocol;
 
-import dev.connpool.client.ClientConnection;
 import dev.connpool.client.ConnectionLostException;
 import dev.connpool.client.TimedSocket;
 import dev.connpool.client.Watchdog;
 import dev.connpool.core.ServerAddress;
-import dev.connpool.fastdfs.internal.library.StorageCommands;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -18,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * <p>One buffer serves both directions, since requests and replies take turns. Closing sends no QUIT, which in the
  * middle of an upload would become content.
  */
-public final class FastDfsConnection implements ClientConnection {
+public final class FastDfsConnection implements AutoCloseable {
     public static final int HEADER = 10;
     public static final int LARGE_BUFFER = 256 * 1024 + ContentGuard.LOOKAHEAD;
 
@@ -31,6 +29,7 @@ public final class FastDfsConnection implements ClientConnection {
     private ContentGuard guard;
     private ByteBuffer buffer = ByteBuffer.allocateDirect(SMALL_BUFFER).limit(0);
     private @Nullable StorageCommands storage;
+    private @Nullable String operation;
 
     private boolean writing;
     private boolean pinging;
@@ -58,7 +57,6 @@ public final class FastDfsConnection implements ClientConnection {
         }
     }
 
-    @Override
     public TimedSocket socket() {
         return socket;
     }
@@ -72,6 +70,16 @@ public final class FastDfsConnection implements ClientConnection {
             storage = new StorageCommands(this);
         }
         return storage;
+    }
+
+    /** Tells the pool's reports, which read it without a lock, what the borrower is doing. Null means nothing. */
+    public void showOperation(@Nullable String operation) {
+        this.operation = operation;
+    }
+
+    @Nullable
+    String shownOperation() {
+        return operation;
     }
 
     public ContentGuard guard() {
@@ -98,10 +106,6 @@ public final class FastDfsConnection implements ClientConnection {
     public FastDfsConnection useShortTimeout() {
         socket.useShortTimeout(true);
         return this;
-    }
-
-    void useNormalTimeout() {
-        socket.useShortTimeout(false);
     }
 
     /** Ends a request that will never be whole, and waits until the server has hung up, and so has undone its part. */
@@ -258,9 +262,14 @@ public final class FastDfsConnection implements ClientConnection {
         return new ProtocolException(how);
     }
 
+    /** Whether the next borrower may have it. Only the framing and the socket decide, whatever a call has thrown. */
+    public boolean isReusable() {
+        return !writing && awaitedReplies == 0 && unreadBody == buffer.remaining() && socket.isUsable();
+    }
+
     @Override
-    public boolean isInStep() {
-        return !writing && awaitedReplies == 0 && unreadBody == buffer.remaining();
+    public void close() {
+        socket.close();
     }
 
     private ByteBuffer chunk(long since) throws IOException {

@@ -1,13 +1,16 @@
 package dev.connpool.fastdfs.internal.protocol;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
+import static dev.connpool.client.Arguments.notNull;
 
 import dev.connpool.fastdfs.FastDfsException;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.zip.CRC32;
 
 /** The wire form of metadata: byte 2 between a name and its value, and byte 1 between entries. */
 public final class Metadata {
@@ -62,6 +65,15 @@ public final class Metadata {
             }
         }
         return Collections.unmodifiableMap(metadata);
+    }
+
+    /** Independent of the order of the entries, which a storage does not keep. */
+    public static int digest(byte[] encoded) {
+        CRC32 crc = new CRC32();
+        new TreeMap<>(decode(encoded, StandardCharsets.ISO_8859_1))
+                .forEach((name, value) -> crc.update(
+                        (name + AFTER_NAME + value + BETWEEN_ENTRIES).getBytes(StandardCharsets.ISO_8859_1)));
+        return (int) crc.getValue();
     }
 
     private static byte[] field(String part, String name, String text, int limit, Charset charset) {

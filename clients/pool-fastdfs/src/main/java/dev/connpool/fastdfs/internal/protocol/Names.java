@@ -1,6 +1,6 @@
 package dev.connpool.fastdfs.internal.protocol;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
+import static dev.connpool.client.Arguments.notNull;
 
 import dev.connpool.fastdfs.FastDfsException;
 import java.nio.file.Path;

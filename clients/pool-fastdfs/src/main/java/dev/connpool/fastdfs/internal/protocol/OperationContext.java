@@ -4,18 +4,15 @@ import dev.connpool.core.CallObserver;
 import dev.connpool.core.ServerAddress;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
-import dev.connpool.fastdfs.internal.routing.Ownership;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** One call of the client: what its errors must name, and what its steps need not ask a tracker twice. */
+/** One call of the client: what its errors must name. */
 public final class OperationContext {
     private final String operation;
     private final @Nullable FileId file;
     private CallObserver.Call observation;
     private @Nullable ServerAddress server;
-    private @Nullable FileId owned;
-    private @Nullable Ownership ownership;
 
     public OperationContext(String operation, @Nullable FileId file, CallObserver.Call observation) {
         this.operation = operation;
@@ -30,15 +27,8 @@ public final class OperationContext {
         }
     }
 
-    public Ownership remember(FileId id, Ownership ownership) {
-        this.owned = id;
-        this.ownership = ownership;
-        return ownership;
-    }
-
-    @Nullable
-    public Ownership ownershipOf(FileId id) {
-        return id.equals(owned) ? ownership : null;
+    public String operation() {
+        return operation;
     }
 
     /** For a stream, which outlives the observation of its opening. */
@@ -75,6 +65,10 @@ public final class OperationContext {
 
     public FastDfsException local(String reason, IOException cause) {
         return new FastDfsException(message(reason + ": " + cause), cause);
+    }
+
+    public FastDfsException typed(IOException failure) {
+        return typed(failure, describe(failure));
     }
 
     /** The type that fits what a server did. */

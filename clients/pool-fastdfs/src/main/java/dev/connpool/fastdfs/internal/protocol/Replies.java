@@ -47,31 +47,7 @@ public final class Replies {
         return placements;
     }
 
-    /**
-     * The reply to fetch-all. Before FastDFS 6.16 only the first storage has a port, which the others share. The length does
-     * not always tell the layout, but the same tracker's reply to fetch-one tells the width of an address.
-     */
-    public static List<ServerAddress> allLocations(byte[] body, int fetchOneLength) throws ProtocolException {
-        int hostWidth = fetchOneLength - GROUP - Long.BYTES;
-        if ((hostWidth != NARROW - 1 && hostWidth != WIDE - 1) || body.length < fetchOneLength) {
-            throw unknown("route", body);
-        }
-        int rest = body.length - fetchOneLength;
-        // A port begins with a zero byte, and a host never does.
-        if (rest > hostWidth && body[fetchOneLength + hostWidth] == 0) {
-            return locations(body);
-        }
-        if (rest % hostWidth != 0 || rest / hostWidth >= MAX_STORAGES) {
-            throw unknown("route", body);
-        }
-        List<ServerAddress> all = new ArrayList<>(addresses(body, fetchOneLength));
-        for (int at = fetchOneLength; at < body.length; at += hostWidth) {
-            all.add(new ServerAddress(host(body, at, hostWidth), all.get(0).port()));
-        }
-        return all;
-    }
-
-    /** The reply to fetch-one or query-update. */
+    /** The reply to fetch-one. */
     public static List<ServerAddress> locations(byte[] body) throws ProtocolException {
         return addresses(body, body.length);
     }
@@ -154,6 +130,7 @@ public final class Replies {
                 time(body, syncedUntil - Long.BYTES),
                 time(body, syncedUntil + Long.BYTES),
                 time(body, version + layout.version),
+                time(body, version + layout.version + Long.BYTES),
                 body[start + layout.size - 1] != 0);
     }
 

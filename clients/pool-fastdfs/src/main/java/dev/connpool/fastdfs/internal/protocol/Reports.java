@@ -31,6 +31,7 @@ public final class Reports {
             Instant lastReceived,
             Instant lastHeartbeat,
             Instant joined,
+            Instant started,
             boolean trunkServer)
             implements StorageInfo {}
 

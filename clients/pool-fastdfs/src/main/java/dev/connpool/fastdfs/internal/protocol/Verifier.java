@@ -44,7 +44,10 @@ public final class Verifier {
      * unless the checksum matches at once.
      */
     public void confirm(FastDfsConnection connection, FileId id, long size, Checksum checksum) throws IOException {
-        if (!matchesName(connection, id, size, checksum) && !(mayBeRandom(id) && hasRandomCrcs(connection, id))) {
+        NamedCrc named = compare(connection, id, size, checksum);
+        if (named == NamedCrc.LEGACY) {
+            hasLegacyFiles = true;
+        } else if (named == NamedCrc.OTHER && !(mayBeRandom(id) && probeRandomCrcs(connection, id))) {
             throw Mismatch.ofCrc(mayBeRandom(id) && !hasRandomCrcs.containsKey(id.group()));
         }
     }
@@ -53,10 +56,13 @@ public final class Verifier {
     public void confirmUpload(FastDfsConnection connection, FileId id, long size, Checksum checksum)
             throws IOException {
         masters.note(id);
-        if (!matchesName(connection, id, size, checksum)) {
-            if (!mayBeRandom(id)) {
-                throw Mismatch.ofCrc(false);
-            }
+        NamedCrc named = compare(connection, id, size, checksum);
+        if (named == NamedCrc.LEGACY) {
+            hasLegacyFiles = true;
+        }
+        if (named == NamedCrc.OTHER && !mayBeRandom(id)) {
+            throw Mismatch.ofCrc(false);
+        } else if (named == NamedCrc.OTHER) {
             hasRandomCrcs.put(id.group(), true);
         } else if (enabled && !hasRandomCrcs.containsKey(id.group())) {
             hasRandomCrcs.putIfAbsent(id.group(), false);
@@ -75,40 +81,38 @@ public final class Verifier {
 
     /** Whether the size and CRC in the name prove not to be the file's, so that it has to be read without them. */
     public boolean isMisnamed(FastDfsConnection connection, FileId id) throws IOException {
-        return (mayBeTrunkLink(id) && hasRandomCrcs(connection, id)) || masters.exists(connection, id);
+        return (mayBeTrunkLink(id) && probeRandomCrcs(connection, id)) || masters.exists(connection, id);
     }
 
-    /** False if the storage's copy has this checksum, but the name has neither of its CRCs. */
-    private boolean matchesName(FastDfsConnection connection, FileId id, long size, Checksum checksum)
-            throws IOException {
+    /** What the number in a name is to the bytes of a transfer. */
+    private enum NamedCrc {
+        AS_COMPUTED,
+        LEGACY,
+        /** Neither of their CRCs, although the storage's copy has just those bytes. */
+        OTHER
+    }
+
+    /** It changes nothing, but may read the file again. If the storage's copy differs from the transfer, it throws. */
+    private NamedCrc compare(FastDfsConnection connection, FileId id, long size, Checksum checksum) throws IOException {
         if (enabled && size != FileNames.size(id) && !mayBeTrunkLink(id)) {
             throw Mismatch.ofSize(size, FileNames.size(id));
         }
         if (checksum.matches(FileNames.crc(id))) {
-            return true;
+            return NamedCrc.AS_COMPUTED;
         }
         boolean isRandom = mayBeRandom(id) && hasRandomCrcs.getOrDefault(id.group(), false);
         if (isRandom && !FileNames.isInTrunk(id) && connection.storage().computedCrc(id) == checksum.standard()) {
-            return false;
+            return NamedCrc.OTHER;
         }
         Checksum again = Checksum.create(!isRandom);
-        if (size > 0) {
-            long stored = connection.storage().download(id, 0, 0);
-            if (stored != size) {
-                throw Mismatch.ofSize(stored, size);
-            }
-            while (connection.hasBody()) {
-                again.update(connection.chunk());
-            }
+        long stored = size == 0 ? 0 : connection.storage().read(id, 0, again);
+        if (stored != size) {
+            throw Mismatch.ofSize(stored, size);
         }
         if (again.standard() != checksum.standard()) {
             throw Mismatch.ofCrc(false);
         }
-        boolean isLegacy = again.matches(FileNames.crc(id));
-        if (isLegacy) {
-            hasLegacyFiles = true;
-        }
-        return isLegacy;
+        return again.matches(FileNames.crc(id)) ? NamedCrc.LEGACY : NamedCrc.OTHER;
     }
 
     /** The number comes from C's {@code rand}. */
@@ -124,7 +128,7 @@ public final class Verifier {
     }
 
     /** A client that has uploaded nothing to the group finds out once, with a small file that it deletes again. */
-    private boolean hasRandomCrcs(FastDfsConnection connection, FileId id) throws IOException {
+    private boolean probeRandomCrcs(FastDfsConnection connection, FileId id) throws IOException {
         if (!hasRandomCrcs.containsKey(id.group())) {
             byte[] bytes = new byte[SAMPLE];
             ThreadLocalRandom.current().nextBytes(bytes);

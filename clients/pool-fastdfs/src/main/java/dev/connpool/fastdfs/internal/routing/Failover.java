@@ -1,30 +1,143 @@
 package dev.connpool.fastdfs.internal.routing;
 
-import dev.connpool.client.Attempts;
+import dev.connpool.client.ConnectionLostException;
+import dev.connpool.core.Lease;
+import dev.connpool.core.ServerAddress;
+import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.internal.protocol.Connections;
+import dev.connpool.fastdfs.internal.protocol.Exchange;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
+import dev.connpool.fastdfs.internal.routing.Plan.Step;
+import dev.connpool.fastdfs.internal.routing.Plan.Wait;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** The attempts of one call on one server after another. */
-abstract class Failover<X extends Exception> extends Attempts<FastDfsConnection, X> {
-    final OperationContext call;
+/**
+ * The retry loop of one call. It asks its {@link Plan} where to try, borrows a connection there and makes an attempt,
+ * until one is done or the plan throws. The attempts share one {@code max-wait}.
+ *
+ * @param <X> the exception of a call that has failed for good
+ */
+public final class Failover<X extends Exception> {
+    private final Connections connections;
+    private final OperationContext call;
+    private final Plan<X> plan;
+    private final Failures failures;
+    private long waited;
 
-    Failover(Connections connections, OperationContext call) {
-        super(connections.newDeadline());
+    Failover(Connections connections, OperationContext call, Plan<X> plan) {
+        this.connections = connections;
         this.call = call;
+        this.plan = plan;
+        this.failures = new Failures(connections, call);
     }
 
-    /** Records the failure of the current server, and may overrule the usual next step or end the call by throwing. */
-    abstract Next onFailure(IOException failure, Next usual);
+    /** The work on one connection. An {@link IOException} counts as {@link Outcome.Failed}. */
+    public interface Attempt<T> {
+        Outcome<T> run(Loan loan) throws IOException;
+    }
 
-    @Override
-    protected final Next decide(IOException failure, Next usual) {
-        if (failure instanceof Connections.Unreachable || failure instanceof SocketTimeoutException) {
-            // A frozen server can use up all of max-wait, and the next may need time to open a connection.
-            resetRetries();
+    /** How an attempt ended. */
+    public sealed interface Outcome<T> {
+        record Done<T>(T value) implements Outcome<T> {}
+
+        /** It has learnt something that calls for another attempt, through no fault of the server. */
+        record Again<T>() implements Outcome<T> {}
+
+        record Failed<T>(IOException cause) implements Outcome<T> {}
+    }
+
+    /** Runs an exchange that is safe to repeat. */
+    public <T> T ask(Exchange<FastDfsConnection, T> question) throws X {
+        return run(loan -> new Outcome.Done<>(question.run(loan.connection())));
+    }
+
+    /** Makes attempts until one is done. It may be called again to resume a transfer, and remembers the failures. */
+    public <T> T run(Attempt<T> attempt) throws X {
+        while (true) {
+            Loan loan = borrow(plan.next(failures));
+            if (loan == null) {
+                continue;
+            }
+            Outcome<T> outcome;
+            try {
+                prepare(loan);
+                outcome = plan.accepts(loan)
+                        ? attempt.run(loan)
+                        : new Outcome.Failed<>(new IOException("its copy may lack the file's last change"));
+            } catch (IOException e) {
+                outcome = new Outcome.Failed<>(e);
+            } catch (Throwable e) {
+                loan.close();
+                throw e;
+            }
+            if (outcome instanceof Outcome.Failed<T> failure) {
+                failed(loan, failure.cause());
+            } else if (!loan.isKept()) {
+                loan.close();
+            }
+            if (outcome instanceof Outcome.Done<T> done) {
+                return done.value();
+            }
         }
-        return onFailure(failure, usual);
+    }
+
+    /** Ends a loan whose attempt, or whose transfer after it, has failed. */
+    public void failed(Loan loan, IOException cause) {
+        loan.closeAfter(cause);
+        if (cause instanceof SocketTimeoutException) {
+            connections.eject(loan.route().address());
+        }
+        failures.add(loan.route(), cause, loan.step());
+    }
+
+    /** A transfer has made progress, so a later failure gets all its tries and all of {@code max-wait} again. */
+    public void progressed() {
+        failures.forgetLostConnections();
+        waited = 0;
+    }
+
+    /** The exception for a failure that no further attempt can make up for. */
+    public FastDfsException giveUp(IOException cause, String remark) {
+        return failures.toException(cause, remark);
+    }
+
+    /** Null if the step's servers gave no connection, which is then among the failures. */
+    private @Nullable Loan borrow(Step step) {
+        List<Route> routes = step.routes();
+        List<ServerAddress> servers = new ArrayList<>(routes.size());
+        routes.forEach(route -> servers.add(route.address()));
+        long start = connections.scheduler.nanoTime();
+        try {
+            Lease<FastDfsConnection> lease = servers.size() > 1 || step.waits() == Wait.ALWAYS
+                    ? connections.acquire(servers, step.policy(), waited)
+                    : connections.acquireIfUp(servers.get(0), step.waits() == Wait.WHILE_BUSY, waited);
+            waited += connections.scheduler.nanoTime() - start;
+            Route route = routes.get(servers.indexOf(lease.get().address()));
+            call.goesTo(route.address());
+            return new Loan(lease, route, step, call.operation());
+        } catch (IOException e) {
+            // A frozen server can use up all of max-wait, and the next may need time to open a connection.
+            waited = 0;
+            routes.forEach(route -> failures.add(route, e, step));
+            return null;
+        }
+    }
+
+    /** A storage that is stopping leaves the tracker first, and then keeps its connections open in silence. */
+    private void prepare(Loan loan) throws IOException {
+        if (!loan.route().isActive()) {
+            try {
+                loan.connection().useShortTimeout().ping();
+            } catch (SocketTimeoutException e) {
+                connections.eject(loan.route().address());
+                throw new ConnectionLostException(OperationContext.describe(e), e);
+            }
+        }
+        loan.connection().socket().useShortTimeout(loan.step().shortTimeout());
     }
 }

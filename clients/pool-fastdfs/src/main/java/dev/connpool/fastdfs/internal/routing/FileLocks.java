@@ -10,14 +10,14 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 
 /**
- * Lets this client make one change at a time to a file. Some changes take several requests, and the evidence of each is
+ * Lets this client make one change at a time to a file. Some changes take several requests, and each is
  * recorded in the order that the storage applied them. A lock exists only while a call holds or awaits it.
  */
 public final class FileLocks {
     private final Map<FileId, Shared> locks = new ConcurrentHashMap<>();
     private final Duration longestWait;
 
-    FileLocks(Duration longestWait) {
+    public FileLocks(Duration longestWait) {
         this.longestWait = longestWait;
     }
 

@@ -1,11 +1,15 @@
 package dev.connpool.fastdfs.internal.routing;
 
+import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.StorageInfo;
 import dev.connpool.fastdfs.StorageInfo.Status;
+import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
-import dev.connpool.fastdfs.internal.routing.Trackers.Listing;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,23 +19,44 @@ import org.jspecify.annotations.Nullable;
  * file, its metadata and its slaves go to one storage, the owner. That is the file's source, whether it is up or not.
  * Once the source has left the group or its address, it is the longest-standing member, which every client agrees on.
  *
- * @param listing the group, with no storages if the tracker does not know it
- * @param owner null if the tracker has just started and the source may yet register
+ * @param owner null if the source is not listed and may yet register
  * @param isOriginal whether the owner is the source, with the disk that took the upload, and so has every change
- * @param isComplete false if storages that hold the file may be missing from the listing; see {@link Owners}
+ * @param isComplete false if storages that hold the file may be missing from the listing
  */
-public record Ownership(Listing listing, @Nullable StorageInfo owner, boolean isOriginal, boolean isComplete) {
+public record Ownership(
+        FileId id, Listing listing, @Nullable Member owner, boolean isOriginal, boolean isComplete) {
     /** Stands for the original owner in {@link #identity}, which an upload knows without a listing. */
-    public static final String ORIGINAL = "source";
+    static final String ORIGINAL = "source";
 
-    public List<StorageInfo> members() {
+    private static final Comparator<Member> SENIORITY = Comparator.comparing(
+            Member::info, Comparator.comparing(StorageInfo::joined).thenComparing(StorageInfo::id));
+
+    /** A listing that is not {@code current} may be from before the file's source joined. */
+    static Ownership of(Listing listing, FileId id, boolean isCurrent) {
+        List<Member> members = listing.members();
+        Member source = listing.sourceOf(id);
+        if (source != null) {
+            boolean isOriginal = wasThereFor(source, id);
+            boolean isComplete = listing.isComplete()
+                    || (listing.isNew() && members.stream().anyMatch(member -> wasThereFor(member, id)));
+            return new Ownership(id, listing, source, isOriginal, isComplete);
+        }
+        boolean isComplete = listing.isComplete()
+                && !members.isEmpty()
+                && (isCurrent
+                        || Listing.isLongBefore(id.created(), listing.time())
+                        || listing.sourceHasLeft(id, anyway -> true));
+        return new Ownership(id, listing, isComplete ? Collections.min(members, SENIORITY) : null, false, isComplete);
+    }
+
+    public List<Member> members() {
         return listing.members();
     }
 
-    public List<StorageInfo> membersOwnerFirst() {
-        return members().stream()
-                .sorted(Comparator.comparing(storage -> !isOwner(storage)))
-                .toList();
+    public List<Member> membersOwnerFirst() {
+        List<Member> members = new ArrayList<>(members());
+        members.sort(Comparator.comparing(member -> !member.equals(owner)));
+        return members;
     }
 
     /** For the changes that must first look at every copy. */
@@ -46,46 +71,62 @@ public record Ownership(Listing listing, @Nullable StorageInfo owner, boolean is
         return members().size() > 1 || !isComplete;
     }
 
-    boolean isOwner(StorageInfo storage) {
-        return storage.equals(owner);
+    /** Whether the whole group is 6.02 or newer. An older replica would not follow the renaming. */
+    public boolean canRegenerate() {
+        return members().stream().noneMatch(member -> member.isOlderThan("6.02"));
     }
 
-    /** Whether this storage's "no such file" is proof by itself. */
-    boolean hasEveryChange(StorageInfo storage) {
-        return isOriginal && isOwner(storage) && storage.status() == Status.ACTIVE;
+    /** Whether the source lives on under another address. Any member may then be the one with the last changes. */
+    public boolean sourceHasMoved() {
+        return !isOriginal && listing.sourceHasLeft(id, Status.IP_CHANGED::equals);
     }
 
     /** Names a storage together with its disk, so that it differs after a rebuild. */
-    public String identity(StorageInfo storage) {
-        return isOriginal && isOwner(storage) ? ORIGINAL : storage.id() + "@" + storage.joined();
+    String identity(Member member) {
+        return isOriginal && member.equals(owner)
+                ? ORIGINAL
+                : member.info().id() + "@" + member.info().joined();
     }
 
-    /** The owner, if it can take a change. A delete may go to a read-only one, where replication would bring it anyway. */
-    public StorageInfo ownerForChange(OperationContext call, boolean isDelete) {
+    /** The owner, if it may take a change. A delete may go to a read-only one, where replication would bring it anyway. */
+    public Member ownerForChange(OperationContext call, boolean isDelete) {
         if (owner == null) {
             throw call.unavailable(whyIncomplete(), null);
         }
-        String subject = (isOriginal ? "its source " : "the storage that now takes its changes, ") + owner.address();
-        String danger = ", and a change on a replica could make the copies differ for good";
-        if (owner.status() != Status.ACTIVE) {
-            throw call.unavailable(
-                    subject + " is down (" + owner.status() + ")" + danger + ". " + removalAdvice(owner), null);
+        if (owner.isFilling()) {
+            throw call.unavailable(whyNoChange("not ready (" + owner.info().status() + ")"), null);
         }
-        if (!owner.writable() && !isDelete) {
-            throw call.unavailable(subject + " is read-only" + danger, null);
+        if (!owner.info().writable() && !isDelete) {
+            throw call.unavailable(whyNoChange("read-only"), null);
         }
         return owner;
     }
 
+    String whyNoChange(String state) {
+        return (isOriginal ? "its source " : "the storage that now takes its changes, ")
+                + Objects.requireNonNull(owner).route().advertised() + " is " + state
+                + ", and a change on a replica could make the copies differ for good";
+    }
+
     String whyIncomplete() {
-        return listing.storages().isEmpty()
+        return members().isEmpty()
                 ? "the tracker knows no group " + listing.group() + ": its storages have not registered, or the id is "
                         + "from another cluster"
                 : "the tracker started under 5 minutes ago, and storages that hold the file may not have registered yet";
     }
 
-    String removalAdvice(StorageInfo storage) {
-        return "If it is gone for good, remove it with: fdfs_monitor client.conf delete " + listing.group() + " "
-                + storage.id();
+    /** For a storage that this client cannot reach. It is empty unless the tracker has lost it too, and not the others. */
+    String removalAdvice(Member unreachable) {
+        return unreachable.route().isActive()
+                        || members().stream().noneMatch(it -> it.route().isActive())
+                ? ""
+                : ". If " + unreachable.route().advertised() + " is gone for good, remove it with: fdfs_monitor "
+                        + "client.conf delete " + listing.group() + " "
+                        + unreachable.info().id();
+    }
+
+    /** False for a storage that was added or rebuilt after the upload, and so has only what others gave it. */
+    private static boolean wasThereFor(Member member, FileId id) {
+        return member.info().joined().getEpochSecond() <= FileNames.epochSecond(id);
     }
 }

@@ -1,12 +1,14 @@
 package dev.connpool.fastdfs.internal.routing;
 
 import dev.connpool.core.Scheduler;
-import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
+import dev.connpool.core.ServerAddress;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.routing.Trackers.Placement;
+import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A decision that is dropped costs its storage a turn in the tracker's rotation, and a regular rhythm of uploads would
  * drop the same storage's every time. So one that is no longer fresh is still used, if the tracker confirms it.
  */
-public final class Placements {
+final class Placements {
     private static final long FRESH = TimeUnit.MILLISECONDS.toNanos(200);
     private static final int MAX_BATCH = 256;
 
@@ -28,68 +30,85 @@ public final class Placements {
     private final Scheduler clock;
     private final Map<String, Reserve> reserves = new ConcurrentHashMap<>();
     private final Map<String, Allowed> allowed = new ConcurrentHashMap<>();
+    private volatile @Nullable String lastGroup;
 
     Placements(Trackers trackers, Scheduler clock) {
         this.clock = clock;
         this.trackers = trackers;
     }
 
-    public Route next(OperationContext call, @Nullable String group) throws ErrorStatusException {
-        String key = group == null ? "" : group;
-        Reserve reserve = reserves.get(key);
-        if (reserve == null) {
-            // Only a group that exists gets a reserve.
-            Route route = trackers.placements(call, group, 1).get(0).route();
-            reserves.putIfAbsent(key, new Reserve(clock.nanoTime()));
-            return route;
-        }
-        Placement overdue = reserve.takeOverdue(clock.nanoTime());
-        if (overdue != null && isStillAllowed(call, overdue)) {
-            return overdue.route();
-        }
-        long now = clock.nanoTime();
-        int batch = reserve.claimRefill(now);
-        if (batch == 0) {
-            Placement reserved = reserve.take();
-            return (reserved != null
-                            ? reserved
-                            : trackers.placements(call, group, 1).get(0))
-                    .route();
-        }
-        List<Placement> spare = List.of();
+    /** The decision for one upload, or null if no tracker gives one at once. */
+    @Nullable
+    Route next(OperationContext call, @Nullable String group) {
         try {
-            List<Placement> placements = trackers.placements(call, group, batch);
-            spare = placements.subList(1, placements.size());
-            return placements.get(0).route();
-        } finally {
-            reserve.refill(spare, now);
+            Placement placement = decide(call, group);
+            if (group == null && !placement.group().equals(lastGroup)) {
+                lastGroup = placement.group();
+            }
+            return placement.route();
+        } catch (IOException none) {
+            return null;
         }
     }
 
-    /** The storages that the tracker allows, for uploads that cannot use their own decision. They share one answer. */
-    List<Route> allowed(OperationContext call, @Nullable String group) throws ErrorStatusException {
+    /** The group that a tracker last chose by itself. */
+    @Nullable
+    String lastGroup() {
+        return lastGroup;
+    }
+
+    /** The storages that the tracker allows. Uploads that only found their own one busy share an answer. */
+    List<Route> allowed(OperationContext call, @Nullable String group, boolean mayBeCached, boolean waits)
+            throws IOException {
         String key = group == null ? "" : group;
         Allowed recent = allowed.get(key);
         long now = clock.nanoTime();
-        if (recent == null || now - recent.askedAt() > FRESH) {
-            List<Placement> placements = new ArrayList<>(trackers.allPlacements(call, group));
-            if (group == null && placements.size() == 1) {
+        if (recent == null || !mayBeCached || now - recent.askedAt() > FRESH) {
+            List<Placement> placements = new ArrayList<>(trackers.allPlacements(call, group, waits));
+            if (group == null) {
                 // A tracker that rotates between groups offers another each time.
-                placements.addAll(trackers.allPlacements(call, null));
+                placements.addAll(trackers.allPlacements(call, null, waits));
             }
-            recent = new Allowed(placements.stream().map(Placement::route).toList(), now);
+            Map<ServerAddress, Route> routes = new HashMap<>();
+            placements.forEach(placement -> routes.put(placement.route().address(), placement.route()));
+            recent = new Allowed(List.copyOf(routes.values()), now);
             allowed.put(key, recent);
         }
         return recent.routes();
     }
 
-    /** Asking for all of one group's storages does not advance the rotation. */
-    private boolean isStillAllowed(OperationContext call, Placement overdue) {
+    private Placement decide(OperationContext call, @Nullable String group) throws IOException {
+        String key = group == null ? "" : group;
+        Reserve reserve = reserves.get(key);
+        if (reserve == null) {
+            // Only a group that exists gets a reserve.
+            Placement first = trackers.placements(call, group, 1).get(0);
+            reserves.putIfAbsent(key, new Reserve(clock.nanoTime()));
+            return first;
+        }
+        Placement overdue = reserve.takeOverdue(clock.nanoTime());
+        // Asking for all of one group's storages does not advance the rotation.
+        if (overdue != null
+                && trackers.allPlacements(call, overdue.group(), false).stream()
+                        .anyMatch(other ->
+                                other.route().address().equals(overdue.route().address()))) {
+            return overdue;
+        }
+        long now = clock.nanoTime();
+        int batch = reserve.claimRefill(now);
+        if (batch == 0) {
+            Placement reserved = reserve.take();
+            return reserved != null
+                    ? reserved
+                    : trackers.placements(call, group, 1).get(0);
+        }
+        List<Placement> spare = List.of();
         try {
-            return trackers.allPlacements(call, overdue.group()).stream()
-                    .anyMatch(other -> other.route().isSameStorage(overdue.route()));
-        } catch (ErrorStatusException notNow) {
-            return false;
+            List<Placement> placements = trackers.placements(call, group, batch);
+            spare = placements.subList(1, placements.size());
+            return placements.get(0);
+        } finally {
+            reserve.refill(spare, now);
         }
     }
 

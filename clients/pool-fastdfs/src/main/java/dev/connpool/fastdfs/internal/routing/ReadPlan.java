@@ -1,292 +1,187 @@
 package dev.connpool.fastdfs.internal.routing;
 
-import dev.connpool.client.Borrowed;
-import dev.connpool.core.Lease;
+import dev.connpool.core.BalancedPool.Policy;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
-import dev.connpool.fastdfs.StorageInfo;
-import dev.connpool.fastdfs.StorageInfo.Status;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
-import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.protocol.Verifier;
-import dev.connpool.fastdfs.internal.routing.OwnChanges.Change;
-import dev.connpool.fastdfs.internal.routing.OwnChanges.Part;
+import dev.connpool.fastdfs.internal.routing.RecentChanges.Change;
+import dev.connpool.fastdfs.internal.routing.RecentChanges.Effect;
 import java.io.IOException;
-import java.net.SocketTimeoutException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where to read a file. Content that never changes comes from the best of the replicas that a tracker names. All else, and
- * whatever those cannot serve, comes from the file's {@linkplain Ownership owner}, and then from a replica whose copy is
- * {@linkplain Freshness fresh}.
+ * Where to read a file, in this order:
  *
- * <p>"Not found" needs the word of the source, or of every member of the group. A file's age and a replica's sync time are
- * no evidence: a backlog can have any length, and the tracker leaves a dead source out of the sync time.
+ * <ol>
+ *   <li>For the download of an ordinary file, the least loaded of the storages that are known to have it.
+ *   <li>The file's {@linkplain Ownership owner}.
+ *   <li>Any other member. Its copy must have this client's own last change, and for what can change it must not be
+ *       minutes behind the owner.
+ *   <li>Those that were down or silent, which are now waited for.
+ * </ol>
+ *
+ * <p>"Not found" needs the owner's word, and that no storage within reach has the file.
  */
-public final class ReadPlan extends Plan {
-    /** In the order in which they are tried. */
-    private enum Stage {
-        CACHED_ROUTES,
-        TRACKER_ROUTES,
-        OWNER,
-        ACTIVE_REPLICAS,
-        /** A storage that is write-only, or that the tracker has lost, may hold the only copy. */
-        OTHER_MEMBERS
+public final class ReadPlan implements Plan<FastDfsException> {
+    /** What is read. */
+    public enum Subject {
+        CONTENT,
+        SIZE_AND_TIME,
+        METADATA,
+        EXISTENCE
     }
 
-    private static final List<Stage> STAGES = List.of(Stage.values());
-
+    private final Router router;
+    private final Groups groups;
+    private final OperationContext call;
     private final FileId id;
-    private final @Nullable Change ownChange;
-    /** What is read, if that can change. */
-    private final @Nullable Part mutable;
-
+    private final boolean canChange;
     private final boolean takesAnyCopy;
-    /** The cached or tracker routes last offered, among which a borrow may race and a request be hedged. */
-    private List<Route> replicas = List.of();
-
-    private ReadRoutes.@Nullable Answer trackersAnswer;
+    private @Nullable Change ownChange;
     private @Nullable Ownership ownership;
-    private @Nullable Freshness freshness;
+    private boolean hasSearched;
 
-    private ReadPlan(
-            Cluster cluster,
-            OperationContext call,
-            FileId id,
-            @Nullable Change ownChange,
-            @Nullable Part mutable,
-            boolean isDownload) {
-        super(cluster, call);
+    ReadPlan(Router router, Groups groups, RecentChanges recent, OperationContext call, FileId id, Subject subject) {
+        this.router = router;
+        this.groups = groups;
+        this.call = call;
         this.id = id;
-        this.ownChange = ownChange;
-        this.mutable = mutable;
-        this.takesAnyCopy = isDownload && mutable == null && ownChange == null;
-        cluster.verifier.masters.note(id);
+        this.ownChange = recent.deleteOf(id);
         // Only a slave's name can come back after a delete.
-        if (ownChange != null && ownChange.isDelete() && id.kind() != FileId.Kind.SLAVE) {
+        if (ownChange != null && id.kind() != FileId.Kind.SLAVE) {
             throw call.notFound();
         }
-    }
-
-    public static ReadPlan forContent(Cluster cluster, OperationContext call, FileId id) {
-        return new ReadPlan(cluster, call, id, cluster.ownChanges.find(id, Part.CONTENT), mutableContent(id), true);
-    }
-
-    /** For whether a file exists, which of this client's changes only a delete bears on. */
-    public static ReadPlan forExistence(Cluster cluster, OperationContext call, FileId id) {
-        Change change = cluster.ownChanges.find(id, Part.CONTENT);
-        return new ReadPlan(cluster, call, id, change != null && change.mayBeDelete() ? change : null, null, false);
-    }
-
-    /** For a file's size and time. */
-    public static ReadPlan forState(Cluster cluster, OperationContext call, FileId id) {
-        return new ReadPlan(cluster, call, id, cluster.ownChanges.find(id, Part.CONTENT), mutableContent(id), false);
-    }
-
-    public static ReadPlan forMetadata(Cluster cluster, OperationContext call, FileId id) {
-        return new ReadPlan(cluster, call, id, cluster.ownChanges.find(id, Part.METADATA), Part.METADATA, false);
-    }
-
-    private static @Nullable Part mutableContent(FileId id) {
-        return id.kind() == FileId.Kind.ORDINARY ? null : Part.CONTENT;
+        this.canChange =
+                subject == Subject.METADATA || (subject != Subject.EXISTENCE && id.kind() != FileId.Kind.ORDINARY);
+        this.takesAnyCopy = subject == Subject.CONTENT && !canChange;
+        if (ownChange == null && canChange) {
+            this.ownChange = subject == Subject.METADATA ? recent.ofMetadata(id) : recent.ofContent(id);
+        }
     }
 
     @Override
-    boolean offerStage(int stage) {
-        if (stage >= STAGES.size()) {
+    public Step next(Failures failures) {
+        failures.throwIfInvalid();
+        IOException last = failures.last();
+        if (last != null && !(last instanceof ErrorStatusException)) {
+            ownership = groups.currentOwnerOf(call, id);
+        }
+        if (takesAnyCopy) {
+            Listing listing = ownership == null ? groups.recent(call, id) : ownership.listing();
+            List<Route> holders = failures.ready(router.holdersOf(call, listing, id));
+            if (!holders.isEmpty()) {
+                return new Step(
+                        holders,
+                        Policy.LEAST_LOADED,
+                        Wait.WHILE_BUSY,
+                        listing.members().size() > 1);
+            }
+        }
+        if (ownership == null) {
+            ownership = groups.ownerOf(call, id);
+        }
+        Ownership group = ownership;
+        if (last != null && isMissing(group, failures)) {
+            throw call.notFound();
+        }
+        handOverOwnChange(group);
+        List<Route> routes = inOrder(group);
+        List<Route> ready = failures.ready(routes);
+        if (!ready.isEmpty()) {
+            // Older storages read the whole of an appender file to tell its size.
+            boolean isQuick = routes.size() > 1 && id.kind() != FileId.Kind.APPENDER;
+            return new Step(ready, Policy.IN_ORDER, Wait.WHILE_BUSY, isQuick);
+        }
+        List<Route> left = failures.left(routes);
+        if (left.isEmpty()) {
+            throw failure(group, failures);
+        }
+        return Step.inOrder(left, Wait.ALWAYS);
+    }
+
+    @Override
+    public boolean accepts(Loan loan) throws IOException {
+        if (ownership == null || (!canChange && ownChange == null)) {
+            return true;
+        }
+        Member member = ownership.members().stream()
+                .filter(it -> it.route().equals(loan.route()))
+                .findFirst()
+                .orElseThrow();
+        Member owner = ownership.owner();
+        boolean isBehind = member.isFilling()
+                || (owner != null
+                        && !member.equals(owner)
+                        && ownership.listing().isFarBehind(member, owner));
+        if (canChange && isBehind) {
+            // A miss counts towards "not found" all the same.
+            loan.connection().storage().info(id);
             return false;
         }
-        switch (STAGES.get(stage)) {
-            case CACHED_ROUTES -> offerBestOf(recentReplicas());
-            case TRACKER_ROUTES -> offerBestOf(trackersReplicas());
-            case OWNER -> offerOwner();
-            case ACTIVE_REPLICAS ->
-                ownership().members().stream()
-                        .filter(storage -> storage.status() == Status.ACTIVE && storage.readable())
-                        .forEach(this::offer);
-            case OTHER_MEMBERS -> ownership().members().forEach(this::offer);
-        }
-        return true;
+        return ownChange == null || ownChange.hasReached(member, ownership) || ownChange.isOn(loan.connection(), id);
     }
 
-    @Override
-    protected Lease<FastDfsConnection> acquire(Duration maxWait) throws IOException {
-        Lease<FastDfsConnection> lease = super.acquire(maxWait);
-        try {
-            if (hasShortTimeout()) {
-                lease.get().useShortTimeout();
-            }
-            if (ownChange != null || mutable != null) {
-                checkFreshness(lease.get());
-            }
-            return lease;
-        } catch (Throwable e) {
-            new Borrowed<>(lease).close();
-            throw e;
-        }
+    /** An owner that the tracker has lost still comes first for what can change, since the tracker may have restarted. */
+    private List<Route> inOrder(Ownership group) {
+        List<Member> members = group.membersOwnerFirst();
+        members.sort(Comparator.comparing(member -> {
+            boolean isHandedOut = member.route().isActive() && (member.info().readable() || !takesAnyCopy);
+            return !isHandedOut && !(canChange && member.equals(group.owner()));
+        }));
+        List<Route> routes = new ArrayList<>(members.size());
+        members.forEach(member -> routes.add(member.route()));
+        return routes;
     }
 
-    @Override
-    Lease<FastDfsConnection> acquire(Route route, Duration maxWait) throws IOException {
-        return replicas.size() < 2
-                ? super.acquire(route, maxWait)
-                : cluster.reads.acquire(route, notFailed(replicas), maxWait, this::switchTo);
-    }
-
-    /** Borrows a connection to the next storage for a download, or throws the final exception. */
-    public StorageRead open() throws IOException {
-        Borrowed<FastDfsConnection> borrowed = borrow();
-        return new StorageRead(cluster.reads, current(), notFailed(replicas), borrowed);
-    }
-
-    /** This read's storage has the file. It is another than the current one if a hedge won. */
-    public void answeredBy(StorageRead read) {
-        switchTo(read.route());
-        ReadRoutes.Answer answer = trackersAnswer;
-        if (answer != null && answer.routes().contains(current())) {
-            cluster.readRoutes.remember(id, answer, route -> cluster.isSource(route.advertised(), id));
-        }
-    }
-
-    /** Up to this many responsive storages that may each serve a part of the file, the least loaded first. */
-    public List<Route> bestReplicas(int most) {
-        List<Route> best = new ArrayList<>();
-        if (cluster.hasReplicas(id.group())) {
-            List<Route> recent = recentReplicas();
-            List<Route> left = cluster.reads.responsive(recent.isEmpty() ? trackersReplicas() : recent);
-            for (Route route; best.size() < most && (route = cluster.reads.choose(left)) != null; ) {
-                left.remove(route);
-                best.add(route);
+    /** No copy shows a modify, so once the storage that took it is gone, the new owner's stands if none is newer. */
+    private void handOverOwnChange(Ownership group) {
+        Member owner = group.owner();
+        Change change = ownChange;
+        if (change != null && change.effect() == Effect.MODIFIED && owner != null && change.taker(group) == null) {
+            if (!change.hasReached(owner, group) && !owner.isFilling()) {
+                router.copies(call, group, id).awaitOwnerIsNewest();
+                ownChange = new Change(Effect.MODIFIED, 0, group.identity(owner), change.at());
             }
         }
-        return best;
     }
 
-    @Override
-    Next onFailure(IOException failure, Next usual) {
-        Next next = super.onFailure(failure, usual);
-        if (failure instanceof SocketTimeoutException && hasShortTimeout()) {
-            tryCurrentLast();
+    private boolean isMissing(Ownership group, Failures failures) {
+        Member deleter = ownChange != null && ownChange.effect() == Effect.DELETED ? ownChange.taker(group) : null;
+        if (deleter != null && failures.missed(deleter)) {
+            return true;
         }
-        throwIfProvenAbsent();
-        return next;
+        Member owner = group.owner();
+        if (owner == null || !failures.missed(owner) || !(group.isOriginal() || group.isComplete())) {
+            return false;
+        }
+        List<Member> others = group.members().stream()
+                .filter(member -> !failures.missed(member))
+                .toList();
+        if (others.isEmpty()) {
+            return true;
+        }
+        // A replica that has the file is usually about to get another client's delete, so it is given a moment.
+        boolean searches = !hasSearched && owner.route().isActive() && !group.sourceHasMoved();
+        hasSearched = true;
+        return searches && router.copies(call, group, id).awaitGoneFrom(others);
     }
 
-    @Override
-    protected FastDfsException finalException(@Nullable IOException lastFailure, boolean outcomeUnknown) {
-        Ownership group = ownership();
+    private FastDfsException failure(Ownership group, Failures failures) {
         // Corruption says more than any other failure.
-        Optional<IOException> decisive = failures().values().stream()
-                .filter(failure -> !ErrorStatusException.is(failure, ErrorStatusException.NOT_FOUND))
-                .max(Comparator.comparing(failure -> failure instanceof Verifier.Mismatch));
+        Optional<IOException> decisive = failures.causes()
+                .filter(cause -> !ErrorStatusException.is(cause, ErrorStatusException.NOT_FOUND))
+                .max(Comparator.comparing(cause -> cause instanceof Verifier.Mismatch));
         if (decisive.isEmpty()) {
             return call.unavailable(group.whyIncomplete(), null);
         }
-        String advice = group.members().stream()
-                .filter(storage -> storage.status() != Status.ACTIVE && !misses(storage))
-                .findFirst()
-                .map(storage ->
-                        "; " + storage.address() + " is " + storage.status() + ". " + group.removalAdvice(storage))
-                .orElse("");
-        return summary(decisive.get(), advice);
-    }
-
-    /** While there is a replica to turn to, a frozen storage has only {@code connect-timeout} to begin its reply. */
-    private boolean hasShortTimeout() {
-        return id.kind() == FileId.Kind.ORDINARY && !isOnLastResorts() && cluster.hasReplicas(id.group());
-    }
-
-    private List<Route> recentReplicas() {
-        return takesAnyCopy && trackersAnswer == null ? cluster.readRoutes.find(id) : List.of();
-    }
-
-    private List<Route> trackersReplicas() {
-        if (takesAnyCopy && trackersAnswer == null) {
-            try {
-                trackersAnswer = cluster.trackers.forRead(call, id, cluster.hasReplicas(id.group()));
-            } catch (ErrorStatusException noneActive) {
-                // The list of the group tells whether it is unknown or down.
-            }
-        }
-        return trackersAnswer == null ? List.of() : trackersAnswer.routes();
-    }
-
-    private void offerBestOf(List<Route> routes) {
-        replicas = routes;
-        List<Route> left = notFailed(routes);
-        Route best = left.size() == 1 ? left.get(0) : cluster.reads.choose(left);
-        if (best != null) {
-            offer(best);
-        }
-    }
-
-    private void offerOwner() {
-        ownership = cluster.owners.of(call, id);
-        freshness = new Freshness(cluster, call, id, ownership, ownChange, mutable);
-        throwIfProvenAbsent();
-        StorageInfo owner = ownership().owner();
-        if (owner != null && (owner.readable() || !takesAnyCopy)) {
-            offer(owner);
-        }
-    }
-
-    private void offer(StorageInfo storage) {
-        offer(cluster.route(ownership(), storage));
-    }
-
-    private void checkFreshness(FastDfsConnection connection) throws IOException {
-        Ownership group = ownership();
-        StorageInfo storage = group.members().stream()
-                .filter(member -> member.address().equals(current().advertised()))
-                .findFirst()
-                .orElseThrow();
-        StorageInfo owner = group.owner();
-        freshness()
-                .check(
-                        storage,
-                        connection,
-                        owner != null && (misses(owner) || failureOf(owner) instanceof Freshness.StaleCopy));
-    }
-
-    private void throwIfProvenAbsent() {
-        Ownership group = ownership;
-        if (group == null) {
-            return;
-        }
-        if ((group.isComplete() && group.members().stream().allMatch(this::misses))
-                || group.members().stream()
-                        .anyMatch(storage -> misses(storage) && freshness().provesAbsence(storage))) {
-            call.goesTo(current().address());
-            throw call.notFound();
-        }
-    }
-
-    private boolean misses(StorageInfo storage) {
-        IOException failure = failureOf(storage);
-        return failure != null && ErrorStatusException.is(failure, ErrorStatusException.NOT_FOUND);
-    }
-
-    private @Nullable IOException failureOf(StorageInfo storage) {
-        return failures().entrySet().stream()
-                .filter(attempt -> attempt.getKey().isSameStorage(cluster.route(ownership(), storage)))
-                .map(Map.Entry::getValue)
-                .reduce((earlier, later) -> later)
-                .orElse(null);
-    }
-
-    private Ownership ownership() {
-        return Objects.requireNonNull(ownership);
-    }
-
-    private Freshness freshness() {
-        return Objects.requireNonNull(freshness);
+        Member owner = group.owner();
+        return failures.toException(
+                decisive.get(), owner != null && !router.isUsable(owner) ? group.removalAdvice(owner) : "");
     }
 }

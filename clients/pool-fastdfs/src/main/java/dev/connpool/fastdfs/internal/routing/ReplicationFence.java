@@ -1,11 +1,9 @@
 package dev.connpool.fastdfs.internal.routing;
 
 import dev.connpool.fastdfs.FileId;
-import dev.connpool.fastdfs.StorageInfo;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import java.io.IOException;
-import java.util.regex.Pattern;
 
 /**
  * Makes a storage finish passing on its earlier changes before it begins with a later one.
@@ -16,17 +14,14 @@ import java.util.regex.Pattern;
  * failure can leave more than one, and ends as that of metadata, so that it is no user's.
  */
 final class ReplicationFence {
+    static final String NEEDED_FROM = "6.15";
+
     /** Of the fields in the name, only the appender flag is set. */
     private static final String PATH = "M00/00/00/AAAAAAAAAAAEAAAAAAAAAAAAAAA_fence-m";
 
-    private static final Pattern REPLAYS_IN_ORDER = Pattern.compile("[1-5]\\..*|6\\.(?:0\\d|1[0-4])(?:\\..*)?");
     private static final byte[] CONTENT = {0};
 
     private ReplicationFence() {}
-
-    static boolean isNeededOn(StorageInfo storage) {
-        return !REPLAYS_IN_ORDER.matcher(storage.version()).matches();
-    }
 
     static void place(FastDfsConnection connection, String group) throws IOException {
         FileId file = FileId.parse(group + "/" + PATH);

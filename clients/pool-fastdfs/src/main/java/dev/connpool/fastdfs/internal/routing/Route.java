@@ -3,18 +3,16 @@ package dev.connpool.fastdfs.internal.routing;
 import dev.connpool.core.ServerAddress;
 
 /**
- * A storage to use.
+ * A server to use.
  *
  * @param address what to dial
+ * @param tracker who named it
  * @param advertised what the tracker said, before {@code address-map}
- * @param tracker who said it
  * @param storePath where a new file goes
+ * @param isActive false for a storage that the tracker does not hand out
  */
-public record Route(ServerAddress address, ServerAddress advertised, ServerAddress tracker, int storePath) {
-    public boolean isSameStorage(Route other) {
-        return address.equals(other.address);
-    }
-
+public record Route(
+        ServerAddress address, ServerAddress tracker, ServerAddress advertised, int storePath, boolean isActive) {
     /** Explains an address that the user never configured. */
     String origin() {
         return address.equals(advertised)

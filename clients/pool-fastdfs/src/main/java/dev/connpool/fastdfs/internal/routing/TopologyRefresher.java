@@ -1,43 +1,39 @@
 package dev.connpool.fastdfs.internal.routing;
 
 import dev.connpool.core.CallObserver;
-import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.KeyedPool;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
-import dev.connpool.core.internal.util.Durations;
 import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.ServerHealth;
 import dev.connpool.fastdfs.ServerHealth.Role;
-import dev.connpool.fastdfs.StorageInfo;
-import dev.connpool.fastdfs.StorageInfo.Status;
+import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.protocol.Reports;
+import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps health true without traffic. It asks the trackers which storages there are, and keeps a pool for each active
- * one; the pools then watch their servers by themselves.
+ * Keeps health true without traffic. It asks the trackers which storages there are, and keeps a pool for each;
+ * the pools then watch their servers by themselves.
  */
 public final class TopologyRefresher {
     private static final long PERIOD = TimeUnit.SECONDS.toNanos(1);
 
     private static final System.Logger LOG = System.getLogger(FastDfsClient.class.getName());
 
-    private final Cluster cluster;
+    private final Groups groups;
+    private final Trackers queries;
     private final List<ServerAddress> trackers;
     private final KeyedPool<ServerAddress, ?> pools;
     private final Scheduler scheduler;
-    private volatile Set<ServerAddress> storages = Set.of();
     private volatile List<ServerAddress> watched;
     private volatile long lastRun;
 
@@ -47,12 +43,13 @@ public final class TopologyRefresher {
     /** Each refresh waits for the one before it. */
     private CompletableFuture<Void> latest = CompletableFuture.completedFuture(null);
 
-    public TopologyRefresher(Cluster cluster, List<ServerAddress> trackers) {
-        this.cluster = cluster;
+    public TopologyRefresher(Connections connections, Trackers queries, Groups groups, List<ServerAddress> trackers) {
+        this.groups = groups;
+        this.queries = queries;
         this.trackers = trackers;
         this.watched = trackers;
-        this.pools = cluster.connections.pools;
-        this.scheduler = cluster.connections.scheduler;
+        this.pools = connections.pools;
+        this.scheduler = connections.scheduler;
     }
 
     /** Starts the checks, which refresh once in each {@code keepalive}, and every time while the client is unavailable. */
@@ -97,7 +94,7 @@ public final class TopologyRefresher {
         // Asking counts as demand. Without it, a pool would look for its dead server ever less often.
         watched.forEach(pools::isAvailable);
         boolean isDue = scheduler.nanoTime() - lastRun
-                >= Durations.nanos(pools.settings().keepalive());
+                >= TimeUnit.NANOSECONDS.convert(pools.settings().keepalive());
         if (latest.isDone() && (isDue || !isAvailable())) {
             CompletableFuture<Void> unused = refresh();
         }
@@ -110,46 +107,32 @@ public final class TopologyRefresher {
     }
 
     public List<ServerHealth> servers() {
-        Map<String, ServerHealth> servers = new LinkedHashMap<>();
-        trackers.forEach(tracker -> servers.put(tracker.toString(), down(Role.TRACKER, tracker)));
-        storages.forEach(storage -> servers.putIfAbsent(storage.toString(), down(Role.STORAGE, storage)));
-        for (ConnectionPool<?> pool : pools.pools()) {
-            ServerHealth known = servers.get(pool.server());
-            Role role = known == null ? Role.STORAGE : known.role();
-            servers.put(pool.server(), new Reports.ServerReport(role, pool.server(), pool.isAvailable()));
-        }
-        return List.copyOf(servers.values());
+        Map<String, Boolean> available = new LinkedHashMap<>();
+        watched.forEach(server -> available.put(server.toString(), false));
+        pools.pools().forEach(pool -> available.put(pool.server(), pool.isAvailable()));
+        List<ServerHealth> servers = new ArrayList<>();
+        // The trackers come first.
+        available.forEach((server, isUp) -> servers.add(new Reports.ServerReport(
+                servers.size() < trackers.size() ? Role.TRACKER : Role.STORAGE, server, isUp)));
+        return List.copyOf(servers);
     }
 
     private void run() {
-        if (isPaused() || trackers.stream().noneMatch(cluster.connections::isHealthy)) {
+        if (isPaused() || trackers.stream().noneMatch(pools::isAvailable)) {
             return;
         }
         OperationContext call = new OperationContext("topology", null, CallObserver.Call.NONE);
-        Set<ServerAddress> members = new LinkedHashSet<>();
-        List<ServerAddress> active = new ArrayList<>(trackers);
-        cluster.listAll(call).forEach(listing -> collect(listing, members, active));
-        storages = members;
-        watched = active;
-        pools.keep(active);
-        lastRun = scheduler.nanoTime();
-    }
-
-    private void collect(Trackers.Listing listing, Set<ServerAddress> members, List<ServerAddress> active) {
-        for (StorageInfo storage : listing.storages()) {
-            ServerAddress address = cluster.trackers
-                    .route(listing.tracker(), storage.address(), 0)
-                    .address();
-            if (!storage.hasLeft()) {
-                members.add(address);
-            }
-            if (storage.status() == Status.ACTIVE) {
-                active.add(address);
-            }
+        List<ServerAddress> servers = new ArrayList<>(trackers);
+        try {
+            queries.refreshSettings(call);
+            groups.listAll(call)
+                    .forEach(listing -> listing.members()
+                            .forEach(it -> servers.add(it.route().address())));
+        } catch (IOException e) {
+            throw call.typed(e);
         }
-    }
-
-    private static ServerHealth down(Role role, ServerAddress address) {
-        return new Reports.ServerReport(role, address.toString(), false);
+        watched = servers;
+        pools.keep(servers);
+        lastRun = scheduler.nanoTime();
     }
 }

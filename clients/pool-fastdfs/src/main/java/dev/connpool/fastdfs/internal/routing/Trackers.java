@@ -1,199 +1,210 @@
 package dev.connpool.fastdfs.internal.routing;
 
-import dev.connpool.client.Exchange;
-import dev.connpool.core.Scheduler;
+import dev.connpool.core.BalancedPool.Policy;
 import dev.connpool.core.ServerAddress;
-import dev.connpool.core.internal.balance.Balancer;
-import dev.connpool.core.internal.balance.Endpoint;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.GroupInfo;
 import dev.connpool.fastdfs.StorageInfo;
-import dev.connpool.fastdfs.internal.library.StorageCommands;
+import dev.connpool.fastdfs.StorageInfo.Status;
 import dev.connpool.fastdfs.internal.protocol.Commands;
 import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
+import dev.connpool.fastdfs.internal.protocol.Exchange;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
+import dev.connpool.fastdfs.internal.protocol.Names;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.protocol.Replies;
+import dev.connpool.fastdfs.internal.protocol.StorageCommands;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** The queries to trackers, each of which fails over within the call. */
+/**
+ * The queries to trackers. Each goes to the least loaded, and fails over within the call. A refusal stands only if no
+ * other tracker knows better: one that has just started knows of no storage.
+ */
 public final class Trackers {
     private static final byte[] NO_BODY = {};
+    private static final long POLICY_KEPT = TimeUnit.SECONDS.toNanos(10);
 
-    private final List<Endpoint<ServerAddress>> endpoints;
+    /** Other clients' queries move the rotation on too, so two answers could be the same by chance. */
+    private static final int POLICY_SAMPLES = 4;
+
+    private final List<Route> trackers;
     private final Connections connections;
     private final AddressMap addressMap;
-    private final Scheduler clock;
+    private final AtomicLong policyAskedAt;
+    private volatile boolean prefersSource;
+    private volatile boolean usesTrunkFiles = true;
 
     public Trackers(List<ServerAddress> addresses, Connections connections, AddressMap addressMap) {
-        this.endpoints = addresses.stream().map(Endpoint::new).toList();
-        this.clock = connections.scheduler;
+        this.trackers =
+                addresses.stream().map(it -> new Route(it, it, it, 0, true)).toList();
         this.connections = connections;
         this.addressMap = addressMap;
+        this.policyAskedAt = new AtomicLong(connections.scheduler.nanoTime() - POLICY_KEPT);
     }
 
-    /**
-     * The storages of a group, and the tracker that listed them.
-     *
-     * @param members those of the storages that belong to the group now, up or down
-     */
-    public record Listing(
-            ServerAddress tracker, String group, List<StorageInfo> storages, List<StorageInfo> members, long askedAt) {
-        Listing(ServerAddress tracker, String group, List<StorageInfo> storages, long askedAt) {
-            this(
-                    tracker,
-                    group,
-                    storages,
-                    storages.stream().filter(it -> !it.hasLeft()).toList(),
-                    askedAt);
-        }
-    }
+    /** One tracker's list of a group, and whether that tracker is known to have run for five minutes. */
+    record Storages(List<StorageInfo> storages, List<Member> members, boolean isSettled) {}
 
     /** Where a tracker would store a new file. */
-    public record Placement(String group, Route route) {}
+    record Placement(String group, Route route) {}
 
     /** The tracker's next {@code count} decisions on where to store a file, in one round trip. */
-    List<Placement> placements(OperationContext call, @Nullable String group, int count) throws ErrorStatusException {
+    List<Placement> placements(OperationContext call, @Nullable String group, int count) throws IOException {
         byte command = group == null ? Commands.QUERY_STORE_WITHOUT_GROUP_ONE : Commands.QUERY_STORE_WITH_GROUP_ONE;
-        return placements(call, command, group, count);
+        return ask(call, false, connection -> placements(connection, command, group, count));
     }
 
     /** Every storage that may take a file, in the group that the tracker chooses. */
-    List<Placement> allPlacements(OperationContext call, @Nullable String group) throws ErrorStatusException {
+    List<Placement> allPlacements(OperationContext call, @Nullable String group, boolean waits) throws IOException {
         byte command = group == null ? Commands.QUERY_STORE_WITHOUT_GROUP_ALL : Commands.QUERY_STORE_WITH_GROUP_ALL;
-        return placements(call, command, group, 1);
+        return ask(call, waits, connection -> placements(connection, command, group, 1));
     }
 
     /**
-     * The storages to read an ordinary file from. A tracker's list of all that have the file ignores its {@code
-     * download_server} policy, and no query tells that policy. So it is also asked twice for its own choice, in the same
-     * round trip: one that rotates names two storages, and one that prefers the source names that both times.
+     * Whether {@code download_server} is set to the source. No query tells that, so now and then a tracker is asked
+     * several times for a file that several storages have: one that rotates names another than the source.
      */
-    ReadRoutes.Answer forRead(OperationContext call, FileId id, boolean hasReplicas) throws ErrorStatusException {
-        byte[] body = StorageCommands.groupAndPath(id);
-        long askedAt = clock.nanoTime();
-        return ask(call, connection -> {
-            if (!hasReplicas) {
-                return new ReadRoutes.Answer(
-                        routes(connection, query(connection, Commands.QUERY_FETCH_ONE, body)), true, askedAt);
-            }
-            connection.request(Commands.QUERY_FETCH_ONE, 0, body.length).put(body);
-            connection.request(Commands.QUERY_FETCH_ONE, 0, body.length).put(body);
-            connection.request(Commands.QUERY_FETCH_ALL, 0, body.length).put(body);
-            byte[] first = connection.reply(Replies.MAX_TRACKER_REPLY);
-            List<Route> choice = routes(connection, first);
-            boolean rotates = !choice.equals(routes(connection, connection.reply(Replies.MAX_TRACKER_REPLY)));
-            List<Route> all =
-                    routes(connection, Replies.allLocations(connection.reply(Replies.MAX_TRACKER_REPLY), first.length));
-            return new ReadRoutes.Answer(rotates ? all : choice, !rotates && all.size() > 1, askedAt);
-        });
-    }
-
-    /** The file's source, unless that is down or read-only. */
-    Route forUpdate(OperationContext call, FileId id) throws ErrorStatusException {
-        byte[] body = StorageCommands.groupAndPath(id);
-        return ask(
-                call,
-                connection -> routes(connection, query(connection, Commands.QUERY_UPDATE, body))
-                        .get(0));
-    }
-
-    public List<GroupInfo> groups(OperationContext call) throws ErrorStatusException {
-        return ask(call, connection -> Replies.groups(query(connection, Commands.LIST_GROUPS, NO_BODY)));
-    }
-
-    public Listing storages(OperationContext call, String group) throws ErrorStatusException {
-        return ask(call, connection -> list(connection, group));
-    }
-
-    /** The listing of a tracker that has run for five minutes, in which every live storage has registered with it. */
-    Listing storagesOnceSettled(OperationContext call, String group) throws ErrorStatusException {
-        return ask(call, connection -> {
-            if (!Replies.isSettled(query(connection, Commands.GET_STATUS, NO_BODY))) {
-                throw new ErrorStatusException(ErrorStatusException.TRY_AGAIN);
-            }
-            return list(connection, group);
-        });
-    }
-
-    /** True also if the tracker does not tell. */
-    boolean usesTrunkFiles(OperationContext call) {
-        try {
-            return ask(call, connection -> Replies.usesTrunkFiles(query(connection, Commands.GET_SETTINGS, NO_BODY)));
-        } catch (ErrorStatusException refusal) {
-            return true;
-        }
-    }
-
-    /** Stands for a group that no tracker knows. */
-    Listing emptyListing(String group) {
-        return new Listing(endpoints.get(0).server(), group, List.of(), clock.nanoTime());
-    }
-
-    Route route(ServerAddress tracker, ServerAddress advertised, int storePath) {
-        return new Route(addressMap.translate(advertised), advertised, tracker, storePath);
-    }
-
-    private List<Placement> placements(OperationContext call, byte command, @Nullable String group, int count)
-            throws ErrorStatusException {
-        byte[] body = group == null ? NO_BODY : StorageCommands.groupField(group);
-        return ask(call, connection -> {
-            for (int i = 0; i < count; i++) {
-                connection.request(command, 0, body.length).put(body);
-            }
-            List<Placement> placements = new ArrayList<>(count);
-            for (int i = 0; i < count; i++) {
-                for (Replies.Named named : Replies.placements(connection.reply(Replies.MAX_TRACKER_REPLY))) {
-                    Route route = route(connection.address(), named.address(), named.storePath());
-                    placements.add(new Placement(named.group(), route));
+    boolean prefersSource(OperationContext call, FileId id, Route source) {
+        long askedAt = policyAskedAt.get();
+        long now = connections.scheduler.nanoTime();
+        if (now - askedAt >= POLICY_KEPT && policyAskedAt.compareAndSet(askedAt, now)) {
+            byte[] body = StorageCommands.groupAndPath(id);
+            try {
+                List<byte[]> replies =
+                        ask(call, false, it -> query(it, Commands.QUERY_FETCH_ONE, body, POLICY_SAMPLES));
+                Set<ServerAddress> named = new HashSet<>();
+                for (byte[] reply : replies) {
+                    named.addAll(Replies.locations(reply));
                 }
+                prefersSource = named.equals(Set.of(source.advertised()));
+            } catch (IOException ignored) {
+                // The last answer stands.
             }
-            return placements;
-        });
+        }
+        return prefersSource;
     }
 
-    private List<Route> routes(FastDfsConnection tracker, byte[] reply) throws IOException {
-        return routes(tracker, Replies.locations(reply));
+    public List<GroupInfo> groups(OperationContext call) throws IOException {
+        return ask(call, true, connection -> Replies.groups(query(connection, Commands.LIST_GROUPS, NO_BODY)));
     }
 
-    private List<Route> routes(FastDfsConnection tracker, List<ServerAddress> storages) {
-        return storages.stream()
-                .map(storage -> route(tracker.address(), storage, 0))
-                .toList();
-    }
-
-    private Listing list(FastDfsConnection connection, String group) throws IOException {
-        long askedAt = clock.nanoTime();
-        byte[] reply = query(connection, Commands.LIST_STORAGES, StorageCommands.groupField(group));
-        return new Listing(connection.address(), group, Replies.storages(reply), askedAt);
-    }
-
-    private static byte[] query(FastDfsConnection connection, byte command, byte[] body) throws IOException {
-        return connection.request(command, 0, body.length).put(body).reply(Replies.MAX_TRACKER_REPLY);
-    }
-
-    private <T> T ask(OperationContext call, Exchange<FastDfsConnection, T> question) throws ErrorStatusException {
-        try (TrackerQuery query = new TrackerQuery(connections, call, order())) {
-            return query.ask(question);
+    Storages storages(OperationContext call, String group, boolean waits) throws IOException {
+        try {
+            return ask(call, waits, connection -> list(connection, group, false));
+        } catch (ErrorStatusException refusal) {
+            if (refusal.status != ErrorStatusException.NOT_FOUND) {
+                throw refusal;
+            }
+            return new Storages(List.of(), List.of(), false);
         }
     }
 
-    /** The least loaded of the healthy trackers, then the other healthy ones, then the rest. */
-    private List<Endpoint<ServerAddress>> order() {
-        List<Endpoint<ServerAddress>> order = new ArrayList<>(endpoints.size());
-        int healthy = 0;
-        for (Endpoint<ServerAddress> tracker : endpoints) {
-            order.add(connections.isHealthy(tracker.server()) ? healthy++ : order.size(), tracker);
+    /** The list of a tracker that has run for five minutes, or null if none answers that has. */
+    @Nullable
+    Storages storagesOnceSettled(OperationContext call, String group) {
+        try {
+            return ask(call, false, connection -> {
+                if (!Replies.isSettled(query(connection, Commands.GET_STATUS, NO_BODY))) {
+                    throw new ErrorStatusException(ErrorStatusException.TRY_AGAIN);
+                }
+                return list(connection, group, true);
+            });
+        } catch (IOException none) {
+            return null;
         }
-        if (healthy > 1) {
-            Endpoint<ServerAddress> best = Balancer.LEAST_LOADED.choose(order.subList(0, healthy), clock::nanoTime);
-            order.remove(best);
-            order.add(0, best);
+    }
+
+    boolean usesTrunkFiles() {
+        return usesTrunkFiles;
+    }
+
+    void refreshSettings(OperationContext call) throws IOException {
+        try {
+            usesTrunkFiles = Replies.usesTrunkFiles(ask(call, false, it -> query(it, Commands.GET_SETTINGS, NO_BODY)));
+        } catch (ErrorStatusException doesNotTell) {
+            usesTrunkFiles = true;
         }
-        return order;
+    }
+
+    private List<Placement> placements(FastDfsConnection tracker, byte command, @Nullable String group, int count)
+            throws IOException {
+        List<Placement> placements = new ArrayList<>(count);
+        for (byte[] reply :
+                query(tracker, command, group == null ? NO_BODY : StorageCommands.groupField(group), count)) {
+            for (Replies.Named named : Replies.placements(reply)) {
+                placements.add(new Placement(named.group(), route(tracker, named.address(), named.storePath(), true)));
+            }
+        }
+        return placements;
+    }
+
+    private Storages list(FastDfsConnection tracker, String group, boolean isSettled) throws IOException {
+        List<StorageInfo> storages =
+                Replies.storages(query(tracker, Commands.LIST_STORAGES, StorageCommands.groupField(group)));
+        List<Member> members = new ArrayList<>(storages.size());
+        for (StorageInfo storage : storages) {
+            if (!storage.hasLeft()) {
+                members.add(
+                        new Member(storage, route(tracker, storage.address(), 0, storage.status() == Status.ACTIVE)));
+            }
+        }
+        return new Storages(storages, members, isSettled);
+    }
+
+    private Route route(FastDfsConnection tracker, ServerAddress advertised, int storePath, boolean isActive) {
+        return new Route(addressMap.translate(advertised), tracker.address(), advertised, storePath, isActive);
+    }
+
+    private static byte[] query(FastDfsConnection tracker, byte command, byte[] body) throws IOException {
+        return query(tracker, command, body, 1).get(0);
+    }
+
+    /** A tracker takes pipelined requests. */
+    private static List<byte[]> query(FastDfsConnection tracker, byte command, byte[] body, int times)
+            throws IOException {
+        for (int i = 0; i < times; i++) {
+            tracker.request(command, 0, body.length).put(body);
+        }
+        List<byte[]> replies = new ArrayList<>(times);
+        while (replies.size() < times) {
+            replies.add(tracker.reply(Replies.MAX_TRACKER_REPLY));
+        }
+        return replies;
+    }
+
+    /** Unless it {@code waits}, the caller can do without, and a tracker that is down or silent is not waited for. */
+    private <T> T ask(OperationContext call, boolean waits, Exchange<FastDfsConnection, T> question)
+            throws IOException {
+        return new Failover<IOException>(connections, call, failures -> next(failures, waits)).ask(question);
+    }
+
+    private Plan.Step next(Failures failures, boolean waits) throws IOException {
+        List<Route> ready = failures.ready(trackers);
+        if (!ready.isEmpty()) {
+            return new Plan.Step(ready, Policy.LEAST_LOADED, Plan.Wait.WHILE_BUSY, trackers.size() > 1 || !waits);
+        }
+        Optional<IOException> refusal =
+                failures.causes().filter(ErrorStatusException.class::isInstance).findFirst();
+        if (refusal.isPresent()) {
+            throw refusal.get();
+        }
+        List<Route> left = failures.left(trackers);
+        if (waits && !left.isEmpty()) {
+            return Plan.Step.inOrder(left, Plan.Wait.ALWAYS);
+        }
+        IOException last = failures.last();
+        throw new Connections.Unreachable(
+                "no tracker of client " + Names.quote(connections.pools.name()) + " answered (setting: trackers; "
+                        + failures + ")",
+                last instanceof Connections.Unreachable ? last.getCause() : last);
     }
 }

@@ -1,122 +1,127 @@
 package dev.connpool.fastdfs.internal.routing;
 
-import dev.connpool.core.ConnectionPool;
-import dev.connpool.core.Lease;
+import dev.connpool.core.BalancedPool.Policy;
 import dev.connpool.fastdfs.FastDfsException;
+import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
-import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
-import dev.connpool.fastdfs.internal.transfer.Upload;
 import java.io.IOException;
-import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where to store a new file: the tracker's choice, and the other storages that it would allow if that one fails or its pool
- * is exhausted.
+ * Where to store a new file, in this order:
+ *
+ * <ol>
+ *   <li>The tracker's choice, if it has a connection to spare.
+ *   <li>Whichever is free first of the storages that the tracker allows.
+ *   <li>Those of them that were down, which are now waited for.
+ * </ol>
+ *
+ * <p>A tracker that is restarting allows none, so the writable members of the group then take its place. Each still
+ * keeps its own reserve of space.
  */
-public final class UploadPlan extends Plan {
-    /** A tracker that rotates between groups offers another each time. */
-    private static final int STAGES = 3;
+public final class UploadPlan implements Plan<FastDfsException> {
+    /** The state of the upload between its attempts. */
+    public interface File {
+        boolean canSend();
 
-    private static final int MOST_MISSING_FOLDERS = 3;
+        /** Deletes what a failed attempt has left. */
+        void undo();
 
+        /** Whether a storage may have kept the file without telling its id. */
+        boolean mayBeStored();
+    }
+
+    private final Placements placements;
+    private final Groups groups;
+    private final OperationContext call;
     private final @Nullable String group;
-    private final Upload file;
-    private @Nullable IOException last;
-    private int missingFolders;
-    private @Nullable ErrorStatusException trackersRefusal;
+    private final File file;
+    private @Nullable Route choice;
+    private boolean trackerHasNone;
 
-    public UploadPlan(Cluster cluster, OperationContext call, @Nullable String group, Upload file) {
-        super(cluster, call);
+    UploadPlan(Placements placements, Groups groups, OperationContext call, @Nullable String group, File file) {
+        this.placements = placements;
+        this.groups = groups;
+        this.call = call;
         this.group = group;
         this.file = file;
     }
 
     @Override
-    boolean offerStage(int stage) {
-        if (stage >= STAGES) {
-            return false;
-        }
-        try {
-            if (stage == 0) {
-                offer(cluster.placements.next(call, group));
-            } else {
-                cluster.trackers.allPlacements(call, group).forEach(placement -> offer(placement.route()));
+    public Step next(Failures failures) {
+        file.undo();
+        failures.throwIfInvalid();
+        IOException last = failures.last();
+        if (last == null) {
+            choice = choice != null ? choice : placements.next(call, group);
+            if (choice != null && !failures.ready(List.of(choice)).isEmpty()) {
+                return Step.inOrder(List.of(choice), Wait.NEVER);
             }
-            return true;
-        } catch (ErrorStatusException refusal) {
-            trackersRefusal = refusal;
-            return false;
+        } else if (!file.canSend()) {
+            throw failures.toException(last, ", and a stream cannot be sent again" + doubt());
         }
+        List<Route> allowed = allowed(last instanceof Connections.Busy);
+        List<Route> ready = failures.ready(allowed);
+        List<Route> routes = ready.isEmpty() ? failures.left(allowed) : ready;
+        if (!routes.isEmpty()) {
+            return new Step(routes, Policy.FIRST_FREE, ready.isEmpty() ? Wait.ALWAYS : Wait.WHILE_BUSY, false);
+        }
+        String none = "no storage is available" + (group == null ? "" : " in the group " + group);
+        throw last == null
+                ? call.unavailable(none + ": the tracker knows of none that is active", null)
+                : failures.toException(last, (trackerHasNone ? "; " + none : "") + doubt());
     }
 
-    @Override
-    Lease<FastDfsConnection> acquire(Route route, Duration maxWait) throws IOException {
-        if (!cluster.hasSeveralStorages()) {
-            return super.acquire(route, maxWait);
-        }
-        try (BorrowRace race = new BorrowRace(cluster.connections, route, maxWait)) {
-            if (!race.preferredHasLease() && isExhausted(route)) {
-                race.add(alternativesTo(route));
-            }
-            switchTo(race.awaitWinner());
-            return race.take();
-        }
-    }
-
-    @Override
-    Next onFailure(IOException cause, Next usual) {
-        // A storage with under 256 folders in each level now and then picks one that does not exist, but not again.
-        boolean lacksFolder = ErrorStatusException.is(cause, ErrorStatusException.NOT_FOUND);
-        IOException failure = lacksFolder ? new IOException("the storage could not create the file (status 2)") : cause;
-        last = failure;
-        file.undoBeforeRetry();
-        Next next = super.onFailure(failure, usual);
-        if (!file.canSend()) {
-            throw summary(failure, ", and a stream cannot be sent again" + doubt());
-        }
-        return lacksFolder && ++missingFolders < MOST_MISSING_FOLDERS ? Next.SAME_SERVER : next;
-    }
-
-    @Override
-    protected FastDfsException finalException(@Nullable IOException lastFailure, boolean outcomeUnknown) {
-        ErrorStatusException refusal = trackersRefusal;
-        if (refusal != null && refusal.status != ErrorStatusException.NOT_FOUND) {
-            return call.typed(refusal, refusal.getMessage());
-        }
-        if (last != null) {
-            return summary(last, (refusal == null ? "" : "; no storage is available") + doubt());
-        }
-        if (group != null && cluster.list(call, group).isEmpty()) {
-            return call.badRequest("the tracker knows no group " + group);
-        }
-        return noStorage(group);
-    }
-
-    /** Waiting for a connection to be opened or validated is no reason to upset the tracker's balancing. */
-    private boolean isExhausted(Route route) {
-        return cluster.connections
-                .pools
-                .find(route.address())
-                .map(ConnectionPool::stats)
-                .filter(stats -> stats.busy() + stats.opening() >= stats.maxActive())
-                .filter(stats -> stats.opening() == 0 || stats.waiters() > stats.opening())
-                .isPresent();
-    }
-
-    private List<Route> alternativesTo(Route route) {
+    /** In random order, so that the first does not get every upload, but with the tracker's choice in front. */
+    private List<Route> allowed(boolean mayBeCached) {
+        boolean needsTracker = groups.standIn(likelyGroup()) == null;
+        List<Route> routes;
         try {
-            return notFailed(cluster.placements.allowed(call, group)).stream()
-                    .filter(other -> !other.isSameStorage(route) && cluster.connections.isHealthy(other.address()))
-                    .toList();
-        } catch (ErrorStatusException | FastDfsException.Unavailable noAnswer) {
-            // The decision that this upload already has still stands.
-            return List.of();
-        } finally {
-            call.goesTo(route.address());
+            routes = new ArrayList<>(placements.allowed(call, group, mayBeCached, needsTracker));
+        } catch (IOException e) {
+            trackerHasNone = ErrorStatusException.is(e, ErrorStatusException.NOT_FOUND);
+            if (!trackerHasNone && (needsTracker || e instanceof ErrorStatusException)) {
+                throw call.typed(e);
+            }
+            routes = writableMembers();
         }
+        Collections.shuffle(routes, ThreadLocalRandom.current());
+        routes.sort(Comparator.comparing(route -> !route.equals(choice)));
+        return routes;
+    }
+
+    private List<Route> writableMembers() {
+        try {
+            if (trackerHasNone && group == null) {
+                groups.listAll(call);
+            } else if (trackerHasNone
+                    && group != null
+                    && groups.list(call, group, true).members().isEmpty()) {
+                throw call.badRequest("the tracker knows no group " + group);
+            }
+        } catch (IOException ignored) {
+            // The last listing will do.
+        }
+        Listing listing = groups.standIn(likelyGroup());
+        List<Route> routes = new ArrayList<>();
+        for (Member member : listing == null ? List.<Member>of() : listing.members()) {
+            if (member.info().writable() && !member.isFilling()) {
+                routes.add(member.route());
+            }
+        }
+        return routes;
+    }
+
+    /** Not just any group: a tracker may be set to keep uploads from some. */
+    private @Nullable String likelyGroup() {
+        String chosen = group != null ? group : placements.lastGroup();
+        return chosen != null ? chosen : groups.onlyGroup();
     }
 
     private String doubt() {

@@ -1,20 +1,22 @@
 package dev.connpool.fastdfs.internal.transfer;
 
 import dev.connpool.fastdfs.DownloadOptions;
+import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
+import dev.connpool.fastdfs.ProgressListener;
 import dev.connpool.fastdfs.internal.protocol.Checksum;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.protocol.Verifier;
-import dev.connpool.fastdfs.internal.routing.Cluster;
+import dev.connpool.fastdfs.internal.routing.Failover;
+import dev.connpool.fastdfs.internal.routing.Failover.Outcome;
+import dev.connpool.fastdfs.internal.routing.Loan;
 import dev.connpool.fastdfs.internal.routing.ReadPlan;
-import dev.connpool.fastdfs.internal.routing.Route;
-import dev.connpool.fastdfs.internal.routing.StorageRead;
+import dev.connpool.fastdfs.internal.routing.Router;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -24,75 +26,47 @@ import org.jspecify.annotations.Nullable;
  * corrupt one.
  */
 final class Download implements AutoCloseable {
-    private static final long UNKNOWN = -1;
-
+    private final Router router;
     private final Verifier verifier;
     private final OperationContext call;
     private final FileId id;
-    private final DownloadOptions options;
-    private final Cluster cluster;
-    private final ReadPlan plan;
+    private final ProgressListener progress;
     private final boolean canRewind;
+    private final RangeRequest request;
+    private final Failover<FastDfsException> failover;
 
-    /** Whether the size and CRC in the file's name are to be checked. Such a file never changes. */
-    private boolean checksSizeAndCrc;
-
-    private @Nullable StorageRead read;
+    private @Nullable Loan loan;
     private Checksum checksum = Checksum.NONE;
-    /** Set once a storage has called a request invalid, which only the file's true size can explain. */
-    private boolean asksForSize;
-
     private long length;
     private long position;
-    /** The storage that sent the first bytes. */
-    private @Nullable Route startedOn;
+    /** Where the present storage took over. */
+    private long resumedAt;
 
     /** With {@code canRewind}, the position may go back to 0 and the length may change. */
-    Download(Cluster cluster, OperationContext call, FileId id, DownloadOptions options, boolean canRewind) {
-        this.cluster = cluster;
-        this.verifier = cluster.verifier;
+    Download(
+            Router router,
+            Verifier verifier,
+            OperationContext call,
+            FileId id,
+            DownloadOptions options,
+            boolean canRewind) {
+        this.router = router;
+        this.verifier = verifier;
         this.call = call;
         this.id = id;
-        this.options = options;
+        this.progress = options.progress();
         this.canRewind = canRewind;
-        this.plan = ReadPlan.forContent(cluster, call, id);
-        this.checksSizeAndCrc = id.kind() == FileId.Kind.ORDINARY && verifier.isEnabled();
+        this.request = new RangeRequest(call, id, options, verifier.isEnabled());
+        this.failover = router.read(call, id, ReadPlan.Subject.CONTENT);
     }
 
     /** Finds a storage that has the file, and learns the length. */
     void start() {
-        while (true) {
-            try {
-                StorageRead first = plan.open();
-                read = first;
-                Range range = rangeToFetch(first.connection());
-                if (range.length() == 0) {
-                    length = 0;
-                    return;
-                }
-                StorageRead answered = cluster.reads.hedger.send(first, requestFor(range));
-                read = answered;
-                plan.answeredBy(answered);
-                if (position == 0) {
-                    startedOn = plan.current();
-                }
-                length = position + announced(answered, range);
-                return;
-            } catch (IOException e) {
-                close();
-                // An empty file, a range past the end and a file cut short all look like an invalid request.
-                if (ErrorStatusException.is(e, ErrorStatusException.INVALID) && !asksForSize) {
-                    asksForSize = true;
-                } else if (!dropChecksIfNameIsWrong(e)) {
-                    plan.failed(e);
-                }
-            }
+        loan = failover.run(this::attempt);
+        resumedAt = position;
+        if (position == 0) {
+            checksum = request.isVerifiable() ? verifier.start() : Checksum.NONE;
         }
-    }
-
-    /** Up to this many storages that may each serve a part of the file, the least loaded first. */
-    List<Route> bestReplicas(int most) {
-        return plan.bestReplicas(most);
     }
 
     long length() {
@@ -108,139 +82,117 @@ final class Download implements AutoCloseable {
     @Nullable
     ByteBuffer next() {
         while (position < length) {
-            FastDfsConnection connection = Objects.requireNonNull(read).connection();
-            boolean canResume = checksSizeAndCrc;
-            try {
-                ByteBuffer chunk = connection.chunk();
-                checksum.update(chunk);
-                if (!connection.hasBody() && !checksum.matches(FileNames.crc(id))) {
-                    canResume = false;
-                    chunk = ByteBuffer.allocate(chunk.remaining()).put(chunk).flip();
-                    verifier.confirm(connection, id, length, checksum);
-                }
-                if (canResume) {
-                    plan.resetRetries();
-                }
+            Loan current = Objects.requireNonNull(loan);
+            ByteBuffer chunk = read(current);
+            if (chunk != null) {
                 position += chunk.remaining();
-                options.progress().progress(position, length);
+                progress.progress(position, length);
                 return chunk;
-            } catch (IOException e) {
-                recover(e, canResume);
             }
+            start();
         }
         return null;
     }
 
+    /** For the pool's reports: a stream that waits for its reader is not waiting for the storage. */
+    void showAsIdle(boolean isIdle) {
+        if (loan != null) {
+            loan.connection().showOperation(isIdle ? null : call.operation());
+        }
+    }
+
     void reportLeak() {
-        if (read != null) {
-            read.reportLeak();
+        if (loan != null) {
+            loan.reportLeak();
         }
     }
 
     @Override
     public void close() {
-        StorageRead held = read;
-        read = null;
-        if (held != null) {
-            held.close();
+        if (loan != null) {
+            loan.close();
+            loan = null;
         }
     }
 
-    private void recover(IOException failure, boolean canResume) {
-        close();
-        // The wrong bytes may have come from the storage before this one.
-        boolean mayBeSound = failure instanceof Verifier.Mismatch
-                && !plan.current().isSameStorage(Objects.requireNonNull(startedOn));
-        boolean staysOnStorage = (dropChecksIfNameIsWrong(failure) || mayBeSound) && (position == 0 || canRewind);
-        if (!canResume) {
-            if (position > 0 && !canRewind) {
-                throw plan.giveUp(failure, ", after " + position + " of " + length + " bytes");
+    private Outcome<Loan> attempt(Loan offered) throws IOException {
+        try {
+            length = position + request.send(offered.connection(), position);
+            return new Outcome.Done<>(offered.keep());
+        } catch (ErrorStatusException refusal) {
+            // An empty file, a range past the end and a file cut short all look like an invalid request.
+            boolean sizeMayExplain = refusal.status == ErrorStatusException.INVALID && request.startAskingForSize();
+            return sizeMayExplain ? new Outcome.Again<>() : new Outcome.Failed<>(refusal);
+        } catch (Verifier.Mismatch mismatch) {
+            if (position > 0 || !isMisnamed(offered)) {
+                return new Outcome.Failed<>(mismatch);
             }
-            position = 0;
+            request.distrustName();
+            return new Outcome.Again<>();
         }
-        if (!staysOnStorage) {
-            plan.failed(failure);
+    }
+
+    /** The next chunk, or null if the loan has ended in a failure and the download goes on from {@link #position}. */
+    private @Nullable ByteBuffer read(Loan current) {
+        FastDfsConnection connection = current.connection();
+        ByteBuffer chunk;
+        try {
+            chunk = connection.chunk();
+        } catch (IOException e) {
+            failover.failed(current, e);
+            if (!request.trustsName()) {
+                rewind(e);
+            }
+            return null;
         }
-        start();
+        checksum.update(chunk);
+        if (!connection.hasBody() && !checksum.matches(FileNames.crc(id))) {
+            return confirm(
+                    current, ByteBuffer.allocate(chunk.remaining()).put(chunk).flip());
+        }
+        if (request.trustsName()) {
+            failover.progressed();
+        }
+        return chunk;
+    }
+
+    /** The last chunk, if the verifier finds the file sound after all. */
+    private @Nullable ByteBuffer confirm(Loan current, ByteBuffer lastChunk) {
+        try {
+            verifier.confirm(current.connection(), id, length, checksum);
+            return lastChunk;
+        } catch (IOException e) {
+            boolean isMismatch = e instanceof Verifier.Mismatch;
+            if (isMismatch && isMisnamed(current)) {
+                request.distrustName();
+            }
+            // After a resumption, the wrong bytes may have come from the storage before this one.
+            boolean mayBeSound = isMismatch && (!request.trustsName() || resumedAt > 0);
+            if (!mayBeSound || (position > 0 && !canRewind)) {
+                failover.failed(current, e);
+            }
+            rewind(e);
+            return null;
+        }
+    }
+
+    private void rewind(IOException failure) {
+        if (position > 0 && !canRewind) {
+            throw failover.giveUp(failure, ", after " + position + " of " + length + " bytes");
+        }
+        position = 0;
     }
 
     /**
      * A file may be sound although it lacks the size or CRC in its name: a slave whose name looks ordinary, or a trunk file
-     * under {@code check_file_duplicate}. True if this is one, and it is then read without those checks.
+     * under {@code check_file_duplicate}. The loan may be in the middle of a reply, so it is closed and another is taken.
      */
-    private boolean dropChecksIfNameIsWrong(IOException failure) {
+    private boolean isMisnamed(Loan current) {
+        current.close();
         try {
-            boolean misnamed = failure instanceof Verifier.Mismatch
-                    && cluster.connections.runIdempotent(
-                            plan.current().address(), connection -> verifier.isMisnamed(connection, id));
-            if (misnamed) {
-                checksSizeAndCrc = false;
-            }
-            return misnamed;
+            return router.only(call, current.route(), true).ask(connection -> verifier.isMisnamed(connection, id));
         } catch (IOException unproven) {
             return false;
         }
-    }
-
-    /**
-     * What the caller asked for, cut to the file's size if that is known.
-     *
-     * @param length at most this many bytes, counted from the caller's offset
-     */
-    private record Range(long length, boolean isWholeFile) {}
-
-    private Range rangeToFetch(FastDfsConnection connection) throws IOException {
-        long size = size(connection);
-        if (size != UNKNOWN && options.offset() > size) {
-            throw call.badRequest("the offset " + options.offset() + " is past the end of its " + size + " bytes");
-        }
-        long wanted = size == UNKNOWN ? options.length() : Math.min(options.length(), size - options.offset());
-        boolean isWholeFile = options.offset() == 0 && wanted == size;
-        if (position == 0) {
-            checksum = isWholeFile && checksSizeAndCrc ? verifier.start() : Checksum.NONE;
-        }
-        return new Range(wanted, isWholeFile);
-    }
-
-    private StorageRead.Request requestFor(Range range) {
-        // Asking for "the rest" shows a copy that is longer than it should be, and older servers refuse a length past
-        // the end.
-        boolean toEnd = (range.isWholeFile() && checksSizeAndCrc && position == 0) || range.length() == Long.MAX_VALUE;
-        return new StorageRead.Request(id, options.offset() + position, toEnd ? 0 : range.length() - position);
-    }
-
-    private long announced(StorageRead answered, Range range) throws IOException {
-        long announced = answered.announced();
-        if (checksSizeAndCrc && announced != range.length() - position) {
-            throw Verifier.Mismatch.ofSize(options.offset() + position + announced, FileNames.size(id));
-        }
-        if (announced > range.length()) {
-            throw answered.connection()
-                    .protocolError(
-                            "the reply claims " + announced + " bytes, where " + range.length() + " were asked for");
-        }
-        return announced;
-    }
-
-    /** Asks the storage only where a download would not do: it may have to read the whole file to answer. */
-    private long size(FastDfsConnection connection) throws IOException {
-        long named = FileNames.size(id);
-        boolean hasOffset = options.offset() > 0;
-        boolean mustAsk;
-        if (checksSizeAndCrc) {
-            // A range must not be empty, cut or refused for a size that only the name claims.
-            mustAsk = options.offset() == named || (hasOffset && options.length() > named - options.offset());
-        } else {
-            // Older servers never answer a request for the rest of a file from past its end.
-            mustAsk = hasOffset && options.length() == Long.MAX_VALUE;
-        }
-        if (!mustAsk && !asksForSize && options.length() > 0) {
-            return checksSizeAndCrc ? named : UNKNOWN;
-        }
-        long size = connection.storage().info(id).size();
-        if (checksSizeAndCrc && size != named) {
-            throw Verifier.Mismatch.ofSize(size, named);
-        }
-        return size;
     }
 }

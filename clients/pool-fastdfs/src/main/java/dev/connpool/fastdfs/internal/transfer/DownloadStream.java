@@ -22,6 +22,7 @@ final class DownloadStream extends InputStream {
     DownloadStream(Download download, Runnable onEnd) {
         this.download = download;
         this.onEnd = onEnd;
+        download.showAsIdle(true);
         endIfDrained();
     }
 
@@ -88,7 +89,9 @@ final class DownloadStream extends InputStream {
 
     private void advance() {
         try {
+            download.showAsIdle(false);
             chunk = Objects.requireNonNullElse(download.next(), chunk);
+            download.showAsIdle(true);
         } catch (RuntimeException e) {
             failure = e;
             end();

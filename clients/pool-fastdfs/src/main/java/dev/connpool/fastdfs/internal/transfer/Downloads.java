@@ -2,34 +2,42 @@ package dev.connpool.fastdfs.internal.transfer;
 
 import dev.connpool.fastdfs.DownloadOptions;
 import dev.connpool.fastdfs.FileId;
+import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.fastdfs.internal.protocol.Names;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
-import dev.connpool.fastdfs.internal.routing.Cluster;
+import dev.connpool.fastdfs.internal.protocol.Verifier;
 import dev.connpool.fastdfs.internal.routing.Route;
+import dev.connpool.fastdfs.internal.routing.Router;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
 /** The places that a {@link Download} can go to. */
 public final class Downloads {
     private static final int COPY_BUFFER = 64 * 1024;
 
-    private final Cluster cluster;
+    private final Router router;
+    private final Connections connections;
+    private final Verifier verifier;
     private final long maxInMemory;
     private final Bottlenecks bottlenecks = new Bottlenecks();
 
-    public Downloads(Cluster cluster, long maxInMemory) {
-        this.cluster = cluster;
+    public Downloads(Router router, Connections connections, Verifier verifier, long maxInMemory) {
+        this.router = router;
+        this.connections = connections;
+        this.verifier = verifier;
         this.maxInMemory = maxInMemory;
     }
 
     public byte[] toBytes(OperationContext call, FileId id, DownloadOptions options) {
-        try (Download download = new Download(cluster, call, id, options, true)) {
+        try (Download download = new Download(router, verifier, call, id, options, true)) {
             download.start();
             byte[] bytes = allocate(call, download.length());
             for (ByteBuffer chunk; (chunk = download.next()) != null; ) {
@@ -43,7 +51,7 @@ public final class Downloads {
     }
 
     public long toStream(OperationContext call, FileId id, DownloadOptions options, OutputStream out) {
-        try (Download download = new Download(cluster, call, id, options, false)) {
+        try (Download download = new Download(router, verifier, call, id, options, false)) {
             download.start();
             byte[] buffer = new byte[(int) Math.max(1, Math.min(download.length(), COPY_BUFFER))];
             for (ByteBuffer chunk; (chunk = download.next()) != null; ) {
@@ -60,19 +68,19 @@ public final class Downloads {
     }
 
     public long toFile(OperationContext call, FileId id, DownloadOptions options, Path target) {
-        try (Download download = new Download(cluster, call, id, options, true)) {
+        try (Download download = new Download(router, verifier, call, id, options, true)) {
             LocalFile file = LocalFile.at(target);
             if (file.isOfAnotherKind()) {
                 throw call.badRequest("the target " + Names.quote(target.toString()) + " is not a regular file");
             }
-            List<Route> replicas = replicasToShare(download, id, options);
+            List<Route> replicas = replicasToShare(call, id, options);
             if (replicas.size() < 2) {
                 download.start();
                 return file.write(channel -> fill(channel, id, download, 0));
             }
             return file.write(channel -> {
                 ParallelDownload parallel =
-                        new ParallelDownload(cluster, call, id, replicas, options.progress(), channel);
+                        new ParallelDownload(router, connections, call, id, replicas, options.progress(), channel);
                 if (parallel.run()) {
                     bottlenecks.record(id.group(), FileNames.size(id), parallel.chunks());
                     return FileNames.size(id);
@@ -87,7 +95,7 @@ public final class Downloads {
 
     /** Runs {@code onEnd} once, when the stream ends, fails or is closed. */
     public InputStream open(OperationContext call, FileId id, DownloadOptions options, Runnable onEnd) {
-        Download download = new Download(cluster, call, id, options, false);
+        Download download = new Download(router, verifier, call, id, options, false);
         try {
             download.start();
         } catch (Throwable e) {
@@ -99,15 +107,17 @@ public final class Downloads {
     }
 
     /** The replicas to share this download between. With fewer than two, it is not to be shared. */
-    private List<Route> replicasToShare(Download download, FileId id, DownloadOptions options) {
+    private List<Route> replicasToShare(OperationContext call, FileId id, DownloadOptions options) {
         long size = FileNames.size(id);
         boolean isShared = id.kind() == FileId.Kind.ORDINARY
                 && size >= ParallelDownload.LEAST_SIZE
                 && options.offset() == 0
                 && options.length() >= size
-                && cluster.verifier.expectsStandardCrc(id.group())
+                && verifier.expectsStandardCrc(id.group())
                 && !bottlenecks.isLocal(id.group());
-        return isShared ? download.bestReplicas(ParallelDownload.mostReplicas(size)) : List.of();
+        List<Route> replicas = new ArrayList<>(isShared ? router.responsiveHolders(call, id) : List.of());
+        Collections.shuffle(replicas);
+        return replicas.subList(0, Math.min(replicas.size(), ParallelDownload.mostReplicas(size)));
     }
 
     /** Writes the download over the file's {@code oldSize} bytes, and returns its length. */

@@ -1,12 +1,10 @@
 package dev.connpool.fastdfs.internal.transfer;
 
-import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
+import java.io.RandomAccessFile;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemException;
@@ -25,6 +23,7 @@ import java.util.concurrent.ThreadLocalRandom;
  */
 final class LocalFile {
     private static final int MAX_LINKS = 40;
+    private static final int COPY_BUFFER = 64 * 1024;
 
     private static final String UNIX_ATTRIBUTES = "unix:mode,uid,gid,nlink,dev,isRegularFile,isSymbolicLink";
     private static final String BASIC_ATTRIBUTES = "isRegularFile,isSymbolicLink";
@@ -73,7 +72,9 @@ final class LocalFile {
         Path part = beside ? file.resolveSibling(name) : Files.createTempFile("fastdfs-", ".part");
         boolean renamed = false;
         try {
-            boolean cloned = exists && beside && cloneTo(part);
+            // A rename would part a file from its other hard links.
+            boolean cloned =
+                    exists && beside && attributes.getOrDefault("nlink", 1).equals(1) && cloneTo(part);
             boolean canRename = !exists || (cloned && resembles(part));
             long length;
             try (FileChannel channel = FileChannel.open(part, WRITE, beside && !cloned ? CREATE_NEW : WRITE)) {
@@ -97,28 +98,32 @@ final class LocalFile {
     }
 
     /**
-     * The file gets its new length before any old byte is overwritten, so that a full disk leaves it as it was. Streams
-     * do the copying because an interrupt would close a channel halfway.
+     * The file grows to its new length before any old byte is overwritten, so that a full disk leaves it as it was. This
+     * uses no channel, which an interrupt would close halfway.
      */
     private void copyIn(Path part, long length) throws IOException {
-        long oldLength = Files.size(file);
-        try (InputStream in = Files.newInputStream(part);
-                OutputStream out = Files.newOutputStream(file, APPEND)) {
-            in.skipNBytes(Math.min(oldLength, length));
-            in.transferTo(out);
-        } catch (IOException e) {
-            truncate(oldLength);
-            throw e;
-        }
-        truncate(length);
-        try (OutputStream out = Files.newOutputStream(file, WRITE)) {
-            Files.copy(part, out);
+        try (RandomAccessFile from = new RandomAccessFile(part.toFile(), "r");
+                RandomAccessFile to = new RandomAccessFile(file.toFile(), "rw")) {
+            long oldLength = to.length();
+            try {
+                copy(from, to, oldLength, length);
+            } catch (IOException e) {
+                to.setLength(oldLength);
+                throw e;
+            }
+            copy(from, to, 0, Math.min(oldLength, length));
+            to.setLength(length);
         }
     }
 
-    private void truncate(long length) throws IOException {
-        try (FileChannel channel = FileChannel.open(file, WRITE)) {
-            channel.truncate(length);
+    private static void copy(RandomAccessFile from, RandomAccessFile to, long start, long end) throws IOException {
+        byte[] buffer = new byte[COPY_BUFFER];
+        from.seek(start);
+        to.seek(start);
+        for (long at = start; at < end; at += buffer.length) {
+            int count = (int) Math.min(buffer.length, end - at);
+            from.readFully(buffer, 0, count);
+            to.write(buffer, 0, count);
         }
     }
 
@@ -135,9 +140,8 @@ final class LocalFile {
 
     /** Whether the part can take the file's place unnoticed. */
     private boolean resembles(Path part) throws IOException {
-        Map<String, Object> own = attributesOf(part);
-        // A rename would part a file from its other hard links, and fails on one that is mounted on its own.
-        return attributes.equals(own);
+        // The device counts too, since a rename fails on a file that is mounted on its own.
+        return attributes.equals(attributesOf(part));
     }
 
     /** In one system call, since those are most of what a small download costs. */

@@ -1,17 +1,17 @@
 package dev.connpool.fastdfs.internal.transfer;
 
-import dev.connpool.client.Attempts;
+import dev.connpool.core.CallObserver;
 import dev.connpool.core.Scheduler;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.ProgressListener;
+import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.protocol.Verifier;
-import dev.connpool.fastdfs.internal.routing.Cluster;
 import dev.connpool.fastdfs.internal.routing.Route;
-import dev.connpool.fastdfs.internal.routing.StorageRead;
+import dev.connpool.fastdfs.internal.routing.Router;
 import dev.connpool.fastdfs.internal.transfer.RangeScheduler.Range;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -43,7 +43,8 @@ final class ParallelDownload {
     private static final int MOST_REPLICAS = 8;
     private static final long REVIEW_INTERVAL = TimeUnit.MILLISECONDS.toNanos(25);
 
-    private final Cluster cluster;
+    private final Router router;
+    private final Connections connections;
     private final Scheduler scheduler;
     private final OperationContext call;
     private final FileId id;
@@ -59,21 +60,23 @@ final class ParallelDownload {
     private final Map<Range<Route>, CRC32> crcs = new HashMap<>();
 
     /** A worker writes to the file only while it is in here. */
-    private final Map<Range<Route>, StorageRead> reads = new HashMap<>();
+    private final Map<Range<Route>, FastDfsConnection> reads = new HashMap<>();
 
     private long chunks;
     private boolean stopped;
     private @Nullable IOException writeFailure;
 
     ParallelDownload(
-            Cluster cluster,
+            Router router,
+            Connections connections,
             OperationContext call,
             FileId id,
             List<Route> replicas,
             ProgressListener progress,
             FileChannel file) {
-        this.cluster = cluster;
-        this.scheduler = cluster.connections.scheduler;
+        this.router = router;
+        this.connections = connections;
+        this.scheduler = connections.scheduler;
         this.call = call;
         this.id = id;
         this.size = FileNames.size(id);
@@ -147,7 +150,8 @@ final class ParallelDownload {
         }
         reads.forEach((range, read) -> {
             if (range.isStalled()) {
-                read.cancel();
+                connections.eject(read.address());
+                read.close();
             }
         });
     }
@@ -159,7 +163,7 @@ final class ParallelDownload {
             stopped = true;
             reads.forEach((range, read) -> {
                 if (range.remaining() > 0 || range.isStalled()) {
-                    read.connection().close();
+                    read.close();
                 }
             });
             while (!reads.isEmpty()) {
@@ -180,17 +184,10 @@ final class ParallelDownload {
     }
 
     private void work(Range<Route> range, CRC32 crc) {
-        Attempts<FastDfsConnection, IOException> attempts =
-                cluster.connections.attemptsWithoutWaiting(range.server().address());
+        // The call's own context belongs to the calling thread.
+        OperationContext own = new OperationContext(call.operation(), id, CallObserver.Call.NONE);
         try {
-            while (true) {
-                try {
-                    fetch(range, new StorageRead(cluster.reads, range.server(), List.of(), attempts.borrow()), crc);
-                    return;
-                } catch (IOException e) {
-                    attempts.failed(e);
-                }
-            }
+            router.only(own, range.server(), false).ask(connection -> fetch(range, connection, crc));
         } catch (UncheckedIOException e) {
             locked(() -> {
                 writeFailure = e.getCause();
@@ -207,45 +204,43 @@ final class ParallelDownload {
     }
 
     /** Fetches the rest of the range on one connection. */
-    private void fetch(Range<Route> range, StorageRead read, CRC32 crc) throws IOException {
+    private boolean fetch(Range<Route> range, FastDfsConnection connection, CRC32 crc) throws IOException {
         try {
-            long length = register(range, read);
+            long length = register(range, connection);
             if (length > 0) {
-                transfer(range, read, length, crc);
+                transfer(range, connection, length, crc);
             }
+            return true;
         } finally {
             // Under the lock, so that the connection is never closed once it is back in its pool.
-            locked(() -> {
-                reads.remove(range);
-                read.close();
-            });
+            locked(() -> reads.remove(range));
         }
     }
 
     /** Returns how many bytes are still to be fetched. */
-    private long register(Range<Route> range, StorageRead read) {
+    private long register(Range<Route> range, FastDfsConnection connection) {
         lock.lock();
         try {
             if (stopped || range.remaining() == 0) {
                 return 0;
             }
-            reads.put(range, read);
+            reads.put(range, connection);
             return range.remaining();
         } finally {
             lock.unlock();
         }
     }
 
-    private void transfer(Range<Route> range, StorageRead read, long length, CRC32 crc) throws IOException {
+    private void transfer(Range<Route> range, FastDfsConnection connection, long length, CRC32 crc) throws IOException {
         long position = range.position();
-        read.connection().useShortTimeout();
         // Asking for "the rest" shows a copy that is longer than it should be.
-        read.send(new StorageRead.Request(id, position, position + length == size ? 0 : length));
-        if (read.announced() != length) {
-            throw Verifier.Mismatch.ofSize(position + read.announced(), size);
+        long announced =
+                connection.useShortTimeout().storage().download(id, position, position + length == size ? 0 : length);
+        if (announced != length) {
+            throw Verifier.Mismatch.ofSize(position + announced, size);
         }
         for (boolean wantsMore = true; wantsMore; ) {
-            ByteBuffer chunk = read.connection().chunk();
+            ByteBuffer chunk = connection.chunk();
             lock.lock();
             try {
                 chunk.limit(chunk.position() + ranges.received(range, chunk.remaining(), scheduler.nanoTime()));

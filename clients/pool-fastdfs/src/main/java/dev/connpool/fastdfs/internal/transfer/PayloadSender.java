@@ -1,12 +1,11 @@
 package dev.connpool.fastdfs.internal.transfer;
 
 import dev.connpool.fastdfs.FileId;
-import dev.connpool.fastdfs.internal.library.StorageCommands;
 import dev.connpool.fastdfs.internal.protocol.Checksum;
 import dev.connpool.fastdfs.internal.protocol.ContentGuard;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
-import dev.connpool.fastdfs.internal.routing.Cluster;
+import dev.connpool.fastdfs.internal.protocol.StorageCommands;
 import dev.connpool.fastdfs.internal.routing.UpdatePlan;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -21,21 +20,20 @@ final class PayloadSender {
     /** More than the header, the fields and the file name of any request that carries content. */
     private static final int REQUEST_HEAD = 256;
 
-    private final Cluster cluster;
     private final OperationContext call;
     private final FastDfsConnection connection;
     private final Payload payload;
+    private final boolean usesTrunkFiles;
 
-    PayloadSender(Cluster cluster, OperationContext call, FastDfsConnection connection, Payload payload) {
-        this.cluster = cluster;
+    PayloadSender(OperationContext call, FastDfsConnection connection, Payload payload, boolean usesTrunkFiles) {
+        this.usesTrunkFiles = usesTrunkFiles;
         this.call = call;
         this.connection = connection;
         this.payload = payload;
     }
 
-    /** Returns the CRC of the content. */
-    public int append(FileId id, UpdatePlan plan) throws IOException {
-        return change((offset, size, body) -> {
+    void append(FileId id, UpdatePlan plan) throws IOException {
+        change((offset, size, body) -> {
             if (offset > 0) {
                 plan.fence(connection);
             }
@@ -43,9 +41,9 @@ final class PayloadSender {
         });
     }
 
-    /** Returns the CRC of the content. Pieces need no fence: a replica may take modifies in any order. */
-    public int modify(FileId id, long start) throws IOException {
-        return change((offset, size, body) -> connection.storage().modify(id, start + offset, size, body));
+    /** Pieces need no fence: a replica may take modifies in any order. */
+    void modify(FileId id, long start) throws IOException {
+        change((offset, size, body) -> connection.storage().modify(id, start + offset, size, body));
     }
 
     /** The whole payload as one request's content. {@code onMasked}, if any, gets offsets in the content. */
@@ -54,7 +52,7 @@ final class PayloadSender {
             long head = connection.written();
             if (head + payload.size() > connection.guard().safeLength()) {
                 LongConsumer inContent = onMasked == null ? null : at -> onMasked.accept(at - head);
-                connection.guard().configure(cluster.usesTrunkFiles(), inContent);
+                connection.guard().configure(usesTrunkFiles, inContent);
             }
             try {
                 payload.writeTo(call, connection::room, checksum);
@@ -73,15 +71,13 @@ final class PayloadSender {
         pieces.send();
     }
 
-    private int change(Request request) throws IOException {
-        Checksum checksum = Checksum.create(false);
+    private void change(Request request) throws IOException {
         try {
-            request.send(0, payload.size(), whole(checksum, null));
+            request.send(0, payload.size(), whole(Checksum.NONE, null));
         } catch (ContentGuard.LooksLikeRequest stopped) {
-            checksum = Checksum.create(false);
             long[] applied = {0};
             try {
-                inPieces(checksum, (offset, size, body) -> {
+                inPieces(Checksum.NONE, (offset, size, body) -> {
                     request.send(offset, size, body);
                     applied[0] = offset + size;
                 });
@@ -95,7 +91,6 @@ final class PayloadSender {
                         e);
             }
         }
-        return checksum.standard();
     }
 
     /** A request for the part of the content that begins at an offset. */

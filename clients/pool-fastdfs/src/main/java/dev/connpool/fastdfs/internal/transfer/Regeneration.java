@@ -6,19 +6,18 @@ import dev.connpool.fastdfs.DownloadOptions;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.FileInfo;
-import dev.connpool.fastdfs.StorageInfo;
 import dev.connpool.fastdfs.UploadOptions;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.Metadata;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
-import dev.connpool.fastdfs.internal.routing.Cluster;
+import dev.connpool.fastdfs.internal.protocol.Verifier;
 import dev.connpool.fastdfs.internal.routing.Copies;
-import dev.connpool.fastdfs.internal.routing.Evidence;
-import dev.connpool.fastdfs.internal.routing.OwnChanges;
+import dev.connpool.fastdfs.internal.routing.Member;
 import dev.connpool.fastdfs.internal.routing.Ownership;
 import dev.connpool.fastdfs.internal.routing.ReadPlan;
+import dev.connpool.fastdfs.internal.routing.RecentChanges;
+import dev.connpool.fastdfs.internal.routing.Router;
 import dev.connpool.fastdfs.internal.routing.UpdatePlan;
-import dev.connpool.fastdfs.internal.routing.UpdatePlan.Change;
 import java.io.IOException;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
@@ -27,73 +26,84 @@ import java.util.zip.CheckedInputStream;
  * Turns an appender file into an ordinary one.
  *
  * <p>A storage can rename the file, but from then on it skips the changes that it has not passed on yet, and each
- * replica renames whatever it has. So where there are replicas, the content is stored as a new file instead, which is
- * safe however far behind they are.
+ * replica renames whatever it has. So where there are replicas, the content is stored as a new file instead. The old one
+ * is deleted only once they have that: the delete and the new file may come from two storages, and either may fail.
  */
 final class Regeneration {
-    private final Cluster cluster;
+    private final Updates updates;
+    private final Router router;
+    private final Verifier verifier;
     private final OperationContext call;
     private final FileId id;
-    private final Updates updates;
     private final Ownership ownership;
-    private final StorageInfo owner;
+    private final Member owner;
     private final Copies copies;
     private final byte[] metadata;
 
     /** Checks that the file can be regenerated, and reads its metadata. */
-    Regeneration(Cluster cluster, OperationContext call, FileId id) {
-        this.cluster = cluster;
+    Regeneration(Updates updates, Router router, Verifier verifier, OperationContext call, FileId id) {
+        this.updates = updates;
+        this.router = router;
+        this.verifier = verifier;
         this.call = call;
         this.id = id;
-        this.updates = new Updates(cluster);
         UpdatePlan.requireAppender(call, id);
-        this.ownership = cluster.owners.of(call, id);
+        this.ownership = router.ownerOf(call, id);
         this.owner = ownership.ownerForChange(call, false);
-        this.copies = new Copies(cluster, call, ownership, id);
-        if (!cluster.canRegenerate(call, id.group())) {
+        this.copies = router.copies(call, ownership, id);
+        if (!ownership.canRegenerate()) {
             throw call.badRequest("it needs FastDFS 6.02 or newer on every storage of the group");
         }
-        this.metadata = ReadPlan.forMetadata(cluster, call, id)
-                .run(connection -> connection.storage().metadata(id));
+        this.metadata = router.read(call, id, ReadPlan.Subject.METADATA)
+                .ask(it -> it.storage().metadata(id));
         if (metadata.length > Metadata.MAX_REQUEST) {
             throw call.badRequest("its metadata is over the limit of 255 KiB, and could not follow it");
         }
     }
 
-    public FileId run() {
+    FileId run() {
         return ownership.hasReplicas() ? copy() : rename();
     }
 
-    /** Renames the file in place, once every replica has all of it. */
+    /** Renames the file in place, once every replica has all of it. Nothing has changed if it is {@code Unavailable}. */
     FileId rename() {
         if (ownership.hasReplicas()) {
             copies.patiently().awaitSameContent("a replica that is behind would rename an old copy");
         }
-        FileId renamed = new UpdatePlan(cluster, call, id, Change.REGENERATE, () -> true)
-                .apply(connection -> connection.storage().regenerate(id));
-        cluster.ownChanges.record(id, OwnChanges.Part.CONTENT, ownership.identity(owner), new Evidence.Absence());
+        UpdatePlan plan = router.update(call, id, UpdatePlan.Kind.REGENERATE);
+        FileId renamed = plan.apply(loan -> loan.connection().storage().regenerate(id));
+        plan.record(id, RecentChanges.Effect.DELETED, 0);
         try {
             // A storage renames the file but not its metadata.
             if (metadata.length > 0) {
                 updates.setMetadata(call, renamed, metadata, false);
             }
+            if (ownership.hasReplicas()) {
+                // If the new name were deleted before it is passed on, the replicas would keep the appender file for
+                // good.
+                boolean unused = router.copies(call, ownership, renamed).awaitSpread(metadata);
+            }
         } catch (RuntimeException e) {
             throw call.outcomeUnknown("the file is now " + renamed + ", but its metadata may not have followed", e);
-        }
-        if (ownership.hasReplicas()) {
-            // If the new name were deleted before it is passed on, the replicas would keep the appender file for good.
-            new Copies(cluster, call, ownership, renamed).awaitSpread(new Evidence.None());
         }
         return renamed;
     }
 
     private FileId copy() {
         if (!ownership.isOriginal()) {
-            copies.awaitOwnerIsNewest(UpdatePlan.SOURCE_IS_GONE);
+            copies.awaitOwnerIsNewest();
         }
+        // Without the owner there could be no delete, so nothing is copied.
+        copies.ask(owner, connection -> true);
         CRC32 crc = new CRC32();
         FileId copy = store(crc);
         try {
+            if (!router.copies(call, router.currentOwnerOf(call, copy), copy)
+                    .patiently()
+                    .awaitSpread(metadata)) {
+                throw call.unavailable(
+                        "its copy has not reached every storage that is up within network-timeout", null);
+            }
             if (!copies.ask(owner, connection -> isUnchanged(connection, crc)).orElseThrow(call::notFound)) {
                 throw call.unavailable("it was changed while it was being copied", null);
             }
@@ -113,7 +123,7 @@ final class Regeneration {
                 .withGroup(id.group())
                 .withExtension(id.extension())
                 .withMetadata(Metadata.decode(metadata, ISO_8859_1));
-        try (Download download = new Download(cluster, call, id, DownloadOptions.defaults(), false)) {
+        try (Download download = new Download(router, verifier, call, id, DownloadOptions.defaults(), false)) {
             download.start();
             ContentSource content =
                     ContentSource.of(new CheckedInputStream(new DownloadStream(download, () -> {}), crc));
@@ -129,9 +139,9 @@ final class Regeneration {
 
     /** The CRC of a large file takes long, so the quick checks come last, just before the delete. */
     private boolean isUnchanged(FastDfsConnection connection, CRC32 copied) throws IOException {
-        Copies.Fingerprint content = copies.fingerprint(connection);
-        if (content.crc() != (int) copied.getValue()
-                || Copies.digest(connection.storage().metadata(id)) != Copies.digest(metadata)) {
+        FileInfo content = connection.storage().infoWithCrc(id);
+        if (content.crc32().orElseThrow() != (int) copied.getValue()
+                || Metadata.digest(connection.storage().metadata(id)) != Metadata.digest(metadata)) {
             return false;
         }
         FileInfo last = connection.storage().info(id);

@@ -1,112 +1,148 @@
 package dev.connpool.fastdfs.internal.transfer;
 
 import dev.connpool.fastdfs.FileId;
+import dev.connpool.fastdfs.FileInfo;
 import dev.connpool.fastdfs.Replica;
 import dev.connpool.fastdfs.Replica.State;
-import dev.connpool.fastdfs.StorageInfo;
 import dev.connpool.fastdfs.internal.protocol.Checksum;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.FileNames;
+import dev.connpool.fastdfs.internal.protocol.Metadata;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.protocol.Reports;
 import dev.connpool.fastdfs.internal.protocol.Verifier;
-import dev.connpool.fastdfs.internal.routing.Cluster;
 import dev.connpool.fastdfs.internal.routing.Copies;
+import dev.connpool.fastdfs.internal.routing.Listing;
+import dev.connpool.fastdfs.internal.routing.Member;
 import dev.connpool.fastdfs.internal.routing.Ownership;
+import dev.connpool.fastdfs.internal.routing.Router;
 import java.io.IOException;
+import java.time.Instant;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 
 /**
- * Reads every copy of a file and judges it. An ordinary file's content is judged by its name. Whatever a name does not
- * tell is judged by the source's copy, and without that, copies are whole only if they all agree.
+ * Reads every copy of a file and judges it. An ordinary file's content is judged by its name, and whatever a name does
+ * not tell by the majority of the copies. The source's copy counts instead where there is no majority, and where it may
+ * hold a change that the others have yet to get.
  */
 public final class ReplicaCheck {
-    private final Cluster cluster;
+    private final Verifier verifier;
     private final OperationContext call;
     private final FileId id;
     private final Ownership ownership;
-    private final Map<StorageInfo, Reading> readings = new LinkedHashMap<>();
-    private final Map<StorageInfo, Replica> findings = new LinkedHashMap<>();
+    private final Copies copies;
+    private final Map<Member, Version> contents = new LinkedHashMap<>();
+    private final Map<Member, Version> metadata = new LinkedHashMap<>();
+    private final Map<Member, Replica> faults = new HashMap<>();
 
-    public ReplicaCheck(Cluster cluster, OperationContext call, FileId id) {
-        this.cluster = cluster;
+    public ReplicaCheck(Router router, Verifier verifier, OperationContext call, FileId id) {
+        this.verifier = verifier;
         this.call = call;
         this.id = id;
-        this.ownership = cluster.owners.current(call, id);
+        this.ownership = router.currentOwnerOf(call, id);
+        this.copies = router.copies(call, ownership, id);
     }
 
-    private record Reading(long size, int crc, int metadataDigest) {}
+    /** One copy's content or metadata, and when it was last changed. */
+    private record Version(long size, int crc, Instant changed) {
+        boolean isSame(Version other) {
+            return size == other.size && crc == other.crc;
+        }
+    }
 
     public List<Replica> run() {
         ownership.requireComplete(call);
-        Copies copies = new Copies(cluster, call, ownership, id);
-        for (StorageInfo storage : ownership.members()) {
+        for (Member member : ownership.members()) {
             try {
-                copies.tryAsk(storage, this::read)
-                        .ifPresentOrElse(
-                                reading -> readings.put(storage, reading),
-                                () -> report(storage, State.MISSING, "no such file"));
+                if (copies.tryAsk(member, connection -> read(member, connection))
+                        .isEmpty()) {
+                    report(member, State.MISSING, "no such file");
+                }
             } catch (IOException e) {
                 report(
-                        storage,
+                        member,
                         e instanceof Verifier.Mismatch ? State.DAMAGED : State.UNREACHABLE,
                         OperationContext.describe(e));
             }
         }
-        readings.forEach(this::compare);
+        judge(contents, "content");
+        judge(metadata, "metadata");
         return ownership.members().stream()
-                .map(storage -> Objects.requireNonNull(findings.get(storage)))
+                .map(it -> faults.getOrDefault(it, finding(it, State.WHOLE, "")))
                 .toList();
     }
 
-    private Reading read(FastDfsConnection connection) throws IOException {
+    private boolean read(Member member, FastDfsConnection connection) throws IOException {
         boolean isOrdinary = id.kind() == FileId.Kind.ORDINARY;
-        boolean isVerified = isOrdinary && cluster.verifier.isEnabled();
-        Checksum checksum = isVerified ? cluster.verifier.start() : Checksum.create(false);
-        long received =
-                Copies.read(connection, id, 0, connection.storage().info(id).size(), checksum);
+        boolean isVerified = isOrdinary && verifier.isEnabled();
+        Checksum checksum = isVerified ? verifier.start() : Checksum.create(false);
+        FileInfo info = connection.storage().info(id);
+        long size = info.size() == 0 ? 0 : connection.storage().read(id, 0, checksum);
         try {
             if (isVerified) {
-                cluster.verifier.confirm(connection, id, received, checksum);
-            } else if (isOrdinary && received != FileNames.size(id)) {
-                throw Verifier.Mismatch.ofSize(received, FileNames.size(id));
+                verifier.confirm(connection, id, size, checksum);
+            } else if (isOrdinary && size != FileNames.size(id)) {
+                throw Verifier.Mismatch.ofSize(size, FileNames.size(id));
             }
         } catch (Verifier.Mismatch mismatch) {
-            if (!cluster.verifier.isMisnamed(connection, id)) {
+            if (!verifier.isMisnamed(connection, id)) {
                 throw mismatch;
             }
         }
-        return new Reading(
-                received,
-                checksum.standard(),
-                Copies.digest(connection.storage().metadata(id)));
+        byte[] encoded = connection.storage().metadata(id);
+        // A storage keeps metadata in a file beside the content. Clearing removes it, which may have been just now.
+        Instant set = encoded.length == 0
+                ? ownership.listing().time()
+                : connection.storage().info(FileId.parse(id + "-m")).modified();
+        metadata.put(member, new Version(0, Metadata.digest(encoded), set));
+        contents.put(
+                member,
+                new Version(
+                        size,
+                        checksum.standard(),
+                        id.kind() == FileId.Kind.APPENDER ? info.modified() : Instant.EPOCH));
+        return true;
     }
 
-    private void compare(StorageInfo storage, Reading reading) {
-        Reading sources = ownership.isOriginal() ? readings.get(ownership.owner()) : null;
-        String fault = (sources == null ? readings.values() : List.of(sources))
-                .stream()
-                        .filter(other -> !other.equals(reading))
-                        .map(other -> difference(reading, other)
-                                + (sources == null
-                                        ? " another copy, and no source tells which is right"
-                                        : " the source"))
-                        .findFirst()
-                        .orElse("");
-        report(storage, fault.isEmpty() ? State.WHOLE : State.DAMAGED, fault);
+    private void judge(Map<Member, Version> versions, String part) {
+        Version majority = versions.values().stream()
+                .filter(one ->
+                        2 * versions.values().stream().filter(one::isSame).count() > versions.size())
+                .findFirst()
+                .orElse(null);
+        Version sources = ownership.isOriginal() ? versions.get(ownership.owner()) : null;
+        boolean sourceDecides = sources != null
+                && (majority == null
+                        || sources.changed().isAfter(majority.changed())
+                        || !Listing.isLongBefore(
+                                sources.changed(), ownership.listing().time()));
+        Version right = sourceDecides ? sources : majority;
+        String reference = sourceDecides ? "the source" : "most storages";
+        versions.forEach((member, version) -> {
+            if (right == null) {
+                report(
+                        member,
+                        State.DAMAGED,
+                        "its " + part + " differs from another copy, and nothing tells which is right");
+            } else if (version.size() != right.size()) {
+                report(
+                        member,
+                        State.DAMAGED,
+                        "it has " + version.size() + " bytes, against " + right.size() + " on " + reference);
+            } else if (!version.isSame(right)) {
+                report(member, State.DAMAGED, "its " + part + " differs from that on " + reference);
+            }
+        });
     }
 
-    private static String difference(Reading reading, Reading other) {
-        if (reading.size() != other.size()) {
-            return "it has " + reading.size() + " bytes, against " + other.size() + " on";
-        }
-        return reading.crc() != other.crc() ? "its content differs from that on" : "its metadata differs from that on";
+    private void report(Member member, State state, String detail) {
+        faults.putIfAbsent(member, finding(member, state, detail));
     }
 
-    private void report(StorageInfo storage, State state, String detail) {
-        findings.put(storage, new Reports.ReplicaReport(storage.id(), storage.address(), state, detail));
+    private static Replica finding(Member member, State state, String detail) {
+        return new Reports.ReplicaReport(member.info().id(), member.info().address(), state, detail);
     }
 }

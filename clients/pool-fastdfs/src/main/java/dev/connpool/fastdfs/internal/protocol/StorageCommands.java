@@ -1,16 +1,9 @@
-package dev.connpool.fastdfs.internal.library;
+package dev.connpool.fastdfs.internal.protocol;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.FileInfo;
-import dev.connpool.fastdfs.internal.protocol.Commands;
-import dev.connpool.fastdfs.internal.protocol.ContentGuard;
-import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
-import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
-import dev.connpool.fastdfs.internal.protocol.Metadata;
-import dev.connpool.fastdfs.internal.protocol.Replies;
-import dev.connpool.fastdfs.internal.protocol.Reports;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -121,6 +114,15 @@ public final class StorageCommands extends StorageClient {
     public long download(FileId id, long offset, long length) throws IOException {
         send_download_package(id.group(), id.path(), offset, length, adapter);
         return connection.header();
+    }
+
+    /** Downloads the rest of a file into a checksum, and returns how many bytes that was. There must be some. */
+    public long read(FileId id, long offset, Checksum checksum) throws IOException {
+        long length = download(id, offset, 0);
+        while (connection.hasBody()) {
+            checksum.update(connection.chunk());
+        }
+        return length;
     }
 
     /** Reads a range that the file is known to have. */

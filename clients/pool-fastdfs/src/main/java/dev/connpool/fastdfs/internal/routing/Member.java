@@ -1,0 +1,25 @@
+package dev.connpool.fastdfs.internal.routing;
+
+import dev.connpool.fastdfs.StorageInfo;
+import dev.connpool.fastdfs.StorageInfo.Status;
+import java.util.EnumSet;
+import java.util.Set;
+
+/** A storage that belongs to its group, whether it is up or not. */
+public record Member(StorageInfo info, Route route) {
+    private static final Set<Status> JOINED = EnumSet.of(Status.ACTIVE, Status.ONLINE, Status.OFFLINE);
+
+    /** Whether it is still being given the group's files. One that is merely offline may well answer. */
+    boolean isFilling() {
+        return !JOINED.contains(info.status());
+    }
+
+    /** Whether it runs a FastDFS from before this version, which is compared as text, as in {@code 6.02}. */
+    public boolean isOlderThan(String version) {
+        return info.version().matches("\\d\\.\\d\\d.*") && info.version().compareTo(version) < 0;
+    }
+
+    static boolean isNamed(StorageInfo storage, String source) {
+        return storage.id().equals(source) || storage.address().host().equals(source);
+    }
+}
