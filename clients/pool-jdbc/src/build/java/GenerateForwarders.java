@@ -172,7 +172,7 @@ public final class GenerateForwarders {
                     "beforeSql($N)", method.getParameters().get(0).getSimpleName());
         }
         if (executes) {
-            forwarder.addStatement("connection.executing = true");
+            forwarder.addStatement("connection.beforeExecute(lastSql)");
         }
         forwarder
                 .beginControlFlow("try")
@@ -181,7 +181,7 @@ public final class GenerateForwarders {
                 .addStatement("failed(failure)")
                 .addStatement("throw failure");
         if (executes) {
-            forwarder.nextControlFlow("finally").addStatement("connection.executing = false");
+            forwarder.nextControlFlow("finally").addStatement("connection.afterExecute()");
         }
         return forwarder.endControlFlow().build();
     }

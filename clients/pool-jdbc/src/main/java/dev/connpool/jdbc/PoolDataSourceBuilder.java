@@ -286,13 +286,7 @@ public final class PoolDataSourceBuilder {
     }
 
     private Servers start(List<Connector> connectors, @Nullable Boolean lentReadOnly, PoolSettings sizes) {
-        InitialState state = new InitialState(
-                autoCommit,
-                lentReadOnly,
-                isolation,
-                catalog,
-                schema,
-                initSql.isEmpty() ? null : String.join(";", initSql));
+        InitialState state = new InitialState(autoCommit, lentReadOnly, isolation, catalog, schema, initSql);
         Function<Integer, JdbcConnectionFactory> factories = server -> new JdbcConnectionFactory(
                 connectors.get(server),
                 state,

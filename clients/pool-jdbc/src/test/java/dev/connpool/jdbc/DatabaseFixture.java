@@ -1,5 +1,6 @@
 package dev.connpool.jdbc;
 
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.connpool.test.jdbc.DatabaseProduct;
@@ -9,18 +10,25 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
 import javax.sql.DataSource;
+import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.Tag;
 
 /** Tests on a real database. Each server starts once for the module, and ends with the JVM. */
+@Tag("servers")
 abstract class DatabaseFixture extends PoolFixture {
     private static final Map<DatabaseProduct, LocalDatabase> SERVERS = new EnumMap<>(DatabaseProduct.class);
 
     final LocalDatabase database;
+    final Driver driver;
     final boolean isPostgres;
 
-    DatabaseFixture(DatabaseProduct product) throws IOException {
+    DatabaseFixture(Driver driver) throws IOException {
+        DatabaseProduct product = driver.product;
+        this.driver = driver;
         assumeTrue(product.isInstalled() || "true".equals(System.getenv("CI")), product + " is not installed");
         if (!SERVERS.containsKey(product)) {
             SERVERS.put(product, LocalDatabase.start(product));
@@ -29,9 +37,17 @@ abstract class DatabaseFixture extends PoolFixture {
         isPostgres = product == DatabaseProduct.POSTGRESQL;
     }
 
+    String url() {
+        return driver.url(database.url());
+    }
+
+    static ConditionFactory soon() {
+        return await().atMost(Duration.ofMinutes(1)).pollInterval(Duration.ofMillis(20));
+    }
+
     PoolDataSourceBuilder builder() {
         return PoolDataSource.builder()
-                .url(database.url())
+                .url(url())
                 .username(database.username())
                 .password(database.password())
                 .pool(oneConnection().build());
@@ -62,6 +78,25 @@ abstract class DatabaseFixture extends PoolFixture {
 
     static String query(DataSource pool, String sql) throws SQLException {
         try (Connection connection = pool.getConnection()) {
+            return query(connection, sql);
+        }
+    }
+
+    /** One borrower, which commits. */
+    static void borrowAndRun(DataSource pool, String... statements) throws SQLException {
+        try (Connection connection = pool.getConnection()) {
+            for (String sql : statements) {
+                execute(connection, sql);
+            }
+            if (!connection.getAutoCommit()) {
+                connection.commit();
+            }
+        }
+    }
+
+    /** Queries outside the pool. */
+    String observe(String sql) throws SQLException {
+        try (Connection connection = database.connect()) {
             return query(connection, sql);
         }
     }

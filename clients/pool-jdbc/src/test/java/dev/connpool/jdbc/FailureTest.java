@@ -19,6 +19,7 @@ import java.sql.SQLTimeoutException;
 import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
 import java.util.List;
+import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -55,6 +56,7 @@ class FailureTest extends PoolFixture {
                 new SQLException("ORA-00060: deadlock", "61000", 60),
                 new SQLException("not supported", "0A000"),
                 new SQLException("no state"),
+                new SQLException("running with the --secure-file-priv option", "HY000", 1290),
                 new SQLTimeoutException("cancelled", "70100"),
                 new SQLTransientConnectionException("an application's own signal", "45000"),
                 circular);
@@ -113,12 +115,18 @@ class FailureTest extends PoolFixture {
         }
     }
 
+    /** A borrower waits out an outage for as long as its deadline. */
+    private PoolDataSource impatient() {
+        return start(
+                on(driver).pool(oneConnection().maxWait(Duration.ofMillis(50)).build()));
+    }
+
     @Test
     void anOutageIsTransientAndKeepsItsCause() {
         SQLException refused = new SQLException("refused", "08001");
         driver.fail("DataSource.getConnection", refused);
         assertThatExceptionOfType(SQLTransientConnectionException.class)
-                .isThrownBy(start(on(driver))::getConnection)
+                .isThrownBy(impatient()::getConnection)
                 .withCauseInstanceOf(PoolUnavailableException.class)
                 .havingRootCause()
                 .isSameAs(refused);
@@ -161,9 +169,39 @@ class FailureTest extends PoolFixture {
     }
 
     @Test
+    void aSupplierOfTokensDoesNotMakeEachBorrowerLogIn() {
+        driver.fail("DataSource.getConnection", new SQLException("bad login", "28P01"));
+        PoolDataSource pool = start(on(driver)
+                .credentials(() -> new Credentials("app", UUID.randomUUID().toString())));
+        for (int i = 0; i < 50; i++) {
+            assertThatExceptionOfType(SQLInvalidAuthorizationSpecException.class)
+                    .isThrownBy(pool::getConnection);
+        }
+        assertThat(driver.calls).as("only the pool's own retries").hasSizeLessThan(10);
+    }
+
+    @Test
+    void fatalStatesMayBeVendorCodes() throws SQLException {
+        PoolDataSourceBuilder builder = on(driver).fatalSqlStates(List.of("57p99", " 1047 "));
+        assertThat(connectionsOpenedAfter(new SQLException("not ready", "HY000", 1047), builder))
+                .isEqualTo(2);
+    }
+
+    @Test
+    void aServerThatStaysReadOnlyDoesNotCostALoginForEachWrite() throws SQLException {
+        PoolDataSource pool = start(on(driver));
+        driver.fail("Statement.execute", new SQLException("running with the --read-only option", "HY000", 1290));
+        for (int i = 0; i < 50; i++) {
+            assertThatExceptionOfType(SQLException.class)
+                    .isThrownBy(() -> DatabaseFixture.borrowAndRun(pool, "insert"));
+        }
+        assertThat(driver.opened).hasSizeBetween(2, 25);
+    }
+
+    @Test
     void aUsersConnectionLimitIsTransient() {
         driver.fail("DataSource.getConnection", new SQLException("max_user_connections", "42000", 1226));
-        assertThatExceptionOfType(SQLTransientConnectionException.class).isThrownBy(start(on(driver))::getConnection);
+        assertThatExceptionOfType(SQLTransientConnectionException.class).isThrownBy(impatient()::getConnection);
     }
 
     @Test

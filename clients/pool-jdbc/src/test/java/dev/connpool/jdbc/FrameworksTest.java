@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.connpool.core.CloseReason;
-import dev.connpool.test.jdbc.DatabaseProduct;
 import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManagerFactory;
@@ -35,15 +34,15 @@ import org.springframework.transaction.annotation.Transactional;
 
 /** What applications run on a data source. None of it may cost or leak a connection. */
 @ParameterizedClass
-@EnumSource(DatabaseProduct.class)
+@EnumSource(Driver.class)
 class FrameworksTest extends DatabaseFixture {
     // Flyway needs two connections.
     private final PoolDataSource pool =
             start(builder().pool(oneConnection().maxActive(2).build()));
     private final JdbcTemplate jdbc = new JdbcTemplate(pool);
 
-    FrameworksTest(DatabaseProduct product) throws IOException {
-        super(product);
+    FrameworksTest(Driver driver) throws IOException {
+        super(driver);
     }
 
     @AfterEach
@@ -86,6 +85,7 @@ class FrameworksTest extends DatabaseFixture {
 
     @Test
     void jdbcTemplateAndTransactional() {
+        jdbc.execute("drop table if exists orders");
         jdbc.execute("create table orders (id int primary key)");
         jdbc.batchUpdate("insert into orders values (?)", List.of(new Object[] {1}, new Object[] {2}));
         try (var context = new AnnotationConfigApplicationContext()) {
@@ -125,7 +125,7 @@ class FrameworksTest extends DatabaseFixture {
         try (EntityManagerFactory jpa = new PersistenceConfiguration("shop")
                 .managedClass(Customer.class)
                 .property("jakarta.persistence.nonJtaDataSource", pool)
-                .property(PersistenceConfiguration.SCHEMAGEN_DATABASE_ACTION, "create")
+                .property(PersistenceConfiguration.SCHEMAGEN_DATABASE_ACTION, "drop-and-create")
                 .createEntityManagerFactory()) {
             Customer first = new Customer("first");
             jpa.runInTransaction(entities -> entities.persist(first));
@@ -144,6 +144,7 @@ class FrameworksTest extends DatabaseFixture {
     void flywayInAnotherSchema(@TempDir Path scripts) throws IOException, SQLException {
         Files.writeString(scripts.resolve("V1__create.sql"), "create table stock (amount int);");
         Files.writeString(scripts.resolve("V2__fill.sql"), "insert into stock values (7);");
+        admin("drop schema if exists migrated");
         String where = isPostgres ? "show search_path" : "select database()";
         String original = query(pool, where);
         Flyway flyway = Flyway.configure()

@@ -1,10 +1,12 @@
 package dev.connpool.jdbc;
 
+import static dev.connpool.jdbc.DatabaseFixture.borrowAndRun;
 import static dev.connpool.jdbc.DatabaseFixture.query;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.UUID;
 import org.junit.jupiter.api.Test;
 
 class H2Test extends PoolFixture {
@@ -25,5 +27,37 @@ class H2Test extends PoolFixture {
         }
         assertThat(query(pool, TIMEOUT)).isEqualTo("0");
         assertThat(pool.stats().opened()).isOne();
+    }
+
+    @Test
+    void aDatabaseInMemoryOutlivesTheResetOfItsOnlySession() throws SQLException {
+        PoolDataSource pool = start(PoolDataSource.builder()
+                .url("jdbc:h2:mem:" + UUID.randomUUID())
+                .initSql("set @greeting = 'hello'")
+                .pool(oneConnection().build()));
+        borrowAndRun(
+                pool, "create table notes (text varchar)", "insert into notes values ('add user; set role to admin')");
+        String session = query(pool, "select session_id()");
+        borrowAndRun(pool, "insert into notes values ($$; set @a = 1$$) // ; set @b = 2");
+        assertThat(query(pool, "select session_id()")).isEqualTo(session);
+
+        borrowAndRun(pool, "set @tenant = 'a'", "set @greeting = 'bye'");
+
+        assertThat(query(pool, "select concat(@tenant, @greeting, count(*)) from notes"))
+                .isEqualTo("hello2");
+        assertThat(query(pool, "select count(*) from information_schema.sessions"))
+                .isEqualTo("1");
+    }
+
+    @Test
+    void aDatabaseThatOnlyOneConnectionReachesKeepsThatConnection() throws SQLException {
+        PoolDataSource pool = start(PoolDataSource.builder()
+                .url("jdbc:h2:mem:")
+                .pool(oneConnection().build()));
+        borrowAndRun(pool, "create schema other", "create table notes as select 1", "set schema other");
+        try (Connection connection = pool.getConnection()) {
+            connection.createStatement().cancel();
+        }
+        assertThat(query(pool, "select count(*) from notes")).isEqualTo("1");
     }
 }

@@ -4,13 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.connpool.core.PoolSettings;
-import dev.connpool.test.jdbc.DatabaseProduct;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.Reader;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Blob;
 import java.sql.Clob;
 import java.sql.Connection;
@@ -18,18 +22,26 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Types;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyIn;
 import org.postgresql.jdbc.PgArray;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 class PostgresTest extends DatabaseFixture {
 
     PostgresTest() throws IOException {
-        super(DatabaseProduct.POSTGRESQL);
+        super(Driver.POSTGRESQL);
     }
 
     @Test
@@ -203,15 +215,115 @@ class PostgresTest extends DatabaseFixture {
                 "set local role none",
                 "set transaction isolation level serializable",
                 "select set_config('search_path', 'public', true)",
-                "set app.tenant = 'isolation'"
+                "select 'a; set role admin' /* ; listen /* nested */ x */, $$; reset all$$, E'\\'; set a.b = 1'",
+                "select pg_advisory_xact_lock(1)",
+                "create temp table scratch (id int) on commit drop"
             })
-    void whatEndsWithItsTransactionOrIsTheApplicationsOwnCostsNothing(String sql) throws SQLException {
+    void whatEndsWithItsTransactionCostsNothing(String sql) throws SQLException {
         PoolDataSource pool = start(builder());
         String session = query(pool, sessionQuery());
         try (Connection connection = pool.getConnection()) {
             execute(connection, sql);
         }
         assertThat(activity(session, "query")).isEqualTo(sql);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void anUnfinishedCopyCostsItsConnectionAndAFinishedOneDoesNot(boolean autoCommit) throws SQLException {
+        admin("drop table if exists copied", "create table copied (id int)");
+        PoolDataSource pool = start(builder().autoCommit(autoCommit));
+        for (boolean finish : List.of(true, false)) {
+            try (Connection connection = pool.getConnection()) {
+                CopyIn copy = connection.unwrap(PGConnection.class).getCopyAPI().copyIn("copy copied from stdin");
+                copy.writeToCopy("1\n".getBytes(UTF_8), 0, 2);
+                if (finish) {
+                    copy.endCopy();
+                    connection.setAutoCommit(true);
+                }
+            }
+            assertThat(query(pool, "select count(*) from copied")).isEqualTo("1");
+            assertThat(pool.stats().opened()).isEqualTo(finish ? 1 : 2);
+        }
+    }
+
+    @Test
+    void notificationsEndWithTheirListener() throws SQLException {
+        PoolDataSource pool = start(builder());
+        borrowAndRun(pool, "listen jobs", "notify jobs, 'unread'");
+        admin("notify jobs, 'later'");
+        try (Connection connection = pool.getConnection()) {
+            execute(connection, "select 1");
+            assertThat(connection.unwrap(PGConnection.class).getNotifications()).isEmpty();
+        }
+    }
+
+    @Test
+    void behindPgBouncerAStrangersSearchPathIsNotTakenForTheOriginal(@TempDir Path folder) throws Exception {
+        Path program = Path.of("/usr/sbin/pgbouncer");
+        assumeTrue(Files.isExecutable(program) || "true".equals(System.getenv("CI")), "PgBouncer is not installed");
+        int port;
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            port = free.getLocalPort();
+        }
+        Path settings = Files.writeString(folder.resolve("pgbouncer.ini"), """
+                [databases]
+                postgres = host=127.0.0.1 port=%d user=%s password=%s
+                [pgbouncer]
+                listen_addr = 127.0.0.1
+                listen_port = %d
+                unix_socket_dir =
+                auth_type = any
+                pool_mode = transaction
+                default_pool_size = 1
+                ignore_startup_parameters = extra_float_digits
+                %s
+                """.formatted(
+                        database.port(),
+                        database.username(),
+                        database.password(),
+                        port,
+                        System.getProperty("user.name").equals("root") ? "user = postgres" : ""));
+        Process bouncer = new ProcessBuilder(program.toString(), "-q", settings.toString()).start();
+        try {
+            PoolDataSourceBuilder builder =
+                    builder().url(database.url(port) + "?prepareThreshold=0").resetSession(SessionReset.NEVER);
+            borrowAndRun(start(builder), "set search_path to stranger");
+            PoolDataSource pool = start(builder);
+            assertThat(query(pool, "show search_path")).isEqualTo("stranger");
+            try (Connection connection = pool.getConnection()) {
+                connection.setSchema("other");
+            }
+            assertThat(query(pool, "show search_path")).isEqualTo("\"$user\", public");
+        } finally {
+            bouncer.destroyForcibly().waitFor();
+        }
+    }
+
+    @Test
+    void aRestartOfThreeSecondsFailsNoBorrow() throws Exception {
+        PoolDataSource pool = start(builder()
+                .pool(oneConnection().maxActive(4).validateAfter(Duration.ZERO).build()));
+        query(pool, "select 1");
+        ExecutorService threads = Executors.newCachedThreadPool();
+        try {
+            database.stop();
+            List<Future<String>> requests = new ArrayList<>();
+            try {
+                for (int i = 0; i < 30; i++) {
+                    requests.add(threads.submit(() -> query(pool, "select 1")));
+                    Thread.sleep(100); // The length of the outage is the input.
+                }
+                assertThat(requests).noneMatch(Future::isDone);
+            } finally {
+                database.restart();
+            }
+            for (Future<String> request : requests) {
+                assertThat(request.get()).isEqualTo("1");
+            }
+        } finally {
+            threads.shutdownNow();
+        }
     }
 
     private String activity(String session, String column) throws SQLException {

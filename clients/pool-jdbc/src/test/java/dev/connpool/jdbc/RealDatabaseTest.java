@@ -4,12 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.util.Throwables.getStackTrace;
-import static org.awaitility.Awaitility.await;
 
-import dev.connpool.test.jdbc.DatabaseProduct;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -28,7 +27,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
-import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -38,16 +36,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The pool's promises on each real server and its driver. */
 @ParameterizedClass
-@EnumSource(DatabaseProduct.class)
+@EnumSource(Driver.class)
 class RealDatabaseTest extends DatabaseFixture {
     private static final String COUNT = "select count(*) from items";
 
-    RealDatabaseTest(DatabaseProduct product) throws IOException {
-        super(product);
-    }
-
-    private static ConditionFactory soon() {
-        return await().atMost(Duration.ofMinutes(1)).pollInterval(Duration.ofMillis(20));
+    RealDatabaseTest(Driver driver) throws IOException {
+        super(driver);
     }
 
     @BeforeEach
@@ -78,10 +72,7 @@ class RealDatabaseTest extends DatabaseFixture {
             connection.setAutoCommit(!autoCommit);
             Statement leftOpen = connection.createStatement();
             leftOpen.executeQuery("select 1");
-            real = (Statement)
-                    (isPostgres
-                            ? leftOpen.unwrap(org.postgresql.PGStatement.class)
-                            : leftOpen.unwrap(org.mariadb.jdbc.Statement.class));
+            real = leftOpen.unwrap(driver.statementType);
         }
         assertThat(real.isClosed()).isTrue();
         // The first of these ends in a rollback, which must not undo the reset.
@@ -102,9 +93,7 @@ class RealDatabaseTest extends DatabaseFixture {
             original = ConnectionState.of(connection);
         }
         try (Connection connection = pool.getConnection()) {
-            Connection bare = isPostgres
-                    ? connection.unwrap(org.postgresql.jdbc.PgConnection.class)
-                    : connection.unwrap(org.mariadb.jdbc.Connection.class);
+            Connection bare = connection.unwrap(driver.connectionType);
             bare.setAutoCommit(true);
             bare.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
             bare.setCatalog("other");
@@ -140,7 +129,10 @@ class RealDatabaseTest extends DatabaseFixture {
     @ValueSource(strings = {"begin", "/* import */ START TRANSACTION", "-- import\nBegin Work;"})
     void alsoOnADriverThatThePoolDoesNotKnow(String begin) throws SQLException {
         FakeDriver unknown = new FakeDriver();
-        unknown.on("DataSource.getConnection", arguments -> withoutItsName(database.connect()));
+        unknown.on(
+                "DataSource.getConnection",
+                arguments ->
+                        withoutItsName(DriverManager.getConnection(url(), database.username(), database.password())));
         PoolDataSource pool = start(on(unknown));
         try (Connection connection = pool.getConnection()) {
             execute(connection, begin);
@@ -284,14 +276,16 @@ class RealDatabaseTest extends DatabaseFixture {
                 .isThrownBy(start(builder().password("wrong-s3cret"))::getConnection)
                 .satisfies(failure -> assertThat(getStackTrace(failure)).doesNotContain("s3cret"));
         assertThatExceptionOfType(SQLNonTransientConnectionException.class)
-                .isThrownBy(start(builder().url(database.url() + "_missing"))::getConnection)
+                .isThrownBy(start(builder().url(url() + "_missing"))::getConnection)
                 .withMessageContaining("_missing");
     }
 
     @Test
     void credentialsRotateWithoutARestart() throws SQLException {
         String user = isPostgres ? "rotating password " : "rotating@'127.0.0.1' identified by ";
-        admin("create user " + user + "'old'");
+        admin(
+                "drop user if exists " + (isPostgres ? "rotating" : "rotating@'127.0.0.1'"),
+                "create user " + user + "'old'");
         if (!isPostgres) {
             admin("grant all on tests.* to rotating@'127.0.0.1'");
         }

@@ -2,7 +2,6 @@ package dev.connpool.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.awaitility.Awaitility.await;
 
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -11,6 +10,7 @@ import java.sql.SQLFeatureNotSupportedException;
 import java.sql.ShardingKey;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
@@ -37,8 +37,9 @@ class ResetTest extends PoolFixture {
         }
         return driver.calls.stream()
                 .map(call -> call.replace("Connection.", ""))
-                .filter(call ->
-                        !call.matches("getAutoCommit|getTypeMap|getClientInfo|clearWarnings|endRequest|.*close"))
+                .filter(
+                        call -> !call.matches(
+                                "isClosed|.etNetworkTimeout|getAutoCommit|getTypeMap|getClientInfo|clearWarnings|endRequest|.*close"))
                 .toList();
     }
 
@@ -50,7 +51,6 @@ class ResetTest extends PoolFixture {
                 change("setCatalog", it -> it.setCatalog("other")),
                 change("setSchema", it -> it.setSchema("other")),
                 change("setHoldability", it -> it.setHoldability(ResultSet.HOLD_CURSORS_OVER_COMMIT)),
-                change("setNetworkTimeout", it -> it.setNetworkTimeout(Runnable::run, 5)),
                 change("setTypeMap", it -> it.setTypeMap(Map.of("point", String.class))),
                 change("setTypeMap", it -> it.getTypeMap().put("point", String.class)),
                 change("setClientInfo", it -> it.setClientInfo("ApplicationName", "other")),
@@ -92,14 +92,20 @@ class ResetTest extends PoolFixture {
     }
 
     @Test
-    void theRollbackComesAfterTheTimeoutIsRestoredAndBeforeAnythingThatCommits() throws SQLException {
+    void theRollbackHasThePoolsTimeoutAndComesBeforeAnythingThatCommits() throws SQLException {
+        List<Integer> timeouts = new ArrayList<>();
+        driver.on(
+                "Connection.rollback",
+                arguments -> timeouts.add(driver.opened.get(0).getNetworkTimeout()));
         assertThat(costOfReturn(start(on(driver)), connection -> {
                     connection.setSchema("other");
                     connection.setNetworkTimeout(Runnable::run, 1);
                     connection.setAutoCommit(false);
                     connection.createStatement().execute("insert");
                 }))
-                .containsExactly("setNetworkTimeout", "rollback", "setAutoCommit", "setSchema");
+                .containsExactly("rollback", "setAutoCommit", "setSchema");
+        assertThat(timeouts).containsExactly(30_000);
+        assertThat(driver.opened.get(0).getNetworkTimeout()).isZero();
     }
 
     @Test
@@ -198,14 +204,13 @@ class ResetTest extends PoolFixture {
     }
 
     @Test
-    void aConnectionThatRetiresIsRolledBackBeforeItCloses() throws SQLException {
+    void aConnectionThatRetiresIsRolledBackBeforeItsBorrowersCloseReturns() throws SQLException {
         PoolDataSource pool = start(on(driver).pool(oneConnection().initSize(0).build()));
         try (Connection connection = pool.getConnection()) {
             connection.setAutoCommit(false);
             connection.createStatement().execute("insert");
             pool.evictAll();
         }
-        await().until(() -> driver.calls.contains("Connection.close"));
         assertThat(driver.calls)
                 .containsSubsequence("Connection.rollback", "Connection.close")
                 .doesNotContain("Connection.abort", "Connection.commit");

@@ -1,5 +1,7 @@
 package dev.connpool.jdbc.internal;
 
+import dev.connpool.core.ConnectionActivity;
+import dev.connpool.jdbc.internal.SessionSql.Effect;
 import java.sql.Array;
 import java.sql.Blob;
 import java.sql.CallableStatement;
@@ -9,8 +11,6 @@ import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +20,10 @@ import org.jspecify.annotations.Nullable;
  * share one must order their calls. Closing from another thread, {@code abort} and {@code Statement.cancel} are safe.
  */
 abstract class BorrowGuard extends Guard<Connection> implements Connection {
+    interface Call {
+        void run() throws SQLException;
+    }
+
     final PhysicalConnection physical;
 
     boolean returned;
@@ -29,10 +33,29 @@ abstract class BorrowGuard extends Guard<Connection> implements Connection {
     /** A statement, a commit or a rollback is running. Another thread may close the connection meanwhile, to enforce a timeout. */
     volatile boolean executing;
 
-    /** Whether there has been a call since the last commit or rollback that could have begun a transaction. */
+    /**
+     * Whether there has been a call since the last commit or rollback that could have begun a transaction. If so, no
+     * setting is waiting to be sent.
+     */
     boolean mayHaveTransaction;
 
-    private boolean unwrapped;
+    /** The borrower has some object of the driver's own. */
+    boolean unwrapped;
+
+    /** That object is the connection, whose setters and SQL the guards do not see. */
+    boolean unguarded;
+
+    boolean hasFailed;
+    boolean cancelled;
+    boolean changedNetworkTimeout;
+
+    /** The mode that the borrower has asked for. */
+    boolean autoCommit;
+
+    // These three are for the report of an exhausted pool, which reads them from another thread.
+    String lastSql = "";
+    private long transactionThread;
+    private long lastActiveAt;
 
     /** The end of a linked list of open statements and cursors, guarded by this object's monitor. */
     private @Nullable ChildGuard<?> newestChild;
@@ -42,16 +65,40 @@ abstract class BorrowGuard extends Guard<Connection> implements Connection {
         this.physical = physical;
     }
 
+    /** It only reads, so the compiler can lift it out of a loop over rows. */
     @Override
-    void beforeCall() throws SQLException {
-        markUsed();
-        mayHaveTransaction = true;
+    final void beforeCall() throws SQLException {
+        if (returned || !mayHaveTransaction) {
+            sendDeferredSettings();
+            mayHaveTransaction = true;
+        }
     }
 
-    /** As {@link #beforeCall}. A child exists only once the connection has been used. */
-    void beforeChildCall() throws SQLException {
-        checkNotReturned();
-        mayHaveTransaction = true;
+    final void sendDeferredSettings() throws SQLException {
+        markUsed();
+        if (physical.settings.defers && !mayHaveTransaction) {
+            beforeOwnCommand("set");
+            try {
+                forward(physical.settings::sendDeferred);
+            } finally {
+                executing = false;
+            }
+        }
+    }
+
+    /** For a call of the driver that begins no transaction, and needs no setting. */
+    final void forward(Call call) throws SQLException {
+        try {
+            call.run();
+        } catch (Throwable failure) {
+            failed(failure);
+            throw failure;
+        }
+    }
+
+    /** Whether the pool knows the session's settings, since nothing but the setters can have changed them. */
+    final boolean knowsSettings() {
+        return physical.settings.defers && !broken && !unwrapped && !physical.sessionSql.hasEffects();
     }
 
     @Override
@@ -59,29 +106,73 @@ abstract class BorrowGuard extends Guard<Connection> implements Connection {
         beforeCall();
         unwrapped = true;
         if (Connection.class.isAssignableFrom(type)) {
-            physical.markUnguarded();
+            unguarded = true;
+            physical.sessionSql.add(Effect.PROCEDURE);
         }
     }
 
     /** Null is the driver's to refuse. */
     final void beforeSql(@Nullable String sql) {
         if (sql != null) {
+            lastSql = sql;
             physical.sessionSql.inspect(sql);
         }
     }
 
-    void markUsed() throws SQLException {
+    final void beforeExecute(String sql) {
+        lastSql = sql;
+        noteActivity();
+        executing = true;
+    }
+
+    final void afterExecute() {
+        executing = false;
+        noteActivity();
+    }
+
+    /** The clock is read only in a transaction, where it is the pauses that matter. */
+    final void noteActivity() {
+        if (!autoCommit) {
+            transactionThread = Thread.currentThread().getId();
+            lastActiveAt = System.nanoTime();
+        }
+    }
+
+    final void noteNoTransaction() {
+        transactionThread = 0;
+    }
+
+    final ConnectionActivity activity() {
+        ConnectionActivity activity = executing
+                ? ConnectionActivity.running(physical.dialect.lexer(lastSql).withoutLiterals())
+                : ConnectionActivity.idle();
+        long thread = transactionThread;
+        long since = lastActiveAt;
+        return thread == 0 || since == 0 || returned
+                ? activity
+                : activity.since(since).inTransaction(thread);
+    }
+
+    final void markUsed() throws SQLException {
         checkNotReturned();
         if (!used) {
             used = true;
-            physical.markBusy();
+            autoCommit = physical.settings.autoCommit;
+            physical.borrower = this;
         }
     }
 
     /** Under the monitor, so that a close from another thread cannot let this call reach the next borrower's work. */
-    synchronized void beforeEndingTransaction() throws SQLException {
+    synchronized void beforeOwnCommand(String name) throws SQLException {
         checkNotReturned();
+        lastSql = name;
         executing = true;
+    }
+
+    /** Under the monitor for the same reason. It comes from another thread, so it must send no setting. */
+    synchronized void beforeCancel() throws SQLException {
+        checkNotReturned();
+        cancelled = true;
     }
 
     void checkNotReturned() throws SQLException {
@@ -98,10 +189,12 @@ abstract class BorrowGuard extends Guard<Connection> implements Connection {
         returned = true;
         // In the middle of a statement, a driver does not know yet whether there is a transaction to roll back.
         broken |= executing;
-        if (!broken) {
-            physical.markReturned(mayHaveTransaction || unwrapped, newestChild == null ? List.of() : openChildren());
-        }
         return true;
+    }
+
+    /** Whether the return has more to do than its settings and its SQL show. */
+    final boolean leftAnything() {
+        return (mayHaveTransaction && !autoCommit) || newestChild != null || unwrapped || changedNetworkTimeout;
     }
 
     Statement guard(Statement statement) {
@@ -166,17 +259,11 @@ abstract class BorrowGuard extends Guard<Connection> implements Connection {
         return true;
     }
 
-    private List<AutoCloseable> openChildren() {
-        List<AutoCloseable> open = new ArrayList<>();
+    final void closeLeftOpen() throws Exception {
         for (ChildGuard<?> child = newestChild; child != null; child = child.older) {
-            open.add((AutoCloseable) child.delegate);
+            ((AutoCloseable) child.delegate).close();
         }
-        open.add(this::checkNotExecuting);
-        return open;
-    }
-
-    /** Another thread may have begun to run a statement just before it was closed. None can begin after that. */
-    private void checkNotExecuting() throws SQLException {
+        // Another thread may have begun to run a statement just before it was closed. None can begin after that.
         if (executing) {
             throw new SQLException("The connection was closed while another thread ran a statement on it");
         }

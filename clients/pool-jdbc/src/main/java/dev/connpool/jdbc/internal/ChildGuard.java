@@ -24,6 +24,9 @@ abstract class ChildGuard<D extends Wrapper> extends Guard<D> {
     @Nullable
     ChildGuard<?> newer;
 
+    /** What a statement was prepared with, or was given last. */
+    String lastSql = "";
+
     ChildGuard(D delegate, BorrowGuard connection) {
         super(delegate);
         this.connection = connection;
@@ -31,7 +34,7 @@ abstract class ChildGuard<D extends Wrapper> extends Guard<D> {
 
     @Override
     final void beforeCall() throws SQLException {
-        connection.beforeChildCall();
+        connection.beforeCall();
     }
 
     @Override
@@ -46,6 +49,7 @@ abstract class ChildGuard<D extends Wrapper> extends Guard<D> {
 
     final void beforeSql(@Nullable String sql) {
         connection.beforeSql(sql);
+        lastSql = connection.lastSql;
     }
 
     /** A result set that no guarded statement will close, so the connection tracks it. */

@@ -1,7 +1,5 @@
 package dev.connpool.jdbc.internal;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
-
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.Lease;
@@ -12,9 +10,11 @@ import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -30,8 +30,8 @@ public final class Connector {
     private final @Nullable Driver driver;
     private final @Nullable String url;
     private final Map<String, String> properties;
-    private volatile Supplier<Credentials> credentials;
-    private volatile @Nullable Credentials refused;
+    private final AtomicReference<@Nullable Credentials> refused = new AtomicReference<>();
+    private final Supplier<Credentials> credentials;
 
     private Connector(
             @Nullable DataSource dataSource,
@@ -87,24 +87,62 @@ public final class Connector {
         }
     }
 
-    Connection connect(Credentials login) throws SQLException {
-        Connection connection;
-        if (dataSource != null) {
-            connection = login.username() == null && login.password() == null
-                    ? dataSource.getConnection()
-                    : dataSource.getConnection(login.username(), login.password());
-        } else {
-            Properties all = new Properties();
-            all.putAll(properties);
-            if (login.username() != null) {
-                all.put("user", login.username());
+    Connection connect(Credentials login, int timeoutSeconds) throws SQLException {
+        try {
+            Connection connection = dataSource == null
+                    ? connectByUrl(login, timeoutSeconds)
+                    : login.username() == null && login.password() == null
+                            ? dataSource.getConnection()
+                            : dataSource.getConnection(login.username(), login.password());
+            refused.set(null);
+            return Objects.requireNonNull(connection, "The driver returned no connection");
+        } catch (SQLException failure) {
+            // A supplier that answers differently each time, as with tokens, would have every borrower log in.
+            if (SqlErrors.isRefusedLogin(failure) && credentials().equals(credentials())) {
+                refused.set(login);
             }
-            if (login.password() != null) {
-                all.put("password", login.password());
-            }
-            connection = Objects.requireNonNull(driver).connect(url, all);
+            throw failure;
         }
-        return Objects.requireNonNull(connection, "The driver returned no connection");
+    }
+
+    private @Nullable Connection connectByUrl(Credentials login, int timeoutSeconds) throws SQLException {
+        Map<String, String> defaults = driverDefaults(timeoutSeconds);
+        String given = (url + " " + properties).toLowerCase(Locale.ROOT);
+        Properties all = new Properties();
+        defaults.forEach((name, value) -> {
+            if (!given.contains(name.toLowerCase(Locale.ROOT) + "=")) {
+                all.put(name, value);
+            }
+        });
+        boolean limitsReads = all.containsKey("socketTimeout");
+        all.putAll(properties);
+        if (login.username() != null) {
+            all.put("user", login.username());
+        }
+        if (login.password() != null) {
+            all.put("password", login.password());
+        }
+        Connection connection = Objects.requireNonNull(driver).connect(url, all);
+        if (limitsReads && connection != null) {
+            connection.setNetworkTimeout(Runnable::run, 0); // That timeout was only for the login.
+        }
+        return connection;
+    }
+
+    /** Timeouts for the login, which an interrupt does not end, so that a silent server does not collect sockets. */
+    private Map<String, String> driverDefaults(int seconds) {
+        String millis = Integer.toString(seconds * 1000);
+        return switch (String.valueOf(driverClassName())) {
+            case "org.postgresql.Driver" -> Map.of("socketTimeout", Integer.toString(seconds));
+            // Without useResetConnection, the driver's reset() leaves the session as it is.
+            case "org.mariadb.jdbc.Driver" -> Map.of("connectTimeout", millis, "useResetConnection", "true");
+            // With several hosts, a socket timeout could be lifted for only one of them.
+            case "com.mysql.cj.jdbc.Driver", "com.mysql.jdbc.Driver" ->
+                String.valueOf(url).matches("jdbc:mysql://[^,/]*(/.*)?")
+                        ? Map.of("connectTimeout", millis, "socketTimeout", millis)
+                        : Map.of("connectTimeout", millis);
+            default -> Map.of();
+        };
     }
 
     /** The hosts and ports in the URL. An embedded database has none. */
@@ -115,10 +153,6 @@ public final class Connector {
 
     public Credentials credentials() {
         return Objects.requireNonNull(credentials.get(), "The supplier of credentials returned null");
-    }
-
-    void refused(Credentials login) {
-        refused = login;
     }
 
     /** Borrows from the pool that this connector serves. Credentials that have changed since a refusal are tried at once. */
@@ -134,18 +168,18 @@ public final class Connector {
         }
     }
 
-    /** Whether the database has refused a login, and the supplier has another by now. True once for each refusal. */
-    private synchronized boolean takeChangedCredentials() {
-        boolean changed = refused != null && !credentials().equals(refused);
-        if (changed) {
-            refused = null;
+    /** Whether the supplier has other credentials than those that were refused. One borrower at a time asks it. */
+    private boolean takeChangedCredentials() {
+        Credentials login = refused.getAndSet(null);
+        try {
+            if (login == null || !login.equals(credentials())) {
+                return login != null;
+            }
+        } catch (RuntimeException unavailable) {
+            // The pool's next login meets this failure, and reports it.
         }
-        return changed;
-    }
-
-    public void setCredentials(Credentials fixed) {
-        notNull(fixed, "credentials");
-        credentials = () -> fixed;
+        refused.compareAndSet(null, login);
+        return false;
     }
 
     public @Nullable DataSource dataSource() {

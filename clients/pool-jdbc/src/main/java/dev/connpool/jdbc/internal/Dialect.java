@@ -1,151 +1,93 @@
 package dev.connpool.jdbc.internal;
 
+import dev.connpool.jdbc.internal.SqlLexer.Syntax;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
-import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.sql.Statement;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Properties;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Where a driver needs, or allows, more than plain JDBC to restore a connection. */
-enum Dialect {
-    STANDARD,
+/** What the pool knows of one connection's database and driver. This class has only JDBC, and subclasses know more. */
+class Dialect {
+    final Connection connection;
+    final Syntax syntax;
+    final String url;
+    boolean backslashEscapes;
 
-    POSTGRESQL {
-        /** {@code setSchema} replaces the whole search path, of which {@code getSchema} gives only one entry. */
-        @Override
-        String readSchema(Connection connection) throws SQLException {
-            return queryRow(connection, "select current_setting('search_path')").get(0);
-        }
-
-        /** One round trip. The driver watches for the SET, and then prepares its cached statements again. */
-        @Override
-        void writeSchema(Connection connection, @Nullable String searchPath) throws SQLException {
-            try (PreparedStatement statement = connection.prepareStatement(
-                    "SET search_path TO DEFAULT; select set_config('search_path', ?, false)")) {
-                statement.setString(1, searchPath);
-                statement.execute();
-            }
-        }
-
-        @Override
-        List<String> readRole(Connection connection) throws SQLException {
-            return queryRow(connection, "select current_setting('session_authorization'), current_setting('role')");
-        }
-
-        /** The user comes first, because setting it clears the role. */
-        @Override
-        void writeRole(Connection connection, List<String> role) throws SQLException {
-            try (PreparedStatement statement = connection.prepareStatement(
-                    "select set_config('session_authorization', ?, false); select set_config('role', ?, false)")) {
-                statement.setString(1, role.get(0));
-                statement.setString(2, role.get(1));
-                statement.execute();
-            }
-        }
-
-        /** Switching the mode is free, but not on a read-only connection with {@code readOnlyMode=always}. */
-        @Override
-        void rollBackUnseen(Connection connection, boolean autoCommit, boolean begunBySql) throws SQLException {
-            if (!autoCommit) {
-                connection.rollback();
-            } else if (!connection.isReadOnly() || !isIdle(connection)) {
-                rollBackInManualMode(connection);
-            }
-        }
-
-        private boolean isIdle(Connection connection) {
-            try {
-                Object state =
-                        connection.getClass().getMethod("getTransactionState").invoke(connection);
-                return state.toString().equals("IDLE");
-            } catch (ReflectiveOperationException behindAWrapper) {
-                return false;
-            }
-        }
-    },
-
-    MARIADB {
-        /** The driver's setter only adds, and its getter gives the live map. */
-        @Override
-        void replaceClientInfo(Connection connection, Properties info) throws SQLException {
-            connection.getClientInfo().clear();
-            connection.setClientInfo(info);
-        }
-
-        @Override
-        List<String> readRole(Connection connection) throws SQLException {
-            return queryRow(
-                    connection, "select coalesce(concat('`', replace(current_role(), '`', '``'), '`'), 'NONE')");
-        }
-
-        @Override
-        void writeRole(Connection connection, List<String> role) throws SQLException {
-            execute(connection, "SET ROLE " + role.get(0));
-        }
-
-        @Override
-        void rollBackUnseen(Connection connection, boolean autoCommit, boolean begunBySql) throws SQLException {
-            connection.rollback();
-        }
-    },
-
-    /** Keeps a statement's query timeout for the whole session. */
-    H2;
+    Dialect(Connection connection, Syntax syntax, String url) {
+        this.connection = connection;
+        this.syntax = syntax;
+        this.url = url;
+    }
 
     static Dialect of(Connection connection) throws SQLException {
         DatabaseMetaData metaData = connection.getMetaData();
-        return switch (metaData == null ? "" : String.valueOf(metaData.getDriverName())) {
-            case "PostgreSQL JDBC Driver" -> POSTGRESQL;
-            case "MariaDB Connector/J" -> MARIADB;
-            case "H2 JDBC Driver" -> H2;
-            default -> STANDARD;
+        String driver = metaData == null ? "" : String.valueOf(metaData.getDriverName());
+        String url = metaData == null ? "" : String.valueOf(metaData.getURL());
+        return switch (driver) {
+            case "PostgreSQL JDBC Driver" -> new PostgresDialect(connection, url);
+            case "MariaDB Connector/J" -> new MySqlDialect(connection, url, true);
+            case "MySQL Connector/J" -> new MySqlDialect(connection, url, false);
+            case "H2 JDBC Driver" -> new Dialect(connection, Syntax.H2, url);
+            default -> new Dialect(connection, driver.contains("SQL Server") ? Syntax.SQL_SERVER : Syntax.OTHER, url);
         };
     }
 
-    @Nullable
-    String readSchema(Connection connection) throws SQLException {
-        return connection.getSchema();
+    final SqlLexer lexer(String sql) {
+        return new SqlLexer(sql, syntax, backslashEscapes);
     }
 
-    void writeSchema(Connection connection, @Nullable String schema) throws SQLException {
-        connection.setSchema(schema);
+    /** Whether the database may end with this connection. */
+    final boolean isInMemory() {
+        return url.matches("(?i).*([:/]mem:|:memory:|mode=memory).*|jdbc:(sqlite|duckdb):");
     }
 
-    void replaceClientInfo(Connection connection, Properties info) throws SQLException {
-        connection.setClientInfo(info);
+    /** Whether a second connection would reach the same database in memory. */
+    final boolean isNamedInMemory() {
+        return url.matches("(?i).*[:/]mem:[^;].*");
     }
 
-    /** Whatever {@link #writeRole} needs to bring the present role back. */
-    List<String> readRole(Connection connection) throws SQLException {
-        throw new SQLFeatureNotSupportedException("JDBC cannot read a role");
+    /** Whether auto-commit, read-only and isolation cost a round trip each, and may wait in an idle session. */
+    boolean defersSettings() {
+        return false;
     }
 
-    void writeRole(Connection connection, List<String> role) throws SQLException {
-        throw new SQLFeatureNotSupportedException("JDBC cannot set a role");
+    /** Whether the borrower has left the driver in the middle of something, so that the next call would wait for ever. */
+    boolean isStuck() {
+        return false;
+    }
+
+    boolean canReset() {
+        return false;
+    }
+
+    /** Makes the session as the driver opened it. There is no transaction, and the connection is not read-only. */
+    void reset() throws SQLException, ReflectiveOperationException {
+        throw new SQLFeatureNotSupportedException("JDBC cannot reset a session");
     }
 
     /**
-     * Ends a transaction that JDBC does not know of, such as one begun with {@code BEGIN} in auto-commit mode. A driver
-     * that sends nothing if there is none does this at each return, and the others only if the SQL suggests one.
+     * Ends a transaction that JDBC does not know of, such as one begun with {@code BEGIN} in auto-commit mode.
+     *
+     * @param likely false if it is only possible, and so worth no round trip unless the driver sees one
      */
-    void rollBackUnseen(Connection connection, boolean autoCommit, boolean begunBySql) throws SQLException {
-        if (begunBySql && autoCommit) {
+    void rollBackUnseen(boolean likely) throws SQLException {
+        if (likely && connection.getAutoCommit()) {
             try {
                 execute(connection, "ROLLBACK"); // First, because JDBC lets a change of mode commit.
             } catch (SQLException refused) {
                 // Some databases refuse it outside a transaction. If the cause is another, the next step meets it.
             }
-            rollBackInManualMode(connection); // Also undoes SET AUTOCOMMIT, which a driver may not have noticed.
+            rollBackInManualMode(); // Also undoes SET AUTOCOMMIT, which a driver may not have noticed.
         }
     }
 
-    static void rollBackInManualMode(Connection connection) throws SQLException {
+    final void rollBackInManualMode() throws SQLException {
         connection.setAutoCommit(false);
         connection.rollback();
         connection.setAutoCommit(true);
@@ -157,15 +99,41 @@ enum Dialect {
         }
     }
 
-    static List<String> queryRow(Connection connection, String sql) throws SQLException {
+    final @Nullable String query(String sql) throws SQLException {
         try (Statement statement = connection.createStatement();
                 ResultSet row = statement.executeQuery(sql)) {
-            row.next();
-            List<String> values = new ArrayList<>();
-            for (int column = 1; column <= row.getMetaData().getColumnCount(); column++) {
-                values.add(row.getString(column));
-            }
-            return values;
+            return row.next() ? row.getString(1) : null;
         }
+    }
+
+    // The drivers are not on this module's class path, so their own methods are reached by name.
+
+    /** The driver's connection, behind any wrapper that logs or traces. */
+    final Object unwrap(String className) throws SQLException, ClassNotFoundException {
+        return connection.unwrap(
+                Class.forName(className, false, connection.getClass().getClassLoader()));
+    }
+
+    /** Calls each method on the result of the one before. Declared types come first, as a module may export no other. */
+    static Object call(Object first, String... methods) throws ReflectiveOperationException {
+        Object target = first;
+        Class<?> declared = first.getClass();
+        for (String name : methods) {
+            Method method;
+            try {
+                method = declared.getMethod(name);
+            } catch (NoSuchMethodException onlyInTheImplementation) {
+                method = target.getClass().getMethod(name);
+            }
+            target = Objects.requireNonNullElse(method.invoke(target), "");
+            declared = method.getReturnType();
+        }
+        return target;
+    }
+
+    static @Nullable Object field(Object target, String name) throws ReflectiveOperationException {
+        Field field = target.getClass().getDeclaredField(name);
+        field.trySetAccessible();
+        return field.get(target);
     }
 }

@@ -1,6 +1,7 @@
 package dev.connpool.jdbc.internal;
 
 import dev.connpool.core.Lease;
+import dev.connpool.jdbc.internal.SessionSql.Effect;
 import java.sql.Connection;
 import java.sql.SQLClientInfoException;
 import java.sql.SQLException;
@@ -14,11 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The connection of one borrow. It notes the settings that the reset must restore, and its close ends the lease. */
 public final class GuardedConnection extends ForwardingConnection {
-    private interface Call {
-        void run() throws SQLException;
-    }
-
     private final Lease<PhysicalConnection> lease;
+    private boolean askedForReadOnly;
 
     private GuardedConnection(Lease<PhysicalConnection> lease, PhysicalConnection physical) {
         super(physical);
@@ -49,9 +47,22 @@ public final class GuardedConnection extends ForwardingConnection {
 
     @Override
     void failed(Throwable failure) {
+        hasFailed = true;
         if (!broken && lease.isBrokenBy(failure)) {
             broken = true;
         }
+        if (!returned
+                && failure instanceof SQLException sql
+                && SqlErrors.isReadOnlyServer(sql, mayHaveAskedForReadOnly())) {
+            physical.factory.noteReadOnlyServer();
+        }
+    }
+
+    private boolean mayHaveAskedForReadOnly() {
+        return askedForReadOnly
+                || unguarded
+                || Boolean.TRUE.equals(physical.settings.original(Setting.READ_ONLY))
+                || physical.sessionSql.has(Effect.READ_ONLY);
     }
 
     // Ending the borrow
@@ -62,10 +73,33 @@ public final class GuardedConnection extends ForwardingConnection {
             returned = true;
             lease.close(); // Only the first call counts, from whichever thread.
         } else if (markReturned()) {
-            if (broken) {
-                lease.discard();
-            } else {
-                lease.close();
+            endLease();
+        }
+    }
+
+    private void endLease() {
+        if (broken || physical.isClosed()) {
+            lease.discard();
+            return;
+        }
+        if (unwrapped && physical.dialect.isStuck()) {
+            lease.replace();
+            return;
+        }
+        physical.isReturned = true;
+        if (physical.factory.leadsToDemotedServer(physical)) {
+            lease.discard(); // The pool then validates the others, which fail.
+        } else if (physical.mustBeReplaced(this)) {
+            physical.factory.logReset(physical.sessionSql);
+            lease.replace();
+        } else {
+            lease.close();
+        }
+        if (physical.borrower == this && physical.isReturned) { // It was not reset, so it is on its way out.
+            try {
+                physical.close();
+            } catch (SQLException | RuntimeException lost) {
+                // The end of its session rolls back too.
             }
         }
     }
@@ -128,88 +162,119 @@ public final class GuardedConnection extends ForwardingConnection {
 
     @Override
     public void commit() throws SQLException {
-        endTransaction(super::commit);
+        endTransaction("commit", delegate::commit);
     }
 
     @Override
     public void rollback() throws SQLException {
-        endTransaction(super::rollback);
+        endTransaction("rollback", delegate::rollback);
     }
 
-    private void endTransaction(Call end) throws SQLException {
-        beforeEndingTransaction();
-        try {
-            end.run();
-            mayHaveTransaction = false;
-        } finally {
-            executing = false;
+    private void endTransaction(String name, Call end) throws SQLException {
+        markUsed();
+        if (mayHaveTransaction || autoCommit || !knowsSettings()) { // or else there is none to end
+            beforeCall();
+            beforeOwnCommand(name);
+            try {
+                forward(end);
+                mayHaveTransaction = false;
+            } finally {
+                executing = false;
+            }
         }
+        noteNoTransaction();
     }
 
-    // Frameworks make the next four calls between the commit and the close. None begins a transaction.
+    // Frameworks make the next calls before a transaction, or between its commit and the close. None begins one.
 
     @Override
     public boolean getAutoCommit() throws SQLException {
-        boolean before = mayHaveTransaction;
-        boolean autoCommit = super.getAutoCommit();
-        mayHaveTransaction = before;
-        return autoCommit;
-    }
-
-    @Override
-    public void setAutoCommit(boolean autoCommit) throws SQLException {
-        boolean before = mayHaveTransaction;
-        super.setAutoCommit(autoCommit);
-        mayHaveTransaction = before;
-    }
-
-    @Override
-    public @Nullable SQLWarning getWarnings() throws SQLException {
-        boolean before = mayHaveTransaction;
-        SQLWarning warnings = super.getWarnings();
-        mayHaveTransaction = before;
-        return warnings;
-    }
-
-    @Override
-    public void clearWarnings() throws SQLException {
-        boolean before = mayHaveTransaction;
-        super.clearWarnings();
-        mayHaveTransaction = before;
-    }
-
-    // Settings
-
-    /** A setter that fails may have taken effect all the same, unless the driver lacks it altogether. */
-    private void change(Setting setting, Call setter) throws SQLException {
         markUsed();
-        boolean first = physical.markChanged(setting);
-        try {
-            setter.run();
-        } catch (SQLFeatureNotSupportedException unsupported) {
-            if (first) {
-                physical.markUnchanged(setting);
-            }
-            throw unsupported;
+        if (knowsSettings()) {
+            return autoCommit;
         }
+        boolean before = mayHaveTransaction;
+        boolean present = super.getAutoCommit();
+        mayHaveTransaction = before;
+        return present;
     }
 
-    /** If the borrower puts the original value back, as Spring does, nothing is left to restore. */
-    private void set(Setting setting, @Nullable Object value, Call setter) throws SQLException {
-        change(setting, setter);
-        if (physical.isOriginal(setting, value)) {
-            physical.markUnchanged(setting);
-        }
+    @Override
+    public void setAutoCommit(boolean value) throws SQLException {
+        deferOrSet(Setting.AUTO_COMMIT, value, () -> delegate.setAutoCommit(value));
+        autoCommit = value;
+        noteNoTransaction();
+        noteActivity();
+    }
+
+    @Override
+    public boolean isReadOnly() throws SQLException {
+        markUsed();
+        return knowsSettings() ? (boolean) physical.settings.wanted(Setting.READ_ONLY) : super.isReadOnly();
     }
 
     @Override
     public void setReadOnly(boolean readOnly) throws SQLException {
-        set(Setting.READ_ONLY, readOnly, () -> super.setReadOnly(readOnly));
+        askedForReadOnly |= readOnly;
+        deferOrSet(Setting.READ_ONLY, readOnly, () -> delegate.setReadOnly(readOnly));
+    }
+
+    @Override
+    public int getTransactionIsolation() throws SQLException {
+        markUsed();
+        return knowsSettings() ? (int) physical.settings.wanted(Setting.ISOLATION) : super.getTransactionIsolation();
     }
 
     @Override
     public void setTransactionIsolation(int level) throws SQLException {
-        set(Setting.ISOLATION, level, () -> super.setTransactionIsolation(level));
+        deferOrSet(Setting.ISOLATION, level, () -> delegate.setTransactionIsolation(level));
+    }
+
+    @Override
+    public @Nullable SQLWarning getWarnings() throws SQLException {
+        markUsed();
+        try {
+            return delegate.getWarnings();
+        } catch (Throwable failure) {
+            failed(failure);
+            throw failure;
+        }
+    }
+
+    @Override
+    public void clearWarnings() throws SQLException {
+        markUsed();
+        forward(delegate::clearWarnings);
+    }
+
+    // Settings
+
+    /** Inside a transaction a setter may commit or be refused, so it waits only where there can be none. */
+    private void deferOrSet(Setting setting, Object value, Call setter) throws SQLException {
+        markUsed();
+        if (mayHaveTransaction || !knowsSettings() || !physical.settings.defer(setting, value)) {
+            sendDeferredSettings();
+            set(setting, value, () -> forward(setter));
+        }
+    }
+
+    private void set(Setting setting, @Nullable Object value, Call setter) throws SQLException {
+        change(setting, setter);
+        physical.settings.wasSet(setting, value);
+    }
+
+    /** A setter that fails may have taken effect all the same, unless the driver lacks it altogether. */
+    private void change(Setting setting, Call setter) throws SQLException {
+        markUsed();
+        boolean first = physical.settings.changed.add(setting);
+        try {
+            setter.run();
+        } catch (SQLFeatureNotSupportedException unsupported) {
+            if (first) {
+                physical.settings.changed.remove(setting);
+            }
+            throw unsupported;
+        }
     }
 
     @Override
@@ -219,12 +284,15 @@ public final class GuardedConnection extends ForwardingConnection {
 
     @Override
     public void setNetworkTimeout(Executor executor, int millis) throws SQLException {
-        set(Setting.NETWORK_TIMEOUT, millis, () -> super.setNetworkTimeout(executor, millis));
+        changedNetworkTimeout = true;
+        super.setNetworkTimeout(executor, millis);
     }
 
+    /** MySQL's {@code USE} begins no transaction, so the settings of the one that follows can still wait. */
     @Override
     public void setCatalog(@Nullable String catalog) throws SQLException {
-        set(Setting.CATALOG, catalog, () -> super.setCatalog(catalog));
+        Call use = () -> forward(() -> delegate.setCatalog(catalog));
+        set(Setting.CATALOG, catalog, physical.settings.defers ? use : () -> super.setCatalog(catalog));
     }
 
     /** Setting the original again is not enough here: a rollback can undo that. */
@@ -242,7 +310,7 @@ public final class GuardedConnection extends ForwardingConnection {
     @Override
     public Map<String, Class<?>> getTypeMap() throws SQLException {
         Map<String, Class<?>> map = super.getTypeMap();
-        physical.markChanged(Setting.TYPE_MAP);
+        physical.settings.changed.add(Setting.TYPE_MAP);
         return map;
     }
 
@@ -250,7 +318,7 @@ public final class GuardedConnection extends ForwardingConnection {
     @Override
     public Properties getClientInfo() throws SQLException {
         Properties info = super.getClientInfo();
-        physical.markChanged(Setting.CLIENT_INFO);
+        physical.settings.changed.add(Setting.CLIENT_INFO);
         return info;
     }
 
@@ -289,14 +357,14 @@ public final class GuardedConnection extends ForwardingConnection {
     @Override
     public boolean setShardingKeyIfValid(ShardingKey key, int seconds) throws SQLException {
         boolean valid = super.setShardingKeyIfValid(key, seconds);
-        physical.markChanged(Setting.SHARDING_KEY);
+        physical.settings.changed.add(Setting.SHARDING_KEY);
         return valid;
     }
 
     @Override
     public boolean setShardingKeyIfValid(ShardingKey key, ShardingKey superKey, int seconds) throws SQLException {
         boolean valid = super.setShardingKeyIfValid(key, superKey, seconds);
-        physical.markChanged(Setting.SHARDING_KEY);
+        physical.settings.changed.add(Setting.SHARDING_KEY);
         return valid;
     }
 

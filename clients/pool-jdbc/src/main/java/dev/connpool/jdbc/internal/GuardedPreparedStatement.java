@@ -6,5 +6,6 @@ class GuardedPreparedStatement<D extends PreparedStatement> extends ForwardingPr
 
     GuardedPreparedStatement(D delegate, BorrowGuard connection) {
         super(delegate, connection);
+        lastSql = connection.lastSql;
     }
 }

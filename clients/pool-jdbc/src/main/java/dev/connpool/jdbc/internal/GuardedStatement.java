@@ -37,9 +37,13 @@ class GuardedStatement<D extends Statement> extends ForwardingStatement<D> {
     @Override
     public final void setQueryTimeout(int seconds) throws SQLException {
         super.setQueryTimeout(seconds);
-        if (connection.physical.hasSessionQueryTimeout()) {
-            connection.physical.markChanged(Setting.QUERY_TIMEOUT);
-        }
+        connection.physical.noteQueryTimeout();
+    }
+
+    @Override
+    public final void cancel() throws SQLException {
+        connection.beforeCancel();
+        connection.forward(delegate::cancel);
     }
 
     @Override

@@ -2,7 +2,7 @@ package dev.connpool.jdbc.internal;
 
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What is set on each new connection. Null leaves the driver's value. */
@@ -12,9 +12,10 @@ public record InitialState(
         @Nullable Integer isolation,
         @Nullable String catalog,
         @Nullable String schema,
-        @Nullable String initSql) {
+        List<String> initSql) {
 
-    void applyTo(Connection connection) throws SQLException {
+    /** The part that a reset of the session wipes. */
+    void prepareSession(Connection connection) throws SQLException {
         if (isolation != null) {
             connection.setTransactionIsolation(isolation);
         }
@@ -24,14 +25,15 @@ public record InitialState(
         if (schema != null) {
             connection.setSchema(schema);
         }
-        if (initSql != null) {
-            try (Statement statement = connection.createStatement()) {
-                statement.execute(initSql);
-            }
+        for (String sql : initSql) {
+            Dialect.execute(connection, sql);
         }
-        if (!connection.getAutoCommit()) {
+        if ((schema != null || !initSql.isEmpty()) && !connection.getAutoCommit()) {
             connection.commit();
         }
+    }
+
+    void setModes(Connection connection) throws SQLException {
         if (readOnly != null) {
             connection.setReadOnly(readOnly);
         }

@@ -26,7 +26,7 @@ abstract class LobGuard<D> {
     }
 
     final void beforeCall() throws SQLException {
-        connection.beforeChildCall();
+        connection.beforeCall();
     }
 
     final void failed(Throwable failure) {

@@ -1,69 +1,71 @@
 package dev.connpool.jdbc.internal;
 
+import dev.connpool.jdbc.SessionReset;
+import dev.connpool.jdbc.internal.SessionSql.Effect;
+import dev.connpool.jdbc.internal.SqlLexer.Syntax;
 import java.sql.Array;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
-import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.HashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A driver's connection, the state that it opened in, and what its borrower has changed since. One borrower has it at a
- * time and the pool orders the hand-overs, so the fields need no lock.
+ * A driver's connection, and how it is made ready for the next borrower. One borrower has it at a time and the pool orders
+ * the hand-overs, so the fields need no lock.
  */
 public final class PhysicalConnection {
-    private enum Phase {
-        /** As it opened: idle, or lent but not used yet. */
-        CLEAN,
-        /** A borrower or the reset may be in the middle of a call, or has left it broken. */
-        BUSY,
-        /** The borrower has finished, and the reset has not begun. */
-        RETURNED
-    }
+    private static final int UNSUPPORTED = -1;
 
-    final Connection connection;
+    final JdbcConnectionFactory factory;
+    final long openedAt = System.nanoTime();
 
     /** Most drivers inherit the empty {@code beginRequest} and {@code endRequest}, and need not be told. */
     final boolean hasRequestBoundaries;
 
-    final SessionSql sessionSql;
+    Connection connection;
+    Dialect dialect;
+    SessionSettings settings;
+    SessionSql sessionSql;
 
-    private final Dialect dialect;
-    private final boolean autoCommit;
+    /** From a borrower's first call until the reset is done. Null while the connection is as it is lent. */
+    @Nullable
+    BorrowGuard borrower;
 
-    /** Lacks the settings that the driver cannot read. */
-    private final Map<Setting, @Nullable Object> originals = new EnumMap<>(Setting.class);
+    /** The borrower has finished, and the reset has not begun. At other times a call may be running, or have broken it. */
+    boolean isReturned;
 
-    private final Set<Setting> changed = EnumSet.noneOf(Setting.class);
     private final Set<String> loadedArrayTypes = new HashSet<>();
-    private Phase phase = Phase.CLEAN;
-    private boolean mayHaveTransaction;
-    private boolean mayHaveUnseenChanges;
-    private List<AutoCloseable> leftOpen = List.of();
+    private final Lock closing = new ReentrantLock();
+    private boolean closed;
+    private int networkTimeout;
 
-    PhysicalConnection(Connection connection) throws SQLException {
-        this.connection = connection;
-        this.dialect = Dialect.of(connection);
-        this.sessionSql = new SessionSql(dialect);
+    PhysicalConnection(JdbcConnectionFactory factory, Connection connection) throws SQLException {
+        this.factory = factory;
         this.hasRequestBoundaries = overrides(connection, "beginRequest") || overrides(connection, "endRequest");
-        this.autoCommit = connection.getAutoCommit();
-        for (Setting setting : Setting.values()) {
-            try {
-                originals.put(setting, setting.read(connection, dialect));
-            } catch (SQLException | UnsupportedOperationException | AbstractMethodError unreadable) {
-                if (unreadable instanceof SQLException failure && SqlErrors.isFatal(failure)) {
-                    throw failure;
-                }
-            }
+        prepare(connection);
+    }
+
+    private void prepare(Connection opened) throws SQLException {
+        connection = opened;
+        try {
+            networkTimeout = opened.getNetworkTimeout();
+            limitWaiting();
+        } catch (SQLException | UnsupportedOperationException | AbstractMethodError unsupported) {
+            networkTimeout = UNSUPPORTED;
         }
+        factory.initialState.prepareSession(opened);
+        dialect = Dialect.of(opened);
+        factory.initialState.setModes(opened);
+        settings = new SessionSettings(dialect);
+        sessionSql = new SessionSql(dialect);
         endOwnTransaction();
+        stopLimitingWaiting();
     }
 
     private static boolean overrides(Connection connection, String method) {
@@ -79,31 +81,52 @@ public final class PhysicalConnection {
         return (int) Math.min(Integer.MAX_VALUE / 1000, time.getSeconds() + (time.getNano() > 0 ? 1L : 0L));
     }
 
-    void run(String query, Duration timeout) throws SQLException {
+    /** The pool's own calls get a network timeout, since neither an interrupt nor {@code abort} ends every driver's read. */
+    private void limitWaiting() throws SQLException {
+        if (networkTimeout != UNSUPPORTED) {
+            int limit = factory.timeoutSeconds * 1000;
+            connection.setNetworkTimeout(Runnable::run, networkTimeout == 0 ? limit : Math.min(limit, networkTimeout));
+        }
+    }
+
+    private void stopLimitingWaiting() throws SQLException {
+        if (networkTimeout != UNSUPPORTED) {
+            connection.setNetworkTimeout(Runnable::run, networkTimeout);
+        }
+    }
+
+    void validateWith(String query) throws SQLException {
+        limitWaiting();
+        if (settings.defers) {
+            settings.sendDeferred();
+        }
         try (Statement statement = connection.createStatement()) {
-            statement.setQueryTimeout(wholeSeconds(timeout));
+            statement.setQueryTimeout(factory.timeoutSeconds);
+            noteQueryTimeout();
             statement.execute(query);
         }
-        if (hasSessionQueryTimeout()) {
-            restore(Setting.QUERY_TIMEOUT);
-        }
         endOwnTransaction();
+        settings.restoreChanged();
+        stopLimitingWaiting();
     }
 
     /** The pool's own queries must not leave a borrower inside a transaction, with an old snapshot. */
     private void endOwnTransaction() throws SQLException {
-        if (!autoCommit) {
+        if (!connection.getAutoCommit()) {
             connection.rollback();
         }
     }
 
-    boolean hasSessionQueryTimeout() {
-        return dialect == Dialect.H2;
+    /** H2 keeps a statement's query timeout for the whole session. */
+    void noteQueryTimeout() {
+        if (dialect.syntax == Syntax.H2) {
+            settings.changed.add(Setting.QUERY_TIMEOUT);
+        }
     }
 
     /** Whether large objects and arrays use the session. Other drivers' are in memory, or are cast by applications. */
     boolean hasSessionValues() {
-        return dialect == Dialect.POSTGRESQL;
+        return dialect.syntax == Syntax.POSTGRESQL;
     }
 
     /** The driver looks an array's type up at the first read, and keeps it. That must not wait until after the return. */
@@ -118,110 +141,101 @@ public final class PhysicalConnection {
         }
     }
 
-    /** The borrower has the driver's own connection, whose setters the guards do not see. */
-    void markUnguarded() {
-        mayHaveUnseenChanges = true;
+    /** A mere call of a procedure is worth a reset, but not a connection: some applications do nothing else. */
+    private boolean needsNewSession() {
+        return switch (factory.resetSession) {
+            case ON_CHANGE ->
+                sessionSql.has(Effect.SESSION) || (sessionSql.has(Effect.PROCEDURE) && dialect.canReset());
+            case ALWAYS -> sessionSql.sawSql() || sessionSql.hasEffects();
+            case NEVER -> false;
+        };
     }
 
-    void markBusy() {
-        phase = Phase.BUSY;
-    }
-
-    /** Has the setting restored at the return. False if it was going to be already. */
-    boolean markChanged(Setting setting) {
-        return changed.add(setting);
-    }
-
-    void markUnchanged(Setting setting) {
-        changed.remove(setting);
-    }
-
-    /** Never for null, which drivers may take to mean "leave it as it is". */
-    boolean isOriginal(Setting setting, @Nullable Object value) {
-        return value != null && value.equals(originals.get(setting));
-    }
-
-    void markReturned(boolean mayHaveTransaction, List<AutoCloseable> leftOpen) {
-        this.mayHaveTransaction = mayHaveTransaction;
-        if (!leftOpen.isEmpty()) {
-            this.leftOpen = leftOpen;
-        }
-        phase = Phase.RETURNED;
-    }
-
-    boolean needsReset() {
-        return phase != Phase.CLEAN;
+    /** Whether only a new connection will do. A cancellation may still be on its way, and hit the next statement. */
+    boolean mustBeReplaced(BorrowGuard last) {
+        return (last.cancelled || (needsNewSession() && !dialect.canReset())) && !dialect.isInMemory();
     }
 
     /** Undoes what the borrower did. If it throws, the pool replaces the connection. */
-    void reset() throws Exception {
-        phase = Phase.BUSY;
-        if (changed.remove(Setting.NETWORK_TIMEOUT)) {
-            restore(Setting.NETWORK_TIMEOUT); // First, so that the rest does not run under the borrower's timeout.
-        }
-        if (!leftOpen.isEmpty()) {
-            for (AutoCloseable resource : leftOpen) {
-                resource.close();
+    void reset(BorrowGuard last) throws Exception {
+        isReturned = false;
+        boolean newSession = needsNewSession();
+        if (newSession || last.leftAnything() || sessionSql.hasEffects() || !settings.changed.isEmpty()) {
+            limitWaiting();
+            last.closeLeftOpen();
+            endTransaction(last);
+            if (newSession && dialect.isNamedInMemory()) {
+                reconnect();
+            } else {
+                restore(last, newSession);
             }
-            leftOpen = List.of();
+            stopLimitingWaiting();
         }
-        restoreAutoCommit();
-        if (!sessionSql.changed().isEmpty()) {
-            takeChangesBySql();
-        }
-        if (mayHaveUnseenChanges) {
-            findChanges();
-        }
-        if (!changed.isEmpty()) {
-            for (Setting setting : changed) {
-                restore(setting);
-            }
-            changed.clear();
-            if (!autoCommit) {
-                connection.commit(); // Some settings are transactional, and a later rollback would undo this.
-            }
-        }
+        settings.wantOriginals();
+        sessionSql.clear();
         connection.clearWarnings();
         if (hasRequestBoundaries) {
             connection.endRequest();
         }
-        phase = Phase.CLEAN;
+        borrower = null;
     }
 
-    /** Rolls back first, because a change of mode commits. */
-    private void restoreAutoCommit() throws SQLException {
-        boolean present = connection.getAutoCommit();
-        boolean begunBySql = sessionSql.takeBegun();
-        if (mayHaveTransaction && !present) {
+    /** It comes before any change of mode, which would commit. */
+    private void endTransaction(BorrowGuard last) throws SQLException {
+        if ((last.mayHaveTransaction || last.unwrapped) && !connection.getAutoCommit()) {
             connection.rollback();
+        }
+        if (last.unwrapped || sessionSql.hasEffects()) {
+            dialect.rollBackUnseen(
+                    sessionSql.has(Effect.TRANSACTION) || (sessionSql.has(Effect.PROCEDURE) && last.hasFailed));
+        }
+    }
+
+    private void restore(BorrowGuard last, boolean newSession) throws Exception {
+        // A database that only this connection reaches keeps its session, less what JDBC can find and undo.
+        boolean keepsSession = newSession && !dialect.canReset();
+        if (last.unguarded || keepsSession) {
+            settings.findChanges(EnumSet.allOf(Setting.class));
+            endOwnTransaction();
         } else {
-            dialect.rollBackUnseen(connection, present, begunBySql);
+            settings.findChanges(EnumSet.of(Setting.AUTO_COMMIT));
         }
-        if (present != autoCommit || begunBySql) {
-            connection.setAutoCommit(autoCommit);
+        if (sessionSql.has(Effect.TRANSACTION) && !settings.defers) {
+            settings.changed.add(Setting.AUTO_COMMIT); // A driver may answer from what was last set through JDBC.
         }
-    }
-
-    /** These are restored without asking, since a driver may answer from what was last set through JDBC. */
-    private void takeChangesBySql() {
-        changed.addAll(sessionSql.changed());
-        sessionSql.changed().clear();
-    }
-
-    private void findChanges() throws SQLException {
-        for (Map.Entry<Setting, @Nullable Object> original : originals.entrySet()) {
-            if (original.getKey() != Setting.ROLE
-                    && !Objects.equals(original.getValue(), original.getKey().read(connection, dialect))) {
-                changed.add(original.getKey());
+        // PostgreSQL's setSchema replaces the whole search path, of which getSchema gave only one entry.
+        boolean newPath = dialect.syntax == Syntax.POSTGRESQL && settings.changed.remove(Setting.SCHEMA);
+        settings.restoreChanged();
+        if (newPath && factory.resetSession == SessionReset.NEVER) {
+            Dialect.execute(connection, PostgresDialect.RESET_SEARCH_PATH);
+            if (!connection.getAutoCommit()) {
+                connection.commit();
             }
+            factory.initialState.prepareSession(connection);
+        } else if (newPath || (newSession && !keepsSession)) {
+            resetSession();
+        } else if (sessionSql.has(Effect.SESSION)) {
+            settings.forgetSession();
         }
-        endOwnTransaction();
-        mayHaveUnseenChanges = false;
     }
 
-    private void restore(Setting setting) throws SQLException {
-        if (!originals.containsKey(setting) || !setting.restore(connection, dialect, originals.get(setting))) {
-            throw new SQLException("A borrower changed " + setting + ", which the driver cannot change back");
+    private void resetSession() throws Exception {
+        factory.logReset(sessionSql);
+        settings.send(Setting.READ_ONLY, false); // The init SQL may write.
+        if (settings.defers) { // The reset sets the original, and the driver must agree.
+            settings.send(Setting.ISOLATION, settings.original(Setting.ISOLATION));
+        }
+        dialect.reset();
+        factory.initialState.prepareSession(connection);
+        settings.send(Setting.READ_ONLY, settings.original(Setting.READ_ONLY));
+        settings.findChanges(EnumSet.of(Setting.AUTO_COMMIT));
+    }
+
+    /** The old connection keeps a database in memory alive until the new one is open. */
+    private void reconnect() throws Exception {
+        factory.logReset(sessionSql);
+        try (Connection old = connection) {
+            prepare(factory.logIn());
         }
     }
 
@@ -233,14 +247,33 @@ public final class PhysicalConnection {
         }
     }
 
-    /** A connection that retires is not reset first, and some drivers commit when they close. */
+    /**
+     * A connection that retires is not reset first, and some drivers commit when they close. Its last borrower calls this
+     * too, beside the pool, so that its locks are gone when its own {@code close} returns.
+     */
     void close() throws SQLException {
-        try (connection) {
-            if (phase == Phase.BUSY) {
-                abort();
+        BorrowGuard last = borrower;
+        if (last != null && !isReturned) {
+            abort();
+        }
+        closing.lock();
+        try {
+            if (!closed) {
+                closed = true;
+                rollBackAndClose(last);
             }
-            if (phase != Phase.CLEAN && !isClosed() && !connection.getAutoCommit()) {
-                connection.rollback();
+        } finally {
+            closing.unlock();
+        }
+    }
+
+    private void rollBackAndClose(@Nullable BorrowGuard last) throws SQLException {
+        try (Connection ending = connection) {
+            if (!isClosed()) {
+                limitWaiting();
+                if (last != null) {
+                    endTransaction(last);
+                }
             }
         }
     }

@@ -1,147 +1,258 @@
 package dev.connpool.jdbc.internal;
 
+import dev.connpool.jdbc.internal.SqlLexer.Syntax;
 import java.util.EnumSet;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/**
- * What a borrower's SQL may have done to its session, going by the first words of each statement.
- *
- * <p>This is no parser: a semicolon in a literal starts a statement too. A false match only makes the return restore
- * something that had not changed.
- */
+/** What a borrower's SQL may have done to its session. A false alarm costs a reset, so ordinary statements raise none. */
 final class SessionSql {
-    private static final String SET = "(?:alter\\s+session\\s+)?(?:re)?set\\s+(?:session\\s+|current\\s+)?\"?";
+    enum Effect {
+        /** Begun or prepared a transaction that JDBC does not know of. */
+        TRANSACTION,
+        /** Run code that the pool cannot read, such as a stored procedure. */
+        PROCEDURE,
+        /** Changed the session. */
+        SESSION,
+        /** Taken a lock, and not released it. This and the next come with {@link #SESSION}, and only decide what is logged. */
+        LOCK,
+        /** Created a temporary table, and not dropped it. */
+        TABLE,
+        /** Made a transaction or the session read-only, so that a refused write says nothing about the server. */
+        READ_ONLY
+    }
 
-    /** A {@code BEGIN} that other words follow opens a block of code. */
-    private static final Pattern BEGINS = pattern("begin\\s*+(?:$|[;/-]|(?:tran|transaction|work|distributed|isolation"
-            + "|read|deferred|immediate|exclusive)\\b)|start\\s+transaction|savepoint\\b"
-            + "|set\\b[^;]*(?:autocommit|implicit_transactions)");
+    private static final Set<String> ORDINARY =
+            words("select insert update delete merge replace upsert with values table"
+                    + " show explain describe desc create alter drop truncate rename comment grant revoke analyze vacuum refresh"
+                    + " copy notify commit rollback release fetch move close unlock");
+    private static final Set<String> CHANGING =
+            words("reset discard use listen prepare handler flush backup attach setuser");
 
-    private static final Pattern USES = pattern("use\\b|" + SET + "(?:catalog|database)\\b");
-    private static final Pattern SETS_SCHEMA = pattern(SET + "(?:search_path|schema|current_schema)\\b");
-    private static final Pattern SETS_ROLE =
-            pattern("use\\s+role\\b|" + SET + "(?:role|(?:session_)?authorization)\\b");
-    private static final Pattern SETS_ISOLATION = pattern(SET + "(?!local\\b)[^;']*isolation");
-    private static final Pattern SETS_TRANSACTION = pattern("set\\s+transaction\\b");
-    private static final Pattern RESETS_ALL = pattern("(?:reset|discard)\\s+all\\b");
+    /** After any other word, {@code BEGIN} opens a block of code. */
+    private static final Set<String> AFTER_BEGIN =
+            words("; tran transaction work distributed isolation read deferrable deferred immediate exclusive");
 
-    /** PostgreSQL's function for {@code SET}. A last argument of {@code true} makes it {@code SET LOCAL}. */
-    private static final Pattern SET_CONFIG =
-            pattern("set_config\\s*\\(\\s*(?:('search_path')|('role')|\\?)(?![^()]*,\\s*true\\s*\\))");
+    private static final Set<String> TEMPORARY = words("temp temporary volatile");
+    private static final String[] LOCKING = {
+        "get_lock",
+        "pg_advisory_lock",
+        "pg_advisory_lock_shared",
+        "pg_try_advisory_lock",
+        "pg_try_advisory_lock_shared",
+        "sp_getapplock"
+    };
+    private static final String[] UNLOCKING = {
+        "unlock",
+        "release_lock",
+        "release_all_locks",
+        "pg_advisory_unlock",
+        "pg_advisory_unlock_all",
+        "sp_releaseapplock"
+    };
+
+    private static final int CACHE_SIZE = 128;
+    private static final int MAX_CACHED_LENGTH = 4096;
 
     private final Dialect dialect;
-    private final Set<Setting> changed = EnumSet.noneOf(Setting.class);
-    private boolean mayHaveBegun;
+    private final Syntax syntax;
+    private final Set<Effect> effects = EnumSet.noneOf(Effect.class);
+
+    /** SQL that has no effect, by its hash. Most applications repeat a few statements. */
+    private final @Nullable String[] harmless = new String[CACHE_SIZE];
+
+    private boolean sawSql;
 
     SessionSql(Dialect dialect) {
         this.dialect = dialect;
+        this.syntax = dialect.syntax;
     }
 
-    private static Pattern pattern(String regex) {
-        return Pattern.compile(regex, Pattern.CASE_INSENSITIVE);
+    private static Set<String> words(String text) {
+        return Set.of(text.split(" "));
     }
 
-    /** Whether a transaction may have been begun since this was last asked. */
-    boolean takeBegun() {
-        boolean begun = mayHaveBegun;
-        mayHaveBegun = false;
-        return begun;
+    boolean has(Effect effect) {
+        return effects.contains(effect);
     }
 
-    /** The settings that may have changed, for the reset to take and clear. */
-    Set<Setting> changed() {
-        return changed;
+    void add(Effect effect) {
+        effects.add(effect);
+        if (effect == Effect.LOCK || effect == Effect.TABLE) {
+            effects.add(Effect.SESSION);
+        }
+    }
+
+    boolean hasEffects() {
+        return !effects.isEmpty();
+    }
+
+    boolean sawSql() {
+        return sawSql;
+    }
+
+    void clear() {
+        effects.clear();
+        sawSql = false;
     }
 
     void inspect(String sql) {
-        int start = 0;
-        do {
-            start = firstWord(sql, start);
-            if (mayMatch(sql, start)) {
-                match(sql, start);
+        sawSql = true;
+        int slot = sql.length() > MAX_CACHED_LENGTH ? -1 : sql.hashCode() & (CACHE_SIZE - 1);
+        // Once there is an effect, harmless SQL may undo it.
+        if (slot < 0 || hasEffects() || !sql.equals(harmless[slot])) {
+            read(dialect.lexer(sql), sql.indexOf('?') >= 0);
+            if (slot >= 0 && !hasEffects()) {
+                harmless[slot] = sql;
             }
-            start = sql.indexOf(';', start) + 1;
-        } while (start > 0);
-
-        if (dialect == Dialect.POSTGRESQL && (sql.contains("set_config") || sql.contains("SET_CONFIG"))) {
-            matchSetConfig(sql);
         }
     }
 
-    /** Skips white space and comments. */
-    private static int firstWord(String sql, int from) {
-        int at = from;
-        while (at < sql.length() && sql.charAt(at) < 'A') {
-            if (sql.charAt(at) <= ' ') {
-                at++;
-            } else if (sql.startsWith("/*", at)) {
-                at = after("*/", sql, at + 2);
-            } else if (sql.startsWith("--", at) || sql.charAt(at) == '#') {
-                at = after("\n", sql, at);
-            } else {
+    private void read(SqlLexer token, boolean hasParameters) {
+        String verb = "";
+        while (token.next()) {
+            if (token.is(';')) {
+                verb = "";
+            } else if (verb.equals("set statement")) { // MariaDB's, whose variables end with the statement after FOR
+                verb = token.is("for") ? "" : verb;
+            } else if ((verb.isEmpty() && !token.is('(')) || startsWithoutSemicolon(token)) {
+                verb = readVerb(token, hasParameters);
+            }
+            readWithin(verb, token);
+        }
+    }
+
+    private boolean startsWithoutSemicolon(SqlLexer token) {
+        return syntax == Syntax.SQL_SERVER
+                && (token.is("set")
+                        || token.is("begin")
+                        || token.is("exec")
+                        || token.is("execute")
+                        || token.is("setuser")
+                        || (token.is("use") && !Set.of("hint", "plan").contains(token.peek(1))));
+    }
+
+    /** Judges a statement by how it begins. */
+    private String readVerb(SqlLexer token, boolean hasParameters) {
+        String verb = token.peek(0);
+        String second = token.peek(1);
+        switch (verb) {
+            case "begin" ->
+                add(second.isEmpty() || AFTER_BEGIN.contains(second) ? Effect.TRANSACTION : Effect.PROCEDURE);
+            case "start", "savepoint", "xa" -> add(Effect.TRANSACTION);
+            case "set" -> {
+                if (second.equals("statement") && syntax == Syntax.MYSQL) {
+                    return "set statement";
+                }
+                readSet(second, token.peek(2), hasParameters);
+            }
+            case "exec", "execute" -> add(second.equals("as") ? Effect.SESSION : Effect.PROCEDURE);
+            case "pragma" -> addIf(Set.of("=", ".").contains(token.peek(2)), Effect.SESSION);
+            case "lock" -> addIf(syntax == Syntax.MYSQL, Effect.LOCK); // Elsewhere it ends with the transaction.
+            case "drop" -> effects.remove(Effect.TABLE);
+            default -> {
+                addIf(CHANGING.contains(verb) || (verb.equals("alter") && second.equals("session")), Effect.SESSION);
+                addIf(!ORDINARY.contains(verb), Effect.PROCEDURE);
+            }
+        }
+        return verb;
+    }
+
+    private void readSet(String second, String third, boolean hasParameters) {
+        boolean isScoped = switch (syntax) {
+            case POSTGRESQL -> Set.of("local", "constraints", "transaction").contains(second);
+            case MYSQL -> second.equals("transaction");
+            // A local variable, a column of an UPDATE, or an option that ends with its call of sp_executesql.
+            case SQL_SERVER ->
+                second.equals("@") || "=.+-*/%&|^".contains(third) || (hasParameters && second.equals("nocount"));
+            case H2, OTHER -> second.startsWith("constraint") || (second.equals("transaction") && third.equals("read"));
+        };
+        addIf(!isScoped, Effect.SESSION);
+        addIf(second.equals("transaction"), Effect.TRANSACTION);
+    }
+
+    /** Judges a word that counts anywhere in a statement. */
+    private void readWithin(String verb, SqlLexer token) {
+        if (token.is("set_config")) {
+            addIf(!isLocal(token.fork()), Effect.SESSION);
+        } else if (isOneOf(token, LOCKING)) {
+            add(Effect.LOCK);
+        } else if (isOneOf(token, UNLOCKING)) {
+            effects.remove(Effect.LOCK);
+        } else if (!verb.equals("drop") && (token.is("pg_temp") || createsTemporaryTable(verb, token))) {
+            addIf(has(Effect.TABLE) || !isDroppedOnCommit(token.fork()), Effect.TABLE);
+        } else if (token.is("autocommit") || token.is("implicit_transactions") || token.is("chain")) {
+            addIf(Set.of("set", "commit", "rollback").contains(verb), Effect.TRANSACTION);
+        } else if (token.is("transaction_read_only") || token.is("default_transaction_read_only") || token.is("read")) {
+            addIf(
+                    Set.of("set", "begin", "start").contains(verb)
+                            && !Set.of("write", "committed").contains(token.peek(1)),
+                    Effect.READ_ONLY);
+        } else if (token.is("sp_set_session_context") || token.is("sp_setapprole") || assignsVariable(verb, token)) {
+            add(Effect.SESSION);
+        }
+    }
+
+    /** Whether a call of PostgreSQL's {@code set_config} has {@code true} for its last argument. */
+    private static boolean isLocal(SqlLexer token) {
+        boolean last = false;
+        for (int depth = 0; token.next(); last = token.is("true")) {
+            depth += token.is('(') ? 1 : token.is(')') ? -1 : 0;
+            if (depth <= 0) {
                 break;
             }
         }
-        return at;
+        return last;
     }
 
-    private static int after(String end, String sql, int from) {
-        int at = sql.indexOf(end, from);
-        return at < 0 ? sql.length() : at + end.length();
-    }
-
-    /** Keeps queries and updates away from the patterns, by their first and third letters. */
-    private static boolean mayMatch(String sql, int start) {
-        if (start + 2 >= sql.length()) {
-            return false;
+    private static boolean isDroppedOnCommit(SqlLexer token) {
+        while (token.next() && !token.is(';')) {
+            if (token.is("commit")) {
+                return token.peek(1).equals("drop");
+            }
         }
-        int third = sql.charAt(start + 2) | ' '; // lower case
-        return switch (sql.charAt(start) | ' ') {
-            case 's' -> third != 'l'; // SET, START, SAVEPOINT
-            case 'u' -> third == 'e'; // USE
-            case 'b' -> third == 'g'; // BEGIN
-            case 'a' -> third == 't'; // ALTER
-            case 'r', 'd' -> third == 's'; // RESET, DISCARD
-            default -> false;
+        return false;
+    }
+
+    private boolean createsTemporaryTable(String verb, SqlLexer token) {
+        boolean selectsInto = token.is("into") && (verb.equals("select") || verb.equals("with"));
+        if (syntax == Syntax.SQL_SERVER) {
+            return (token.is("into") || token.is("table")) && token.peek(1).equals("#");
+        }
+        // A global temporary table is part of the schema, unless it is declared, or PostgreSQL's.
+        boolean qualifies = token.is("create")
+                || token.is("replace")
+                || token.is("local")
+                || token.is("private")
+                || (token.is("global") && (syntax == Syntax.POSTGRESQL || verb.equals("declare")));
+        return (selectsInto || qualifies) && TEMPORARY.contains(token.peek(1));
+    }
+
+    private boolean assignsVariable(String verb, SqlLexer token) {
+        return switch (syntax) {
+            case MYSQL, H2 ->
+                (token.is(':') && token.peek(1).equals("="))
+                        || (token.is("into") && token.peek(1).equals("@"))
+                        || (token.is("set")
+                                && token.peek(1).equals("(")
+                                && token.peek(2).equals("@"));
+            case POSTGRESQL -> verb.equals("update") && token.is("pg_settings");
+            case SQL_SERVER, OTHER -> false;
         };
     }
 
-    private void match(String sql, int start) {
-        mayHaveBegun |= matches(BEGINS, sql, start);
-        boolean all = matches(RESETS_ALL, sql, start);
-        // USE names a catalog in some databases, and a schema in others.
-        boolean uses = matches(USES, sql, start);
-        if (uses) {
-            changed.add(Setting.CATALOG);
-        }
-        if (all || uses || matches(SETS_SCHEMA, sql, start)) {
-            changed.add(Setting.SCHEMA);
-        }
-        if (all || matches(SETS_ROLE, sql, start)) {
-            changed.add(Setting.ROLE);
-        }
-        // In some databases, such as SQL Server, SET TRANSACTION lasts for the session.
-        boolean endsWithTransaction = dialect == Dialect.POSTGRESQL && matches(SETS_TRANSACTION, sql, start);
-        if (all || (!endsWithTransaction && matches(SETS_ISOLATION, sql, start))) {
-            changed.add(Setting.ISOLATION);
+    private void addIf(boolean condition, Effect effect) {
+        if (condition) {
+            add(effect);
         }
     }
 
-    private static boolean matches(Pattern pattern, String sql, int start) {
-        return pattern.matcher(sql).region(start, sql.length()).lookingAt();
-    }
-
-    /** A name that is a parameter may be either setting. */
-    private void matchSetConfig(String sql) {
-        for (Matcher call = SET_CONFIG.matcher(sql); call.find(); ) {
-            if (call.group(2) == null) {
-                changed.add(Setting.SCHEMA);
-            }
-            if (call.group(1) == null) {
-                changed.add(Setting.ROLE);
+    private static boolean isOneOf(SqlLexer token, String[] words) {
+        for (String word : words) {
+            if (token.is(word)) {
+                return true;
             }
         }
+        return false;
     }
 }

@@ -42,6 +42,17 @@ public final class SqlErrors {
     /** MySQL and MariaDB report these passing limits on a user's connections in class 42. */
     private static final Set<Integer> USER_LIMIT_CODES = Set.of(1203, 1226);
 
+    /** Refused logins outside class 28. */
+    private static final Set<String> REFUSED_STATES_AND_CODES = Set.of(
+            "HY000:1129", // MySQL and MariaDB: the host is blocked
+            "HY000:1862", // MySQL and MariaDB: the password has expired
+            "HY000:3118", // MySQL: the account is locked
+            "HY000:3955", // MySQL: the same, after failed logins
+            "HY000:4150", // MariaDB: the same
+            "HY000:4151", // MariaDB: the account is locked
+            "72000:1017", // Oracle
+            "S0001:18456"); // SQL Server
+
     private SqlErrors() {}
 
     /**
@@ -49,6 +60,9 @@ public final class SqlErrors {
      * it for any state that it does not know, including those of an application's own {@code SIGNAL}.
      */
     static boolean isFatal(SQLException failure) {
+        if (state(failure).equals(CONNECTION_CLOSED) && mentions(failure, "autocommit=true")) {
+            return false; // So MySQL's driver refuses a rollback in auto-commit mode.
+        }
         return failure instanceof SQLRecoverableException
                 || failure instanceof SQLNonTransientConnectionException
                 || state(failure).startsWith("08")
@@ -75,7 +89,27 @@ public final class SqlErrors {
     }
 
     static boolean isRefusedLogin(SQLException failure) {
-        return state(failure).startsWith("28") || failure instanceof SQLInvalidAuthorizationSpecException;
+        return state(failure).startsWith("28")
+                || failure instanceof SQLInvalidAuthorizationSpecException
+                || REFUSED_STATES_AND_CODES.contains(state(failure) + ":" + failure.getErrorCode())
+                || (state(failure).equals("08P01") && mentions(failure, "authentication failed")); // PgBouncer
+    }
+
+    /**
+     * Whether a write was refused because the server is read-only, as a primary is once it has been demoted. MySQL's 1290
+     * is about any option of the server. PostgreSQL says the same of a standby as of a read-only transaction.
+     */
+    static boolean isReadOnlyServer(SQLException failure, boolean askedForReadOnly) {
+        return anyInChain(failure, link -> switch (state(link) + ":" + link.getErrorCode()) {
+            case "HY000:1290" -> mentions(link, "read-only") || mentions(link, "read_only");
+            case "HY000:1836" -> true;
+            case "25006:0" -> !askedForReadOnly;
+            default -> false;
+        });
+    }
+
+    private static boolean mentions(SQLException failure, String text) {
+        return String.valueOf(failure.getMessage()).contains(text);
     }
 
     /** Tests the failure, its causes and its next exceptions: a failed batch keeps its reason there. */

@@ -1,6 +1,7 @@
 package dev.connpool.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -8,12 +9,11 @@ import java.sql.Statement;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.NullAndEmptySource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a return makes of the borrower's SQL, on a driver that the pool does not know. */
-class SessionSqlTest extends PoolFixture {
+class UnknownDatabaseTest extends PoolFixture {
     private final FakeDriver driver = new FakeDriver();
     private final PoolDataSource pool = start(on(driver));
 
@@ -25,7 +25,7 @@ class SessionSqlTest extends PoolFixture {
             driver.calls.clear();
         }
         return driver.calls.stream()
-                .filter(call -> call.matches(".*\\.(set.*|rollback|execute)"))
+                .filter(call -> call.matches(".*\\.(set(?!Network).*|rollback|execute)"))
                 .map(call -> call.substring(call.indexOf('.') + 1))
                 .toList();
     }
@@ -37,10 +37,9 @@ class SessionSqlTest extends PoolFixture {
                 " begin ; insert into t values (1)",
                 "BEGIN TRAN",
                 "begin immediate",
-                "# note\nstart transaction",
+                "-- note\nstart transaction",
                 "savepoint a",
-                "set @@session.autocommit = 0",
-                "SET IMPLICIT_TRANSACTIONS ON"
+                "set transaction read only"
             })
     void aTransactionIsRolledBackBeforeTheModeChanges(String sql) throws SQLException {
         assertThat(undoing(sql)).startsWith("execute", "setAutoCommit", "rollback", "setAutoCommit");
@@ -56,26 +55,12 @@ class SessionSqlTest extends PoolFixture {
     }
 
     @ParameterizedTest
-    @CsvSource({
-        "use other, setCatalog setSchema",
-        "SET CURRENT SCHEMA = other, setSchema",
-        "alter session set current_schema = other, setSchema",
-        "set transaction isolation level snapshot, setTransactionIsolation"
-    })
-    void aSettingIsRestoredOnce(String sql, String calls) throws SQLException {
-        assertThat(undoing(sql)).containsExactly(calls.split(" "));
-        assertThat(undoing("select 1")).isEmpty();
-    }
-
-    @ParameterizedTest
     @NullAndEmptySource
     @ValueSource(
             strings = {
                 "update users\nset role = 'admin', schema = 'a';",
                 "begin my_package.run(?); end;",
-                "set transaction read only",
-                "set @role = 1",
-                "set time_zone = '+00:00'",
+                "{call report(?)}",
                 "/* use other",
                 "-- begin",
                 ";;s"
@@ -86,10 +71,28 @@ class SessionSqlTest extends PoolFixture {
         assertThat(driver.opened).hasSize(1);
     }
 
-    @Test
-    void aRoleThatCannotBeRestoredCostsTheConnection() throws SQLException {
-        undoing("set role admin");
-        pool.getConnection().close();
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "set role admin",
+                "use other",
+                "alter session set current_schema = other",
+                "pragma foreign_keys = off"
+            })
+    void aChangedSessionCostsTheConnectionAndNoOther(String sql) throws SQLException {
+        undoing(sql);
+        assertThat(driver.opened.get(0).isClosed()).isTrue();
+        assertThat(undoing("select 1")).isEmpty();
         assertThat(driver.opened).hasSize(2);
+        assertThat(driver.calls).doesNotContain("Connection.isValid");
+    }
+
+    @Test
+    void aProcedureThatFailedMayHaveLeftItsTransaction() throws SQLException {
+        try (Connection connection = pool.getConnection()) {
+            driver.fail("CallableStatement.execute", new SQLException("raised", "45000"));
+            assertThatExceptionOfType(SQLException.class).isThrownBy(connection.prepareCall("{call p()}")::execute);
+        }
+        assertThat(driver.calls).contains("Connection.rollback");
     }
 }

@@ -1,0 +1,79 @@
+package dev.connpool.jdbc.internal;
+
+import dev.connpool.jdbc.internal.SqlLexer.Syntax;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** PostgreSQL through its driver. Nothing is read from the session: behind PgBouncer it may be a stranger's. */
+final class PostgresDialect extends Dialect {
+    /** The driver watches for this statement, and then prepares its cached statements again. */
+    static final String RESET_SEARCH_PATH = "SET search_path TO DEFAULT";
+
+    /** {@code DISCARD ALL} spelled out, since that cannot share a round trip. What the login itself set is the default. */
+    private static final String RESET =
+            "RESET ALL; SET SESSION AUTHORIZATION DEFAULT; RESET ROLE; CLOSE ALL; UNLISTEN *;"
+                    + " DISCARD TEMP; DISCARD SEQUENCES; DEALLOCATE ALL; " + RESET_SEARCH_PATH + ";"
+                    + " SELECT pg_catalog.pg_advisory_unlock_all(), pg_catalog.set_config('application_name', ?, false)";
+
+    private final String resetSql;
+    private final String applicationName;
+    private @Nullable Object executor;
+
+    PostgresDialect(Connection connection, String url) throws SQLException {
+        super(connection, Syntax.POSTGRESQL, url);
+        // The driver sets these two after the login.
+        this.applicationName = Objects.requireNonNullElse(connection.getClientInfo("ApplicationName"), "");
+        this.resetSql =
+                RESET + (connection.getMetaData().getDatabaseMajorVersion() < 12 ? "; SET extra_float_digits = 3" : "");
+        try {
+            executor = call(unwrap("org.postgresql.core.BaseConnection"), "getQueryExecutor");
+            backslashEscapes = call(executor, "getStandardConformingStrings").equals(false);
+        } catch (ReflectiveOperationException | SQLException hidden) {
+            // The methods below manage without it.
+        }
+    }
+
+    /** An unfinished {@code COPY} holds a lock of the driver, which has no timeout and no getter. */
+    @Override
+    boolean isStuck() {
+        try {
+            return executor == null || field(executor, "lockedFor") != null;
+        } catch (ReflectiveOperationException cannotTell) {
+            return true;
+        }
+    }
+
+    @Override
+    boolean canReset() {
+        return true;
+    }
+
+    @Override
+    void reset() throws SQLException, ReflectiveOperationException {
+        boolean autoCommit = connection.getAutoCommit();
+        connection.setAutoCommit(true);
+        try (PreparedStatement statement = connection.prepareStatement(resetSql)) {
+            statement.setPoolable(
+                    false); // or the driver would soon prepare it on the server, where it deallocates itself
+            statement.setString(1, applicationName);
+            statement.execute();
+        }
+        connection.setAutoCommit(autoCommit);
+        if (executor != null) {
+            call(executor, "getNotifications"); // Drops those that the borrower did not read.
+        }
+    }
+
+    /** The driver knows whether there is a transaction, and sends nothing if there is none. */
+    @Override
+    void rollBackUnseen(boolean likely) throws SQLException {
+        if (connection.getAutoCommit()) {
+            rollBackInManualMode();
+        } else {
+            connection.rollback();
+        }
+    }
+}

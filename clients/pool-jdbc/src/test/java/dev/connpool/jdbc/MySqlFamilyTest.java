@@ -1,0 +1,126 @@
+package dev.connpool.jdbc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import java.io.IOException;
+import java.sql.Blob;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** MariaDB's server, through its own driver and through MySQL's. */
+@ParameterizedClass
+@EnumSource(names = {"MARIADB", "MYSQL"})
+class MySqlFamilyTest extends DatabaseFixture {
+
+    MySqlFamilyTest(Driver driver) throws IOException {
+        super(driver);
+    }
+
+    @Test
+    void thePoolDecidesTheAutoCommitModeAsHikariCpDoes() throws SQLException {
+        assertThat(query(start(builder().url(url() + "?autocommit=false")), "select @@autocommit"))
+                .isEqualTo("1");
+        PoolDataSource pool = start(builder().url(url() + "?autocommit=false").autoCommit(false));
+        try (Connection connection = pool.getConnection()) {
+            assertThat(connection.getAutoCommit()).isFalse();
+            execute(connection, "set autocommit = 1");
+        }
+        assertThat(query(pool, "select @@autocommit")).isEqualTo("0");
+    }
+
+    @Test
+    void aConnectionWithoutADatabaseCannotGoBackToNoneAndIsReplaced() throws SQLException {
+        PoolDataSource pool = start(builder().url(url().replace("/tests", "/")));
+        try (Connection connection = pool.getConnection()) {
+            connection.setCatalog("tests");
+        }
+        assertThat(query(pool, "select database()")).isNull();
+    }
+
+    @Test
+    void aBlobIsInMemoryAndOutlivesTheBorrow() throws SQLException {
+        Blob blob = new JdbcTemplate(start(builder()))
+                .queryForObject("select binary 'kept'", (row, number) -> row.getBlob(1));
+        assertThat(blob.getBytes(1, 4)).asString().isEqualTo("kept");
+    }
+
+    @Test
+    void anUnchangedConnectionIsReturnedWithoutACommand() throws SQLException {
+        PoolDataSource pool = start(builder());
+        String commands =
+                "select variable_value from information_schema.session_status where variable_name = 'QUESTIONS'";
+        int before = Integer.parseInt(query(pool, commands));
+        assertThat(Integer.parseInt(query(pool, commands))).isEqualTo(before + 1);
+    }
+
+    @ParameterizedTest
+    @EnumSource(SessionReset.class)
+    void aHiddenTransactionSwallowsNoLaterInsert(SessionReset reset) throws SQLException {
+        admin(
+                "create or replace table kept (id int)",
+                "create or replace procedure fails() begin start transaction; insert into kept values (-1); signal sqlstate '45000'; end",
+                "create or replace procedure forgets() begin start transaction; insert into kept values (-1); end",
+                "create or replace procedure switches() set autocommit = 0",
+                "create or replace procedure switches_and_fails() begin set autocommit = 0; signal sqlstate '45000'; end");
+        int inserted = 0;
+        for (String options : List.of("", "?sessionVariables=completion_type=1", "?sessionVariables=@unrepeatable=1")) {
+            PoolDataSource pool = start(builder().url(url() + options).resetSession(reset));
+            for (String sql : List.of(
+                    "call fails()",
+                    "call forgets()",
+                    "call switches()",
+                    "call switches_and_fails()",
+                    "xa start 'a'",
+                    "set autocommit = 0",
+                    "set transaction read only",
+                    "/*!40101 begin */")) {
+                try (Connection connection = pool.getConnection()) {
+                    assertThat(catchThrowable(() -> execute(connection, sql)) != null)
+                            .isEqualTo(sql.contains("fails"));
+                }
+                borrowAndRun(pool, "insert into kept values (1)");
+                inserted++;
+                assertThat(observe("select sum(id) from kept"))
+                        .as(options + " " + sql)
+                        .isEqualTo(String.valueOf(inserted));
+            }
+        }
+    }
+
+    @Test
+    void whatNoResetCouldRepeatCostsTheConnection() throws SQLException {
+        PoolDataSource pool = start(builder().url(url() + "?sessionVariables=@region=7"));
+        borrowAndRun(pool, "set @region = 8");
+        assertThat(query(pool, "select @region")).isEqualTo("7");
+    }
+
+    @Test
+    void oneTransactionAfterAnotherSendsOnlyItsStatementAndItsCommit() throws SQLException {
+        admin("create or replace table kept (id int)");
+        PoolDataSource pool = start(builder());
+        JdbcTemplate jdbc = new JdbcTemplate(pool);
+        TransactionTemplate transaction = new TransactionTemplate(new JdbcTransactionManager(pool));
+        transaction.setReadOnly(true);
+        transaction.setIsolationLevel(TransactionDefinition.ISOLATION_SERIALIZABLE);
+        String commands =
+                "select variable_value + (select count(*) from kept) from information_schema.session_status where variable_name = 'QUESTIONS'";
+        int[] counts = new int[4];
+        for (int i = 0; i < counts.length; i++) {
+            counts[i] = transaction.execute(status -> jdbc.queryForObject(commands, Integer.class));
+            transaction.executeWithoutResult(status -> {}); // One that runs nothing sends nothing.
+        }
+        assertThat(counts[3] - counts[2]).isEqualTo(2);
+        assertThat(query(pool, "select concat(@@autocommit, @@tx_read_only, @@tx_isolation)"))
+                .isEqualTo("ONOFFREPEATABLE-READ");
+    }
+}

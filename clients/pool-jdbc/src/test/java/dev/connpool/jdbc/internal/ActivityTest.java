@@ -1,0 +1,76 @@
+package dev.connpool.jdbc.internal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.connpool.core.ConnectionActivity;
+import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.Lease;
+import dev.connpool.core.PoolSettings;
+import dev.connpool.jdbc.Credentials;
+import dev.connpool.jdbc.SessionReset;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+
+/** What the report of an exhausted pool learns about a lent connection. H2 calls back in the middle of a statement. */
+public class ActivityTest {
+    private static Supplier<ConnectionActivity> activity;
+    private static ConnectionActivity during;
+
+    public static int look() {
+        during = activity.get();
+        return 0;
+    }
+
+    @Test
+    void aConnectionRunsAStatementOrIdlesInsideOrOutsideATransaction() throws SQLException {
+        JdbcConnectionFactory factory = new JdbcConnectionFactory(
+                Connector.of("jdbc:h2:mem:", null, Map.of(), () -> new Credentials(null, null)),
+                new InitialState(
+                        null,
+                        null,
+                        null,
+                        null,
+                        null,
+                        List.of("create alias look for '" + getClass().getName() + ".look'")),
+                SessionReset.ON_CHANGE,
+                null,
+                Duration.ofSeconds(30),
+                failure -> false);
+        long thread = Thread.currentThread().getId();
+        try (ConnectionPool<PhysicalConnection> pool = ConnectionPool.create(
+                "activity", factory, PoolSettings.builder().build())) {
+            Lease<PhysicalConnection> lease = pool.acquire();
+            PhysicalConnection physical = lease.get();
+            activity = () -> factory.activity(physical);
+            try (Connection connection = GuardedConnection.of(lease)) {
+                PreparedStatement select =
+                        connection.prepareStatement("select look() /* secret */ where 'secret' <> ?");
+                select.setString(1, "another secret");
+                connection.prepareStatement("select 1");
+                select.execute();
+                assertThat(during).isEqualTo(ConnectionActivity.running("select look() where ? <> ?"));
+                assertThat(activity.get()).isEqualTo(ConnectionActivity.idle());
+
+                connection.setAutoCommit(false);
+                assertThat(activity.get().transactionThread()).isEqualTo(thread);
+                long before = System.nanoTime();
+                select.execute();
+                assertThat(during.transactionThread()).isEqualTo(thread);
+                assertThat(activity.get().operation()).isNull();
+                assertThat(activity.get().elapsed()).isLessThanOrEqualTo(Duration.ofNanos(System.nanoTime() - before));
+
+                connection.commit();
+                assertThat(activity.get()).isEqualTo(ConnectionActivity.idle());
+                select.execute();
+                assertThat(activity.get().transactionThread()).isEqualTo(thread);
+            }
+            assertThat(activity.get()).isEqualTo(ConnectionActivity.idle());
+        }
+    }
+}
