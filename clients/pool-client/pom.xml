@@ -12,7 +12,7 @@
 
   <artifactId>pool-client</artifactId>
   <name>ConnPool client kit</name>
-  <description>What ConnPool's FastDFS and SSDB clients share. It is not an API for applications.</description>
+  <description>What ConnPool's FastDFS, Redis and SSDB clients share. It is not an API for applications.</description>
 
   <properties>
     <module.name>dev.connpool.client</module.name>
@@ -23,6 +23,12 @@
       <groupId>dev.connpool</groupId>
       <artifactId>pool-core</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.lincheck</groupId>
+      <artifactId>lincheck</artifactId>
+      <version>3.7</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -90,7 +90,9 @@ public final class Pipeliner<C, T extends PipelinedCall> {
     private final Protocol<C, T> protocol;
     private final Scheduler scheduler;
     private final boolean enabled;
-    private final AtomicInteger calls = new AtomicInteger();
+
+    /** The calls that are under way, queued or not. */
+    final AtomicInteger calls = new AtomicInteger();
 
     /** The calls that are yet to be sent. It is its own lock. Whoever changes its head starts a borrow for the new one. */
     private final Deque<T> queue = new ArrayDeque<>();

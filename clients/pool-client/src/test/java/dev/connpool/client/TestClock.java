@@ -43,6 +43,10 @@ public final class TestClock implements Scheduler {
         return parked.size();
     }
 
+    boolean isParked(Thread thread) {
+        return parked.contains(thread);
+    }
+
     synchronized int timers() {
         return tasks.size();
     }
