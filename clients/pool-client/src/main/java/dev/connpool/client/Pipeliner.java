@@ -94,8 +94,11 @@ public final class Pipeliner<C, T extends PipelinedCall> {
     /** The calls that are under way, queued or not. */
     final AtomicInteger calls = new AtomicInteger();
 
-    /** The calls that are yet to be sent. It is its own lock. Whoever changes its head starts a borrow for the new one. */
+    /** The calls that are yet to be sent. It is its own lock. */
     private final Deque<T> queue = new ArrayDeque<>();
+
+    /** The batches that are under way. Guarded by the queue. */
+    private int batches;
 
     /** The writes that are on their way though their callers have left. */
     private final Map<Thread, T> abandoned = new ConcurrentHashMap<>();
@@ -181,17 +184,16 @@ public final class Pipeliner<C, T extends PipelinedCall> {
     }
 
     private void runInBatch(T call) throws ExecutionException {
-        boolean first;
+        T head;
         synchronized (queue) {
-            first = queue.isEmpty();
             call.queued = true;
             queue.add(call);
+            head = headToBorrowFor();
         }
         try {
+            borrowFor(head);
             // Only the pool can say whether max-waiters is reached.
-            if (first
-                    || call.maxWait <= BORROW_AFTER
-                    || pool.settings().maxWaiters().isPresent()) {
+            if (call.maxWait <= BORROW_AFTER || pool.settings().maxWaiters().isPresent()) {
                 borrowFor(call);
             }
             awaitSending(call);
@@ -273,25 +275,46 @@ public final class Pipeliner<C, T extends PipelinedCall> {
 
     // The queue.
 
-    /** Makes a queued call one of the pool's waiters, unless it is already. */
+    /**
+     * Whoever changes the queue or ends a batch asks this, under the lock, and borrows for the answer. So the head is never
+     * forgotten. While batches hold every connection it needs no borrow, since the first of them to end will ask again.
+     */
+    private @Nullable T headToBorrowFor() {
+        T head = queue.peek();
+        return head == null || head.borrowStarted || batches >= pool.settings().maxActive() ? null : head;
+    }
+
     private void borrowFor(@Nullable T call) {
-        synchronized (queue) {
-            if (call == null || !call.queued || call.borrowStarted) {
-                return;
-            }
-            call.borrowStarted = true;
+        if (call != null && claimBorrow(call)) {
+            sendWhenLent(startBorrow(call), call);
         }
+    }
+
+    /** True for one thread only, and only while the call is queued. */
+    private boolean claimBorrow(T call) {
+        synchronized (queue) {
+            boolean first = call.queued && !call.borrowStarted;
+            call.borrowStarted = true;
+            return first;
+        }
+    }
+
+    private CompletableFuture<Lease<C>> startBorrow(T call) {
         try {
             CompletableFuture<Lease<C>> borrow = pool.acquireAsync(waitLeft(call));
             call.borrow = borrow;
-            CompletableFuture<?> unused = borrow.thenAccept(lease -> onWorker(lease, () -> sendBatch(lease, call)))
-                    .whenComplete((started, failure) -> call.refuse(failure == null ? null : failure.getCause()));
+            if (!call.queued) {
+                call.stopBorrowing();
+            }
+            return borrow;
         } catch (RuntimeException | Error e) {
-            call.refuse(e);
+            return CompletableFuture.failedFuture(e);
         }
-        if (!call.queued) {
-            call.stopBorrowing();
-        }
+    }
+
+    private void sendWhenLent(CompletableFuture<Lease<C>> borrow, T call) {
+        CompletableFuture<?> unused = borrow.thenAccept(lease -> onWorker(lease, () -> sendBatches(lease, call)))
+                .whenComplete((started, failure) -> call.refuse(failure == null ? null : failure.getCause()));
     }
 
     /** Takes a call out of the queue. False if it is no longer there. */
@@ -303,7 +326,7 @@ public final class Pipeliner<C, T extends PipelinedCall> {
             }
             queue.remove(call);
             call.queued = false;
-            next = queue.peek();
+            next = headToBorrowFor();
         }
         call.stopBorrowing();
         borrowFor(next);
@@ -333,6 +356,8 @@ public final class Pipeliner<C, T extends PipelinedCall> {
                 next.queued = false;
                 next = queue.peek();
             } while (next != null && batch.size() < room && bytes + next.bytes <= MAX_BATCH_BYTES);
+            batches++;
+            next = headToBorrowFor();
         }
         batch.forEach(PipelinedCall::stopBorrowing);
         borrowFor(next);
@@ -350,9 +375,27 @@ public final class Pipeliner<C, T extends PipelinedCall> {
         }
     }
 
-    private void sendBatch(Lease<C> lease, T first) {
-        List<T> batch = takeBatch(first);
-        finish(lease, batch, batch.isEmpty() ? null : exchange(lease, batch));
+    /** Returns the connection after each batch, and goes on if the pool has one for the next at once. */
+    private void sendBatches(Lease<C> lease, T first) {
+        while (true) {
+            List<T> batch = takeBatch(first);
+            finish(lease, batch, batch.isEmpty() ? null : exchange(lease, batch));
+            T next;
+            synchronized (queue) {
+                batches -= batch.isEmpty() ? 0 : 1;
+                next = headToBorrowFor();
+            }
+            if (next == null || !claimBorrow(next)) {
+                return;
+            }
+            CompletableFuture<Lease<C>> borrow = startBorrow(next);
+            if (!borrow.isDone() || borrow.isCompletedExceptionally()) {
+                sendWhenLent(borrow, next);
+                return;
+            }
+            lease = borrow.join();
+            first = next;
+        }
     }
 
     /** Returns what the protocol threw. */

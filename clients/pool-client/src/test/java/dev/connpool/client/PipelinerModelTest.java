@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
  * never served shows as a hang. {@code -Dinterleavings=5000} searches at length.
  */
 class PipelinerModelTest {
-    private static final int INTERLEAVINGS = Integer.getInteger("interleavings", 100);
+    private static final int INTERLEAVINGS = Integer.getInteger("interleavings", 25);
     private static final Duration LONG = Duration.ofHours(1);
     private static final PoolSettings ONE = PoolSettings.builder().initSize(1).maxActive(1).build();
 

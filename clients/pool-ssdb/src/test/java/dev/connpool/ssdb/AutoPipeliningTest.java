@@ -128,8 +128,9 @@ class AutoPipeliningTest {
     void whatTimesOutUnsentIsNeverSent() throws Exception {
         Sent a = firstShared();
         Caller b = waiting(2, () -> ssdb.incr("b", 1));
+        clock.advance(ofMillis(10));
         await(() -> stats().waiters() == 1);
-        clock.advance(ofSeconds(5));
+        clock.advance(ofMillis(4990));
         assertThat(b.result()).isInstanceOf(PoolTimeoutException.class);
         a.request.reply("1");
         assertThat(a.caller.result()).isEqualTo(1L);
