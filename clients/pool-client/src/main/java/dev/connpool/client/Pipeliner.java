@@ -1,5 +1,6 @@
 package dev.connpool.client;
 
+import java.util.Iterator;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -185,17 +186,19 @@ public final class Pipeliner<C, T extends PipelinedCall> {
 
     private void runInBatch(T call) throws ExecutionException {
         T head;
+        List<T> due = List.of();
         synchronized (queue) {
             call.queued = true;
             queue.add(call);
             head = headToBorrowFor();
+            if (queue.size() > pool.settings().maxWaiters().orElse(Integer.MAX_VALUE) || call.maxWait <= BORROW_AFTER) {
+                // Only the pool refuses a call. To refuse the right one, it must first know of those ahead.
+                due = notYetBorrowing();
+            }
         }
         try {
             borrowFor(head);
-            // Only the pool can say whether max-waiters is reached.
-            if (call.maxWait <= BORROW_AFTER || pool.settings().maxWaiters().isPresent()) {
-                borrowFor(call);
-            }
+            due.forEach(this::borrowFor);
             awaitSending(call);
             awaitReply(call);
         } finally {
@@ -282,6 +285,19 @@ public final class Pipeliner<C, T extends PipelinedCall> {
     private @Nullable T headToBorrowFor() {
         T head = queue.peek();
         return head == null || head.borrowStarted || batches >= pool.settings().maxActive() ? null : head;
+    }
+
+    /** The calls at the end of the queue that are not yet the pool's waiters, in order. */
+    private List<T> notYetBorrowing() {
+        Deque<T> due = new ArrayDeque<>();
+        for (Iterator<T> fromLast = queue.descendingIterator(); fromLast.hasNext(); ) {
+            T call = fromLast.next();
+            if (call.borrowStarted) {
+                break;
+            }
+            due.addFirst(call);
+        }
+        return List.copyOf(due);
     }
 
     private void borrowFor(@Nullable T call) {

@@ -97,10 +97,12 @@ class PipelinerTest {
         Caller large = queue(() -> run("large", Pipeliner.MAX_COMMAND_BYTES + 1, TIMEOUT));
         held.answerAll();
         expect("a", "b").answerAll();
-        Batch alone = expect("large");
-        assertThat(alone.sender).isSameAs(large.thread);
-        alone.answerAll();
-        expect("c").answerAll();
+        for (int rest = 0; rest < 2; rest++) {
+            Batch batch = batches.poll(20, SECONDS);
+            assertThat(batch.commands).hasSize(1);
+            assertThat(batch.sender.equals(large.thread)).isEqualTo(batch.commands.get(0).name.equals("large"));
+            batch.answerAll();
+        }
     }
 
     @Test
