@@ -29,7 +29,8 @@ import org.junit.jupiter.api.Test;
 class PipelinerModelTest {
     private static final int INTERLEAVINGS = Integer.getInteger("interleavings", 25);
     private static final Duration LONG = Duration.ofHours(1);
-    private static final PoolSettings ONE = PoolSettings.builder().initSize(1).maxActive(1).build();
+    private static final PoolSettings ONE =
+            PoolSettings.builder().initSize(1).maxActive(1).build();
 
     @Test
     void everyCallIsSentOnceAndGetsItsOwnReply() {

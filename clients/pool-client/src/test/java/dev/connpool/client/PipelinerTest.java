@@ -100,7 +100,8 @@ class PipelinerTest {
         for (int rest = 0; rest < 2; rest++) {
             Batch batch = batches.poll(20, SECONDS);
             assertThat(batch.commands).hasSize(1);
-            assertThat(batch.sender.equals(large.thread)).isEqualTo(batch.commands.get(0).name.equals("large"));
+            assertThat(batch.sender.equals(large.thread))
+                    .isEqualTo(batch.commands.get(0).name.equals("large"));
             batch.answerAll();
         }
     }
@@ -224,7 +225,9 @@ class PipelinerTest {
         assertThat(failures.poll(20, SECONDS)).isInstanceOf(ExecutionException.class);
         await(() -> clock.parked() == 1);
         clock.advance(MAX_WAIT);
-        assertThat(failures.poll(20, SECONDS)).isInstanceOf(PoolTimeoutException.class).hasMessageContaining("overtaken");
+        assertThat(failures.poll(20, SECONDS))
+                .isInstanceOf(PoolTimeoutException.class)
+                .hasMessageContaining("overtaken");
         await(() -> clock.parked() == 1);
         batch.answerAll();
         assertThat(caller.result()).as("it keeps its flag").isEqualTo(true);

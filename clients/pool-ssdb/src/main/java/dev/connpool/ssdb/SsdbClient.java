@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,6 +53,11 @@ public class SsdbClient extends ForwardingPoolOwner implements SsdbCommands<Stri
     public <K, V> SsdbCommands<K, V> with(SsdbCodec<K> keys, SsdbCodec<V> values) {
         return new CommandView<>(
                 text.servers(), text.observations(), false, notNull(keys, "keys"), notNull(values, "values"));
+    }
+
+    @Override
+    public CompletableFuture<Void> closeAsync(Duration drainTimeout) {
+        return text.servers().closeAsync(drainTimeout);
     }
 
     @Override

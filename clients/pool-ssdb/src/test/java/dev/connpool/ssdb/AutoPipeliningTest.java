@@ -224,7 +224,8 @@ class AutoPipeliningTest {
     void closingLetsSentCallsFinishAndRefusesNewOnes() throws Exception {
         Sent a = firstShared();
         CompletableFuture<Void> closed = ssdb.closeAsync();
-        assertThatThrownBy(() -> ssdb.get("b")).isInstanceOf(PoolClosedException.class);
+        assertThat(new Caller(() -> ssdb.get("b")).resultAsTimePasses(clock, ofMillis(10)))
+                .isInstanceOf(PoolClosedException.class);
         assertThat(closed).isNotDone();
         a.request.reply("1");
         assertThat(a.caller.result()).isEqualTo(1L);

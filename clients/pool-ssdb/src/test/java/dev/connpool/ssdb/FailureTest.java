@@ -64,6 +64,8 @@ class FailureTest {
     @Test
     void anOutageFailsWithItsCauseAndEndsByItself() {
         ssdb = client(server.address(), 1).build();
+        ssdb.reconfigure(
+                ssdb.settings().toBuilder().maxWait(Duration.ofMillis(200)).build());
         server.stop();
         assertThatThrownBy(() -> ssdb.incr("n", 1))
                 .isInstanceOf(PoolUnavailableException.class)

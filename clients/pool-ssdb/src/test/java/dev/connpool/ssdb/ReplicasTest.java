@@ -92,7 +92,7 @@ class ReplicasTest {
         Caller next = new Caller(() -> ssdb.incr("m", 1));
         assertThat(next.resultAsTimePasses(clock, Duration.ofMillis(50))).isEqualTo(1L);
         assertThat(master.received("incr")).isOne();
-        assertThat(Duration.ofNanos(clock.nanoTime())).isLessThan(Duration.ofSeconds(15));
+        assertThat(Duration.ofNanos(clock.nanoTime())).isLessThan(Duration.ofSeconds(10));
         toOther.heal();
     }
 
@@ -121,6 +121,17 @@ class ReplicasTest {
         toOther.stop();
         ssdb = withReplica().pool(PoolSettings.builder().required(true).build()).build();
         assertThat(ssdb.allowingStaleReads().get("k")).isEmpty();
+    }
+
+    @Test
+    void aStaleReadDoesNotWaitForAReplicaThatHasJustDied() throws Exception {
+        ssdb = withReplica()
+                .pool(PoolSettings.builder().maxWait(Duration.ofHours(1)).build())
+                .build();
+        ssdb.set("k", "v");
+        toOther.stop();
+        assertThat(new Caller(() -> ssdb.allowingStaleReads().get("k")).result())
+                .isEqualTo(Optional.of("v"));
     }
 
     @Test

@@ -172,6 +172,8 @@ class ReplicationContractTest {
     @Test
     void aReplicaNeverStandsInForTheMasters() {
         SsdbCommands<String, String> stale = ssdb.allowingStaleReads();
+        ssdb.reconfigure(
+                ssdb.settings().toBuilder().maxWait(Duration.ofSeconds(1)).build());
         nodes.get(0).kill();
         nodes.get(1).kill();
         assertThatThrownBy(() -> stale.set("k", "v")).isInstanceOf(PoolUnavailableException.class);

@@ -3,7 +3,6 @@ package dev.connpool.ssdb.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.connpool.core.BalancedPool;
-import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolException;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
@@ -153,7 +152,7 @@ final class Failback {
         long interval = CHECK_INTERVAL;
         try {
             for (ServerAddress to : preferred.subList(0, preferred.indexOf(from))) {
-                if (!isAvailable(to)) {
+                if (!pool.isUsable(to)) {
                     continue;
                 }
                 // Not from the pool, whose connections may all be busy with long reads.
@@ -171,11 +170,6 @@ final class Failback {
             nextCheckAt = scheduler.nanoTime() + interval;
             checking.set(false);
         }
-    }
-
-    private boolean isAvailable(ServerAddress server) {
-        pool.find(server).ifPresent(ConnectionPool::probe);
-        return pool.find(server).filter(ConnectionPool::isAvailable).isPresent();
     }
 
     private boolean switchOver(SsdbConnection follower, SsdbConnection source) {

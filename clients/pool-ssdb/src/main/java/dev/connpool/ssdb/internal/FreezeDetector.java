@@ -2,7 +2,6 @@ package dev.connpool.ssdb.internal;
 
 import dev.connpool.client.Watchdog;
 import dev.connpool.core.BalancedPool;
-import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
 import dev.connpool.ssdb.internal.protocol.SsdbConnection;
@@ -38,7 +37,7 @@ final class FreezeDetector {
 
     /** Hears of a server that keeps a connection waiting. */
     void suspect(ServerAddress server) {
-        if (isAvailable(server) && !probing.contains(server)) {
+        if (masters.servers().contains(server) && !probing.contains(server) && masters.isUsable(server)) {
             scheduler.execute(() -> probe(server));
         }
     }
@@ -52,15 +51,12 @@ final class FreezeDetector {
         } catch (IOException e) {
             // With nowhere else to go, its calls do better to wait.
             if (e.getCause() instanceof SocketTimeoutException
-                    && masters.servers().stream().anyMatch(other -> !other.equals(server) && isAvailable(other))) {
+                    && masters.servers().stream().anyMatch(other -> !other.equals(server) && masters.isUsable(other))) {
+                masters.eject(server);
                 watchdog.timeOut(server);
             }
         } finally {
             probing.remove(server);
         }
-    }
-
-    private boolean isAvailable(ServerAddress server) {
-        return masters.find(server).filter(ConnectionPool::isAvailable).isPresent();
     }
 }

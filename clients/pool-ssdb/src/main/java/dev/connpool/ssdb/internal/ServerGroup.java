@@ -38,7 +38,7 @@ record ServerGroup(
                 new SsdbConnectionFactory(address, options.password(), watchdog, replaceable, options.maxReply());
         ConnectionPool<SsdbConnection> pool;
         Failback failback = null;
-        if (addresses.size() == 1) {
+        if (!replaceable) {
             pool = ConnectionPool.builder(client.name(), factories.apply(addresses.get(0)))
                     .settings(settings)
                     .scheduler(scheduler)
@@ -48,6 +48,8 @@ record ServerGroup(
                             client.name(), addresses, factories)
                     .settings(settings)
                     .policy(policy)
+                    // The masters can stand in for replicas that are down.
+                    .failFast(policy == Policy.LEAST_LOADED)
                     .scheduler(client.claimScheduler())
                     .build();
             pool = balanced;
