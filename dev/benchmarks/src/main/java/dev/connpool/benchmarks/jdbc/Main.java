@@ -7,6 +7,8 @@ import dev.connpool.test.jdbc.DatabaseProduct;
 import dev.connpool.test.jdbc.LocalDatabase;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -98,7 +100,7 @@ public final class Main {
             case SELECT_RATE, VIRTUAL_RATE ->
                 fork(Selects.class, poolsOr(SAME_SIZE), url, String.valueOf(virtual), "true");
             case WEB -> WebRequests.run(JVM, url, poolsOr(JdbcPool.CONNPOOL, JdbcPool.HIKARI, JdbcPool.OVERSIZED));
-            case REPLICAS -> Replicas.run();
+            case REPLICAS -> forkWithSpring("Replicas");
         }
     }
 
@@ -137,12 +139,22 @@ public final class Main {
     private static void fork(Class<?> main, List<JdbcPool> pools, String... arguments) throws Exception {
         String[] all = Stream.concat(Stream.of(arguments), pools.stream().map(JdbcPool::name))
                 .toArray(String[]::new);
-        Process process = Fork.java(JVM, System.getProperty("java.class.path"), main.getName(), all)
+        runToEnd(System.getProperty("java.class.path"), main.getName(), all);
+    }
+
+    /** By name, since Spring JDBC is not on this JVM's class path. */
+    private static void forkWithSpring(String main) throws Exception {
+        String libraries = Files.readString(Path.of("dev/benchmarks/target/classpath-web"));
+        runToEnd("dev/benchmarks/target/classes:" + libraries, Main.class.getPackageName() + "." + main);
+    }
+
+    private static void runToEnd(String classPath, String main, String... arguments) throws Exception {
+        Process process = Fork.java(JVM, classPath, main, arguments)
                 .redirectOutput(ProcessBuilder.Redirect.INHERIT)
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
                 .start();
         if (process.waitFor() != 0) {
-            throw new IOException(main.getSimpleName() + " failed");
+            throw new IOException(main + " failed");
         }
     }
 }

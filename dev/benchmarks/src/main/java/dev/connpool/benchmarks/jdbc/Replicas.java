@@ -33,7 +33,8 @@ final class Replicas {
         this.database = database;
     }
 
-    static void run() throws Exception {
+    /** Takes no arguments. */
+    public static void main(String[] args) throws Exception {
         try (LocalDatabase primary = LocalDatabase.startPrimary(DatabaseProduct.POSTGRESQL);
                 LocalDatabase first = primary.startReplica();
                 LocalDatabase second = primary.startReplica();
