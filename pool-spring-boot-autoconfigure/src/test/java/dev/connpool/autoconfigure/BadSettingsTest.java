@@ -74,6 +74,7 @@ class BadSettingsTest {
         FakeServer server = new FakeServer();
         server.outage = "Connection refused";
         core().withBean("orders", FakeServer.class, () -> server)
+                .withPropertyValues("pool.max-wait=200ms")
                 .withInitializer(yaml("pool.required: true"))
                 .run(context -> {
                     FailureAnalysis analysis = analysis(context.getStartupFailure());

@@ -213,7 +213,7 @@ class ClientsTest {
         Logger logger = Logger.getLogger("dev.connpool");
         logger.addHandler(handler);
         fastDfs.stop();
-        runner.run(context -> {
+        runner.withPropertyValues("pool.max-wait=1s").run(context -> {
             FastDfsClient files = context.getBean(FastDfsClient.class);
             assertThat(files.isAvailable()).isFalse();
             assertThatThrownBy(() -> files.upload(new byte[1], "bin")).hasStackTraceContaining("Connection refused");
@@ -229,7 +229,7 @@ class ClientsTest {
     @Test
     void anUnreachableRequiredTrackerStopsStartUp() {
         fastDfs.stop();
-        runner.withPropertyValues("pool.fastdfs.required=true")
+        runner.withPropertyValues("pool.fastdfs.required=true", "pool.max-wait=200ms")
                 .run(context -> assertThat(analysis(context.getStartupFailure()).getDescription())
                         .contains(fastDfs.trackerAddresses(), "pool.fastdfs.required (", "pool.fastdfs.trackers ("));
     }

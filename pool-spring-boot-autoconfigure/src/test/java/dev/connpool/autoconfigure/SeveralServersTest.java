@@ -127,7 +127,7 @@ class SeveralServersTest {
         "servers=down:1, A required server cannot be reached"
     })
     void aMistakeIsReportedByItsKey(String setting, String report) {
-        runner.withPropertyValues("pool.required=true", "pool.instances.search." + setting)
+        runner.withPropertyValues("pool.required=true", "pool.max-wait=200ms", "pool.instances.search." + setting)
                 .run(context -> assertThat(analysis(context.getStartupFailure()).getDescription())
                         .contains(report));
     }

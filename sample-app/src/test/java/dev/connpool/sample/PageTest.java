@@ -50,7 +50,10 @@ class PageTest {
         page = new Page(folder.resolve("downloads"));
         browser = page.browser;
         sample = new RunningSample(
-                folder.resolve("data"), "spring.servlet.multipart.max-file-size=1MB", "sample.load-duration=10m");
+                folder.resolve("data"),
+                RunningSample.NO_VALIDATION,
+                "spring.servlet.multipart.max-file-size=1MB",
+                "sample.load-duration=10m");
         server = sample.bean(EmbeddedFastDfs.class);
     }
 
@@ -80,7 +83,7 @@ class PageTest {
     }
 
     private static void whileTheStorageHangs(Runnable steps) {
-        server.storage().freeze();
+        sample.freezeTheNextUpload();
         try {
             steps.run();
         } finally {
@@ -154,8 +157,8 @@ class PageTest {
     @Test
     void aCancelledBatchSendsNoMoreAndCountsTheFileThatWasAlreadySent() {
         int before = server.fileIds().size();
-        long uploads = server.storage().requests(FastDfsCommand.UPLOAD);
         whileTheStorageHangs(() -> {
+            long uploads = server.storage().requests(FastDfsCommand.UPLOAD);
             page.drop(10, names("cancelled", 30));
             page.awaitTrue(select("#batch progress") + ".value * 30 > 0.999");
             await().until(() -> server.storage().requests(FastDfsCommand.UPLOAD) > uploads);

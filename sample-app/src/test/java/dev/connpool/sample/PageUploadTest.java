@@ -45,7 +45,7 @@ class PageUploadTest {
     @BeforeAll
     static void start() throws IOException {
         page = new Page(folder.resolve("downloads"));
-        sample = new RunningSample(folder.resolve("data"), "pool.max-wait=1s");
+        sample = new RunningSample(folder.resolve("data"), "pool.max-wait=2s", RunningSample.NO_VALIDATION);
         server = sample.bean(EmbeddedFastDfs.class);
         names = IntStream.range(0, FILES).mapToObj(i -> "file" + i).toList();
         batch = new ArrayList<>();
@@ -153,8 +153,8 @@ class PageUploadTest {
     }
 
     private static void whileTheFirstFileIsBeingStored(List<Path> files, Runnable step) {
+        sample.freezeTheNextUpload();
         long before = server.storage().requests(FastDfsCommand.UPLOAD);
-        server.storage().freeze();
         try {
             page.choose(files);
             await().until(() -> server.storage().requests(FastDfsCommand.UPLOAD) > before);

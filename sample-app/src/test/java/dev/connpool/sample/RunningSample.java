@@ -3,6 +3,8 @@ package dev.connpool.sample;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.connpool.fastdfs.FastDfsClient;
+import dev.connpool.test.EmbeddedFastDfs;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -28,6 +30,7 @@ final class RunningSample implements AutoCloseable {
     /** What a refusal says: no address, and no Java. */
     static final String ONE_SENTENCE = "[A-Za-z ]{10,60}\\.";
 
+    static final String NO_VALIDATION = "pool.validate-after=1h";
     static final String END_OF_FORM = "\r\n--edge--\r\n";
 
     final HttpClient http =
@@ -110,6 +113,16 @@ final class RunningSample implements AutoCloseable {
         Socket sender = new Socket(URI.create(url).getHost(), port());
         sender.getOutputStream().write((head + form).getBytes(UTF_8));
         return sender;
+    }
+
+    /**
+     * Freezes the embedded storage so that the next upload reaches it and then hangs. That takes a connection which is
+     * open, and which the pool will lend unchecked: start the sample with {@link #NO_VALIDATION}.
+     */
+    void freezeTheNextUpload() {
+        FastDfsClient files = bean(FastDfsClient.class);
+        files.delete(files.upload(new byte[1], "bin"));
+        bean(EmbeddedFastDfs.class).storage().freeze();
     }
 
     /** The names in the list, newest first. */

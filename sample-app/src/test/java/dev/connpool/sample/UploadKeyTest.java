@@ -37,7 +37,7 @@ class UploadKeyTest {
 
     @BeforeAll
     static void start(@TempDir Path data) {
-        sample = new RunningSample(data);
+        sample = new RunningSample(data, RunningSample.NO_VALIDATION);
         storage = sample.bean(EmbeddedFastDfs.class).storage();
     }
 
@@ -82,10 +82,10 @@ class UploadKeyTest {
 
     @Test
     void requestsThatArriveWhileAFileIsBeingStoredGetItsOutcome() {
-        long before = storage.requests(FastDfsCommand.UPLOAD);
         List<CompletableFuture<HttpResponse<byte[]>>> others;
         CompletableFuture<HttpResponse<byte[]>> first;
-        storage.freeze();
+        sample.freezeTheNextUpload();
+        long before = storage.requests(FastDfsCommand.UPLOAD);
         try {
             first = sample.http.sendAsync(unlessStored("slow", CONTENT, "slow").build(), BodyHandlers.ofByteArray());
             await().until(() -> storage.requests(FastDfsCommand.UPLOAD) > before);

@@ -18,6 +18,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.sql.DriverManager;
+import java.time.Duration;
 import java.util.concurrent.Callable;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
@@ -50,7 +51,10 @@ enum LostConnections {
                 () -> {
                     throw new EOFException();
                 },
-                PoolSettings.builder().required(true).build()));
+                PoolSettings.builder()
+                        .required(true)
+                        .maxWait(Duration.ofMillis(200))
+                        .build()));
     }
 
     private static Exception ofJdbc() throws IOException {

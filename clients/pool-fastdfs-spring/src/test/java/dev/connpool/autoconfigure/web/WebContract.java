@@ -489,12 +489,15 @@ abstract class WebContract {
     @Test
     void aDeadStorageIs503WithoutItsAddress() {
         String path = "/files/" + files.upload(DIGITS, "txt");
+        PoolSettings usual = files.settings();
+        files.reconfigure(usual.toBuilder().maxWait(Duration.ofMillis(200)).build());
         cluster.storage().stop();
         try {
             HttpResponse<byte[]> response = get(path);
             assertRefused(response, 503);
             assertThat(header(response, "Retry-After")).isEqualTo("1");
         } finally {
+            files.reconfigure(usual);
             cluster.storage().start();
             await().atMost(Duration.ofSeconds(30)).until(() -> get(path).statusCode() == 200);
         }
