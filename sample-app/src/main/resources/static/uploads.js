@@ -93,16 +93,17 @@ async function store(upload, mine) {
     return null;
   } catch (failure) {
     // A proxy may have answered 5xx in place of the application.
-    if (!(failure.status >= 400 && failure.status < 500) && (await wasStored(upload, mine))) return null;
+    const refused = failure.status >= 400 && failure.status < 500;
+    if (!refused && (await wasStored(upload, mine, signal.aborted))) return null;
     // The notice outlasts an outage, so it says what happened, and not how things stand.
     return failure.status ? failure.message : 'The transfer broke off.';
   }
 }
 
 /** Asks about an upload that had no clear reply, and counts it if it is stored. */
-async function wasStored(upload, mine) {
+async function wasStored(upload, mine, cancelling = false) {
   const path = `uploads/${upload.key}`;
-  const asking = mine.stop.signal.aborted ? exchange('POST', `${path}/cancel`) : exchange('GET', path);
+  const asking = cancelling ? exchange('POST', `${path}/cancel`) : exchange('GET', path);
   const reply = await asking.catch(() => null);
   if (!reply) inDoubt.set(upload, mine);
   const stored = reply !== null && reply.status !== NOTHING_STORED;

@@ -197,6 +197,25 @@ class PageUploadTest {
     }
 
     @Test
+    void aFileThatFailedBeforeItsBatchWasCancelledCanStillBeRetried() {
+        try (FaultProxy network = FaultProxy.to("127.0.0.1", sample.port())) {
+            page.browser.get("http://" + network.address());
+            network.stop();
+            page.evaluate("new MutationObserver(() => " + select("#cancel") + ".click()).observe("
+                    + select("#notices ul") + ", { childList: true })");
+            page.choose(batch.subList(0, 3));
+            page.awaitText("#batch-summary", "Cancelled. Uploaded 0 of 3");
+            network.start();
+            page.awaitTrue("performance.getEntriesByType('resource').filter((entry) =>"
+                    + " entry.name.includes('/uploads/') && entry.responseStatus === 204).length === 2");
+
+            page.browser.executeScript("document.getElementById('cancel').click = () => {}");
+            page.click("#retry-all");
+            assertStored(names.subList(0, 3));
+        }
+    }
+
+    @Test
     void aFullClusterRefusesUploadsAndStillServesAndAFailedFileThatIsChosenAgainLosesItsNotice() {
         sample.upload("kept", randomBytes(10));
         open();
