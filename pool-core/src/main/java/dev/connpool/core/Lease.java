@@ -26,6 +26,12 @@ public interface Lease<C> extends AutoCloseable {
     default void expectLongUse() {}
 
     /**
+     * Says that the borrowing thread will end this lease itself, as {@link ConnectionPool#execute} does. If that is so of
+     * all leases, and their threads wait for more, the pool is sure of a deadlock and ends it.
+     */
+    default void expectSameThread() {}
+
+    /**
      * Counts this lease as a leak now, for a client that has found its borrower gone. It logs nothing, and the lease
      * must still be ended. No lease is counted twice.
      */

@@ -20,6 +20,18 @@ public interface PoolOwner extends AutoCloseable {
     /** Its pools at this moment, one for each server. */
     List<ConnectionPool<?>> pools();
 
+    /**
+     * Who has the connections that are lent, longest first in each pool. It reads the stacks of up to 64 threads for each,
+     * which can stop all threads for a moment: call it for a report, not for a meter.
+     */
+    @SuppressWarnings("ReferenceEquality")
+    default List<HeldLease> holders() {
+        return pools().stream()
+                .filter(pool -> pool != this)
+                .flatMap(pool -> pool.holders().stream())
+                .toList();
+    }
+
     /** Whether it is open and can reach what it needs, as last observed. It never blocks. */
     boolean isAvailable();
 

@@ -49,6 +49,12 @@ public interface PoolStats {
         return closedByReason().getOrDefault(reason, 0L);
     }
 
+    /** Total borrows that got a connection after waiting. */
+    long waits();
+
+    /** How long those have waited in all. */
+    Duration waitTime();
+
     /** Total borrows that ended in a {@link PoolTimeoutException}. */
     long timeouts();
 
@@ -63,6 +69,9 @@ public interface PoolStats {
 
     /** Up to five of the longest-held leases, longest first. */
     List<HeldLease> longestLeases();
+
+    /** Why a borrow last timed out, or the pool last warned of a leak. It is kept after recovery. */
+    Optional<Verdict> lastVerdict();
 
     /** Why an open last failed, with credentials masked. It is kept after recovery. */
     Optional<Throwable> lastFailure();

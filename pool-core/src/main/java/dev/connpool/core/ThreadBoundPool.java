@@ -264,6 +264,10 @@ public final class ThreadBoundPool<C> extends ForwardingPoolOwner implements Con
             this.atWork = forCallback;
         }
 
+        /** Who will return the connection is for the outermost lease to say. */
+        @Override
+        public void expectSameThread() {}
+
         @Override
         public C get() {
             if (!outermost.isOnOwnThread()) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.connpool.core.FakeServer.Connection;
+import dev.connpool.shop.Orders;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Set;
@@ -136,20 +137,19 @@ class HousekeepingTest extends PoolFixture {
     }
 
     @Test
-    void aLeakIsReportedOnceAndTheNextReportSaysWhere() {
+    void aLeakIsReportedOnceWithItsLine() {
         start(sized(2, 2).leakThreshold(ofSeconds(10)));
-        Lease<Connection> first = pool.acquire();
+        Lease<Connection> first = Orders.forget(pool);
         clock.advance(ofMillis(9900));
         assertThat(stats().leaks()).isZero();
         clock.advance(ofSeconds(30));
-        assertThat(log).singleElement().asString().contains("WARNING", "leak-threshold");
-        pool.acquire().close();
+        assertThat(log).singleElement().asString().contains("WARNING", "leak-threshold", "Orders.forget");
         pool.acquire();
         clock.advance(ofSeconds(11));
-        assertThat(log).hasSize(2).last().asString().contains("aLeakIsReportedOnceAndTheNextReportSaysWhere");
+        assertThat(log).filteredOn(entry -> entry.contains("leak-threshold")).hasSize(2);
         assertThat(stats().longestLeases())
                 .map(lease -> lease.heldFor().toSeconds())
-                .containsExactly(50L, 10L);
+                .containsExactly(50L, 11L);
         assertThat(first.get().isClosed()).isFalse();
     }
 

@@ -11,9 +11,11 @@ final class InlineScheduler implements Scheduler {
     private final Queue<Runnable> later = new ConcurrentLinkedQueue<>();
     private final AtomicLong now = new AtomicLong();
 
+    long nanosPerReading;
+
     @Override
     public long nanoTime() {
-        return now.get();
+        return nanosPerReading == 0 ? now.get() : now.addAndGet(nanosPerReading);
     }
 
     @Override

@@ -49,6 +49,8 @@ public final class Race implements ConnectionFactory<Race.Token> {
     private void prepare() {
         pool = PoolFixture.create("raced", this, settings, clock);
         // The first borrows of a slot are sampled. The later ones, on the fastest path, are the interesting ones.
+        // On a clock that makes recording a stack look dear, the budget for that runs out as early.
+        clock.nanosPerReading = 200_000;
         for (int i = 0; i < 64; i++) {
             List<Lease<Token>> leases = new ArrayList<>();
             while (leases.size() < settings.maxActive()) {
@@ -56,6 +58,7 @@ public final class Race implements ConnectionFactory<Race.Token> {
             }
             leases.forEach(Lease::close);
         }
+        clock.nanosPerReading = 0;
         setUp.accept(this);
     }
 
@@ -80,6 +83,12 @@ public final class Race implements ConnectionFactory<Race.Token> {
                 .verifier(EpsilonVerifier.class)
                 .addGuarantee(forClasses(Race.class.getName())
                         .methods("prepare", "verify")
+                        .ignore())
+                // Reports only read, and reading stacks is neither quick nor repeatable.
+                .addGuarantee(forClasses(name -> name.startsWith("dev.connpool.core.internal.holders.")
+                                || name.endsWith(".Loan")
+                                || name.endsWith(".BorrowSampler"))
+                        .allMethods()
                         .ignore())
                 .minimizeFailedScenario(false)
                 .addCustomScenario(

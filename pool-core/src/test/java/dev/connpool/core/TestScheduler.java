@@ -91,6 +91,12 @@ final class TestScheduler implements Scheduler {
         parked.remove(Thread.currentThread());
     }
 
+    /** Whether the thread is parked until a time that has not come. */
+    boolean isParked(Thread thread) {
+        Long deadline = parked.get(thread);
+        return deadline != null && now - deadline < 0;
+    }
+
     /** Moves the clock without running the timers, as when the process is stopped. */
     void jump(Duration by) {
         now = nanoTime() + by.toNanos();

@@ -86,7 +86,7 @@ class WaitingTest extends PoolFixture {
     }
 
     @Test
-    void aTimeoutNamesThePoolTheCountsAndTheSetting() {
+    void aTimeoutNamesThePoolTheCountsAndTheCause() {
         start(sized(1, 1));
         pool.acquire();
         Background<Lease<Connection>> waiter = waiter(ofMillis(500));
@@ -95,7 +95,8 @@ class WaitingTest extends PoolFixture {
         clock.advance(ofMillis(1));
         assertThat(waiter.failure())
                 .isInstanceOf(PoolTimeoutException.class)
-                .hasMessageContainingAll("'orders'", "db:1", "500ms", "busy 1", "idle 0", "max-active 1", "max-wait");
+                .hasMessageContainingAll(
+                        "'orders'", "db:1", "500ms", "busy 1", "idle 0", "max-active 1", "Likely cause");
         assertThat(stats().timeouts()).isEqualTo(1);
     }
 

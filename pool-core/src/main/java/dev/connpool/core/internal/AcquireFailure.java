@@ -5,6 +5,7 @@ import dev.connpool.core.PoolException;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.core.PoolUnavailableException;
+import dev.connpool.core.Verdict;
 import dev.connpool.core.internal.util.Durations;
 import dev.connpool.core.internal.util.Text;
 import java.time.Duration;
@@ -18,6 +19,7 @@ enum AcquireFailure {
     TOO_MANY_WAITERS,
     TIMED_OUT,
     INTERRUPTED,
+    DEADLOCK,
     CANCELLED;
 
     /**
@@ -37,17 +39,20 @@ enum AcquireFailure {
             boolean permanent,
             boolean atMaxTotal) {}
 
-    PoolException toException(Context context, Duration waited) {
+    /** Whether it is the connections' holders, or the server's slowness, that failed the borrower. */
+    boolean isExhaustion() {
+        return this == ALL_IN_USE || this == TOO_MANY_WAITERS || this == TIMED_OUT || this == DEADLOCK;
+    }
+
+    PoolException toException(Context context, Duration waited, @Nullable Verdict verdict) {
         String pool = context.pool;
         int maxActive = context.settings.maxActive();
         Throwable cause = context.openFailure;
         String counts = " (busy " + context.busy + ", idle " + context.idle + ", opening " + context.opening
-                + ", waiters " + context.waiters + ", max-active " + maxActive + ")";
+                + ", waiters " + context.waiters + ", max-active " + maxActive
+                + (context.atMaxTotal ? ", max-total reached)" : ")");
         String lastOpen = cause == null ? "" : ". The last open failed: " + Text.describe(cause);
-        String limit = context.atMaxTotal && context.busy < maxActive ? "max-total" : "max-active";
-        String advice = context.atMaxTotal || context.busy >= maxActive
-                ? "Raise " + limit + " or max-wait, or look for leases that are never closed"
-                : "The server is slow to open, validate or close connections: look at it, or at max-wait and open-timeout";
+        String likely = verdict == null ? "" : ". Likely cause: " + verdict.text();
         String problem = context.permanent
                 ? " is refused by its server, and tries again ever more seldom, or at once after evictAll"
                 : " cannot reach its server";
@@ -56,20 +61,21 @@ enum AcquireFailure {
             case UNAVAILABLE -> new PoolUnavailableException(pool + problem + counts + lastOpen, cause);
             case ALL_IN_USE ->
                 new PoolTimeoutException(
-                        pool + " has lent every connection and the wait is zero" + counts + ". Raise " + limit
-                                + " or max-wait",
+                        pool + " has lent every connection and the wait is zero, see max-wait" + counts + likely,
                         cause);
             case TOO_MANY_WAITERS ->
                 new PoolTimeoutException(
                         pool + " has reached max-waiters, "
-                                + context.settings.maxWaiters().orElse(0) + counts + ". Raise max-waiters or max-active"
+                                + context.settings.maxWaiters().orElse(0) + counts + likely
                                 + lastOpen,
                         cause);
             case TIMED_OUT ->
                 new PoolTimeoutException(
-                        pool + " had no connection within " + Durations.text(waited) + counts + ". " + advice
-                                + lastOpen,
+                        pool + " had no connection within " + Durations.text(waited) + counts + likely + lastOpen,
                         cause);
+            case DEADLOCK ->
+                new PoolTimeoutException(
+                        pool + " fails this borrower so that the others can finish" + counts + likely, cause);
             case INTERRUPTED ->
                 new PoolException(
                         pool + " was interrupted while waiting for a connection" + counts, new InterruptedException());

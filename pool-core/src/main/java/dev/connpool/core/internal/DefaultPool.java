@@ -7,6 +7,7 @@ import dev.connpool.core.CloseReason;
 import dev.connpool.core.ConnectionCallback;
 import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.HeldLease;
 import dev.connpool.core.Lease;
 import dev.connpool.core.PoolClosedException;
 import dev.connpool.core.PoolException;
@@ -16,6 +17,9 @@ import dev.connpool.core.PoolStats;
 import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.core.ResettingConnectionFactory;
 import dev.connpool.core.Scheduler;
+import dev.connpool.core.Verdict;
+import dev.connpool.core.internal.HolderWatch.Finding;
+import dev.connpool.core.internal.holders.Stack;
 import dev.connpool.core.internal.util.Durations;
 import dev.connpool.core.internal.util.Executions;
 import dev.connpool.core.internal.util.Futures;
@@ -39,7 +43,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     /** A mask: on the first try, any flag at all bars the borrow. */
     private static final long ANY_FLAG = -1;
 
-    /** A slot that is borrowed more often than this in one tick is busy enough to skip the clock until the next. */
+    /** A slot that is borrowed more often than this in one tick, and is not traced, skips the clock until the next. */
     private static final int SAMPLED_BORROWS_IN_A_TICK = 64;
 
     /** Even a borrower that never blocks looks for waiters after this many uses, so barging ends if the timer is held up. */
@@ -47,7 +51,8 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
 
     static {
         // A class that is first used at the end of a borrower's stack fails to initialise, and stays unusable for good.
-        for (Class<?> type : List.of(AcquireFailure.class, Damage.class, SlotLease.class, SupplyPolicy.class)) {
+        for (Class<?> type :
+                List.of(AcquireFailure.class, Damage.class, SlotLease.class, Stack.class, SupplyPolicy.class)) {
             try {
                 MethodHandles.lookup().ensureInitialized(type);
             } catch (IllegalAccessException e) {
@@ -115,12 +120,12 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
 
     @Override
     public Lease<C> acquire() {
-        return lend(borrow(null), lease -> lease);
+        return lend(borrow(null), Thread.currentThread(), lease -> lease);
     }
 
     @Override
     public Lease<C> acquire(Duration maxWait) {
-        return lend(borrow(notNegative(maxWait, "max-wait")), lease -> lease);
+        return lend(borrow(notNegative(maxWait, "max-wait")), Thread.currentThread(), lease -> lease);
     }
 
     @Override
@@ -136,7 +141,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     }
 
     private Optional<Lease<C>> leaseIfAny(@Nullable Slot<C> slot) {
-        return slot == null ? Optional.empty() : lend(slot, Optional::of);
+        return slot == null ? Optional.empty() : lend(slot, Thread.currentThread(), Optional::of);
     }
 
     @Override
@@ -151,7 +156,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
             // A future's slot is not tied to a thread, so while barging is allowed it has no hint to go by.
             slot = tryWithoutLock(!state.hasWaiters() || state.isBarging());
         }
-        return slot == null ? queueFuture(maxWait) : lend(slot, CompletableFuture::completedFuture);
+        return slot == null ? queueFuture(maxWait) : lend(slot, null, CompletableFuture::completedFuture);
     }
 
     @Override
@@ -160,6 +165,8 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         Slot<C> slot = borrow(null);
         boolean ended = false;
         try {
+            slot.borrowedBy(Thread.currentThread());
+            slot.expectSameThread();
             R result;
             try {
                 result = callback.apply(slot.connection);
@@ -186,8 +193,9 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     }
 
     /** Makes the lease of a slot that this thread has borrowed, and whatever holds that lease. */
-    private <R> R lend(Slot<C> slot, Function<Lease<C>, R> holder) {
+    private <R> R lend(Slot<C> slot, @Nullable Thread borrower, Function<Lease<C>, R> holder) {
         try {
+            slot.borrowedBy(borrower);
             return holder.apply(new SlotLease<>(this, slot));
         } catch (VirtualMachineError e) {
             slot.lost = true;
@@ -210,7 +218,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         if (slot != null) {
             return slot;
         }
-        Waiter<C> waiter = new ThreadWaiter<>(scheduler.nanoTime(), maxWait, configured.openTimeout());
+        ThreadWaiter<C> waiter = new ThreadWaiter<>(scheduler.nanoTime(), maxWait, configured.openTimeout());
         try {
             slot = await(waiter);
         } catch (Throwable e) {
@@ -241,7 +249,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
                     slot.cancelBorrow();
                     return null;
                 }
-                sample(slot, now);
+                sample(slot, now, null);
             }
             table.hint(slot);
             return slot;
@@ -252,21 +260,31 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         }
     }
 
-    private @Nullable Slot<C> await(Waiter<C> waiter) {
+    private @Nullable Slot<C> await(ThreadWaiter<C> waiter) {
         state.enqueue(waiter);
         long now = waiter.arrivedAt;
         long nextBlockedOpenCheck = waiter.mayNeedOpen ? BlockedWorkers.FIRST_CHECK_NANOS : Durations.NEVER;
+        long nextDeadlockCheck = now + HolderWatch.DEADLOCK_NANOS;
         while (!waiter.isAnswered()) {
             if (Thread.currentThread().isInterrupted()) {
                 state.withdraw(waiter, AcquireFailure.INTERRUPTED);
             } else if (now - waiter.deadline >= 0) {
+                waiter.finding = state.holders.explain(List.of(state.holders), waiter.arrivedAt);
                 state.withdraw(waiter, AcquireFailure.TIMED_OUT);
+            } else if (now - nextDeadlockCheck >= 0) {
+                nextDeadlockCheck = now + HolderWatch.DEADLOCK_NANOS;
+                waiter.finding = state.holders.findDeadlock(List.of(state.holders));
+                if (waiter.finding != null) {
+                    state.withdraw(waiter, AcquireFailure.DEADLOCK);
+                }
             } else if (now - waiter.arrivedAt >= nextBlockedOpenCheck) {
                 boolean unused = state.takeOverBlockedOpen(waiter.deadline - now);
                 now = scheduler.nanoTime();
                 nextBlockedOpenCheck *= 2;
             } else {
-                scheduler.parkUntil(Durations.earlier(waiter.deadline, waiter.arrivedAt + nextBlockedOpenCheck));
+                scheduler.parkUntil(Durations.earlier(
+                        Durations.earlier(waiter.deadline, nextDeadlockCheck),
+                        waiter.arrivedAt + nextBlockedOpenCheck));
                 now = scheduler.nanoTime();
             }
         }
@@ -281,6 +299,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     private CompletableFuture<Lease<C>> queueFuture(Duration maxWait) {
         FutureWaiter<C> waiter = new FutureWaiter<>(this, scheduler.nanoTime(), maxWait, configured.openTimeout());
         try {
+            waiter.site = recordSiteOfFuture(waiter.arrivedAt);
             state.enqueue(waiter);
             // Nothing depends on the future yet, so an answer that is already there can be delivered here.
             waiter.run();
@@ -292,6 +311,11 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         }
     }
 
+    /** It has no slot yet by which to tell how busy the pool is, so it counts as a busy pool's. */
+    Stack recordSiteOfFuture(long now) {
+        return state.holders.sampler.record(SAMPLED_BORROWS_IN_A_TICK, configured, now);
+    }
+
     /** The lease of a waiter that has been given a slot. */
     Lease<C> leaseOf(Waiter<C> waiter) {
         Slot<C> slot = Objects.requireNonNull(waiter.slot);
@@ -301,12 +325,21 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     }
 
     PoolException failureOf(Waiter<C> waiter) {
-        return failure(Objects.requireNonNull(waiter.failure), waiter.timeout);
+        AcquireFailure failure = Objects.requireNonNull(waiter.failure);
+        Finding finding = waiter instanceof ThreadWaiter<C> blocked ? blocked.finding : null;
+        if (finding == null && failure.isExhaustion()) {
+            finding = state.holders.explain(List.of(state.holders), waiter.arrivedAt);
+        }
+        return failure(failure, waiter.timeout, finding);
     }
 
-    /** Describes a failed borrow, and counts it. */
-    PoolException failure(AcquireFailure failure, Duration waited) {
-        PoolException exception = failure.toException(state.describe(failure), waited);
+    /** Describes a failed borrow, and counts it. A borrower that would not wait is no reason for a warning. */
+    PoolException failure(AcquireFailure failure, Duration waited, @Nullable Finding finding) {
+        Verdict verdict = finding == null ? null : finding.verdict();
+        PoolException exception = failure.toException(state.describe(failure), waited, verdict);
+        if (finding != null && failure.isExhaustion() && failure != AcquireFailure.ALL_IN_USE) {
+            state.holders.report(finding);
+        }
         if (exception instanceof PoolTimeoutException) {
             state.countTimeout();
             events.timedOut();
@@ -323,23 +356,24 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
             state.allowBargingAfterHandOff(slot, time - waiter.answeredAt, time);
         }
         if (slot.has(Slot.SAMPLED)) {
-            sample(slot, now);
+            sample(slot, now, waiter.site);
         }
         slot.recipient = null;
     }
 
-    /** Times the first borrow of each tick for the listeners, and every borrow while leaks are being traced. */
-    private void sample(Slot<C> slot, long now) {
-        boolean tracing = state.isTracing();
+    /** Times the first borrow of each tick for the listeners, and records the stack, unless a future has brought its own. */
+    private void sample(Slot<C> slot, long now, @Nullable Stack ofFuture) {
         int borrows = slot.countSampledBorrow(state.nextTickAt());
-        if (tracing || (borrows == 1 && events.hasListeners())) {
-            slot.sample = new Slot.Sample(now, tracing ? new Throwable() : null);
+        Stack site = ofFuture != null ? ofFuture : state.holders.sampler.record(borrows, configured, now);
+        boolean timed = borrows == 1 && events.hasListeners();
+        if (timed || site != Stack.NONE) {
+            slot.sample = new Slot.Sample(now, site, timed);
             slot.fastReleaseLimit = 0;
         } else {
             slot.fastReleaseLimit = fastReleaseLimit(slot);
-        }
-        if (borrows >= SAMPLED_BORROWS_IN_A_TICK && !tracing) {
-            slot.unflag(Slot.SAMPLED);
+            if (borrows >= SAMPLED_BORROWS_IN_A_TICK) {
+                slot.unflag(Slot.SAMPLED);
+            }
         }
     }
 
@@ -369,13 +403,14 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     /** {@code limitReached} means that the lease was timed, or that it is time to check {@code max-uses} and the queue. */
     private void releaseSlowly(Slot<C> slot, boolean limitReached) {
         if (limitReached) {
+            boolean sampled = slot.sample != null;
             endSample(slot);
             if (slot.uses() >= maxUses()) {
                 state.discard(slot, CloseReason.MAX_USES, Damage.THIS_CONNECTION);
                 return;
             }
             slot.fastReleaseLimit = fastReleaseLimit(slot);
-            if (state.hasWaiters()) {
+            if (!sampled && state.hasWaiters()) {
                 slot.flag(Slot.HAND_OFF);
             }
         }
@@ -444,7 +479,9 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         Slot.Sample sample = slot.sample;
         if (sample != null) {
             slot.sample = null;
-            events.used(scheduler.nanoTime() - sample.since());
+            if (sample.timed()) {
+                events.used(scheduler.nanoTime() - sample.since());
+            }
         }
     }
 
@@ -480,6 +517,11 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     @Override
     public List<ConnectionPool<?>> pools() {
         return List.of(this);
+    }
+
+    @Override
+    public List<HeldLease> holders() {
+        return state.holders.holders();
     }
 
     @Override

@@ -5,7 +5,8 @@ import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.HeldLease;
 import dev.connpool.core.PoolListener;
 import dev.connpool.core.Scheduler;
-import dev.connpool.core.internal.util.Durations;
+import dev.connpool.core.internal.holders.Holder;
+import dev.connpool.core.internal.holders.HolderReport;
 import dev.connpool.core.internal.util.Log;
 import dev.connpool.core.internal.util.Text;
 import java.lang.System.Logger.Level;
@@ -14,7 +15,6 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 
 /**
  * Tells the listeners and the log what happens in a pool. Events from under the pool's lock are queued, and a worker passes
@@ -132,17 +132,13 @@ public final class EventQueue {
         }
     }
 
-    void leaked(HeldLease lease, boolean closing) {
+    void leaked(Loan<?> loan, boolean closing) {
         afterEarlierEvents(() -> {
-            String where = lease.borrowedAt().isEmpty()
-                    ? ". If it happens again, the report will show where it was borrowed"
-                    : lease.borrowedAt().stream()
-                            .map(frame -> System.lineSeparator() + "\tat " + frame)
-                            .collect(Collectors.joining("", ". It was borrowed", ""));
+            Holder lease = loan.inspect(true);
             log(
                     Level.WARNING,
-                    " has a lease that has been held for " + Durations.text(lease.heldFor()) + ", past leak-threshold"
-                            + (closing ? ", and closes its connection" : "") + where);
+                    " has a lease that is past leak-threshold" + (closing ? ", and closes its connection" : "")
+                            + HolderReport.of(List.of(lease)));
             tellAll(listener -> listener.leaked(pool, lease));
         });
     }

@@ -3,7 +3,6 @@ package dev.connpool.core.internal;
 import static dev.connpool.core.internal.util.Durations.earlier;
 import static dev.connpool.core.internal.util.Durations.nanos;
 
-import dev.connpool.core.HeldLease;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.internal.util.Durations;
 import java.time.Duration;
@@ -14,7 +13,6 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Finds out what the passing of time means for each connection, and reports that to the pool.
@@ -27,15 +25,11 @@ final class Housekeeper<C> {
     private static final long SHORTEST_TICK = TimeUnit.MILLISECONDS.toNanos(5);
     private static final long LONGEST_TICK = TimeUnit.MILLISECONDS.toNanos(250);
 
-    /** After a leak, borrows record their stacks for this many leak thresholds, or until a report has one. */
-    private static final int TRACING_THRESHOLDS = 12;
-
     private final SlotTable<C> table;
     private final Findings<C> findings;
     private PoolSettings settings;
     private long lastTickAt;
     private long hintsForgottenAt;
-    private long tracingSince;
     private boolean asleep = true;
 
     /** Entry {@code n} is when the load last needed more than {@code n} connections. */
@@ -43,7 +37,6 @@ final class Housekeeper<C> {
 
     private volatile long tickNanos;
     private volatile long nextTickAt;
-    private volatile boolean tracing;
 
     /** What a tick can find. */
     interface Findings<C> {
@@ -60,7 +53,7 @@ final class Housekeeper<C> {
         void expired(Slot<C> slot);
 
         /** The lease that began at {@code activity} has been held for {@code leak-threshold}. */
-        void leaked(Slot<C> slot, long activity, HeldLease lease);
+        void leaked(Slot<C> slot, long activity);
 
         /** The reset at the end of that lease has outlasted {@code open-timeout}. */
         void resetHung(Slot<C> slot, long activity);
@@ -102,11 +95,6 @@ final class Housekeeper<C> {
         for (Slot<C> slot : table.all()) {
             slot.history.expiresAt = earlier(slot.history.expiresAt, now + nanos(newSettings.maxLifetime()));
         }
-    }
-
-    /** Whether borrows record their stacks. Needs no lock. */
-    boolean isTracing() {
-        return tracing;
     }
 
     /** Needs no lock. */
@@ -163,12 +151,10 @@ final class Housekeeper<C> {
                 findings.expired(slot);
                 slot.history.expiryReported = true;
             }
+            letGoOfBorrower(slot);
         }
         Arrays.fill(neededAt, 0, used, now);
         reportUnneeded(idle, minIdle, now);
-        if (tracing && (now - tracingSince) / TRACING_THRESHOLDS > nanos(settings.leakThreshold())) {
-            tracing = false;
-        }
         table.forgetRemovedSlots();
         if (now - hintsForgottenAt >= nanos(settings.idleTimeout()) / 4) {
             // Hints spread borrows over every slot that a burst once needed, which would then all look needed.
@@ -212,27 +198,13 @@ final class Housekeeper<C> {
         }
     }
 
-    List<HeldLease> longestLeases(long now) {
-        // No stream, since every meter of a scrape takes a snapshot.
-        List<Slot<C>> held = table.all();
-        held.removeIf(slot -> !slot.history.wasInUse() || slot.activity() != slot.history.activity);
-        held.sort(Comparator.comparingLong(slot -> slot.history.unchangedSince - now));
-        HeldLease[] longest = new HeldLease[Math.min(held.size(), StatsSnapshot.LONGEST_LEASES_SHOWN)];
-        Arrays.setAll(longest, i -> heldLease(held.get(i), now));
-        return List.of(longest);
-    }
-
-    /** Describes a lease whose borrower is gone, or gives null if it has ended or is already known as a leak. */
-    @Nullable
-    HeldLease noteAbandoned(Slot<C> slot, long activity, long now) {
-        SlotHistory history = slot.history;
-        if (slot.activity() != activity || history.leakedActivity == activity) {
-            return null;
+    /** False if the lease has ended, or is already known as a leak. */
+    boolean noteAbandoned(Slot<C> slot, long activity) {
+        boolean news = slot.activity() == activity && slot.history.leakedActivity != activity;
+        if (news) {
+            slot.history.leakedActivity = activity;
         }
-        history.leakedActivity = activity;
-        return history.activity == activity
-                ? heldLease(slot, now)
-                : new StatsSnapshot.LongLease(Duration.ZERO, List.of());
+        return news;
     }
 
     /** Ticks fall on multiples of their period, so that many pools wake the timer once. */
@@ -252,7 +224,19 @@ final class Housekeeper<C> {
         history.unchangedSince = now;
         history.workedAt = history.workedAt - previousTickAt > 0 ? history.workedAt : previousTickAt;
         history.resetSeen = false;
+        history.endedBorrower = null;
+        history.ageAtLastLook = 0;
+        history.borrowedAgain = false;
         return true;
+    }
+
+    /** Ticks go on until every slot is reserved, so no thread is kept from the garbage collector for longer than one. */
+    private static void letGoOfBorrower(Slot<?> slot) {
+        Thread borrower = slot.borrower;
+        if (borrower != null && (slot.isReserved() || !borrower.isAlive())) {
+            slot.history.endedBorrower = Loan.nameOf(borrower);
+            slot.forgetBorrower(borrower);
+        }
     }
 
     private void tendInUse(Slot<C> slot, long now, long previousTickAt) {
@@ -271,11 +255,8 @@ final class Housekeeper<C> {
         } else if (!history.leakReported()
                 && slot.longUse != history.activity
                 && passed(history.unchangedSince, settings.leakThreshold(), now)) {
-            HeldLease lease = heldLease(slot, now);
-            findings.leaked(slot, history.activity, lease);
+            findings.leaked(slot, history.activity);
             history.leakedActivity = history.activity;
-            tracing = lease.borrowedAt().isEmpty();
-            tracingSince = now;
         }
     }
 
@@ -291,14 +272,6 @@ final class Housekeeper<C> {
             idle.sort(Comparator.comparingLong(slot -> slot.history.unchangedSince - now));
             idle.subList(0, surplus).forEach(findings::unneeded);
         }
-    }
-
-    private static HeldLease heldLease(Slot<?> slot, long now) {
-        Slot.Sample sample = slot.sample;
-        Throwable origin = sample == null ? null : sample.origin();
-        return new StatsSnapshot.LongLease(
-                Duration.ofNanos(now - slot.history.unchangedSince),
-                origin == null ? List.of() : List.of(origin.getStackTrace()));
     }
 
     private static boolean passed(long since, Duration limit, long now) {

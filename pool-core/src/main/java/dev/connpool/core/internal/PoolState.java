@@ -6,7 +6,6 @@ import static dev.connpool.core.internal.util.Durations.nanos;
 
 import dev.connpool.core.CloseReason;
 import dev.connpool.core.ConnectionFactory;
-import dev.connpool.core.HeldLease;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolStats;
 import dev.connpool.core.Scheduler;
@@ -37,6 +36,8 @@ final class PoolState<C> implements EventScope {
 
     /** Runs when {@link #isAvailable} changes, or a shared limit takes the last connection. It must not block. */
     volatile Runnable onChange = () -> {};
+
+    final HolderWatch<C> holders;
 
     private final Scheduler scheduler;
     private final EventQueue events;
@@ -103,6 +104,7 @@ final class PoolState<C> implements EventScope {
         share = limit == null ? null : limit.new Share(new LimitMember());
         Parts<C> parts =
                 new Parts<>(this, factory, scheduler, new FactoryRunner(scheduler), events, table, queue, backoff);
+        holders = new HolderWatch<>(parts, limit);
         connections = new ConnectionSet<>(parts, housekeeper, this::offer);
         supply = new Supply<>(parts, connections, share, slot -> update(() -> routeIfIdle(slot)));
     }
@@ -133,10 +135,6 @@ final class PoolState<C> implements EventScope {
 
     boolean isAtSharedLimit() {
         return share != null && share.limit().isTaken();
-    }
-
-    boolean isTracing() {
-        return housekeeper.isTracing();
     }
 
     boolean isTickLate(long time) {
@@ -499,6 +497,7 @@ final class PoolState<C> implements EventScope {
 
     private void tick() {
         repair();
+        holders.tick(now);
         long latest = supply.tick(housekeeper.tick(now, supply.minIdle()));
         housekeeper.reportKeepalives(now);
         if (isQuiet()) {
@@ -534,8 +533,8 @@ final class PoolState<C> implements EventScope {
         }
 
         @Override
-        public void leaked(Slot<C> slot, long activity, HeldLease lease) {
-            events.leaked(lease, settings.closeLeaks());
+        public void leaked(Slot<C> slot, long activity) {
+            events.leaked(holders.loanOf(slot, now), settings.closeLeaks());
             leakCount++;
             if (settings.closeLeaks()) {
                 connections.revoke(slot, activity, CloseReason.LEAKED);
@@ -571,6 +570,11 @@ final class PoolState<C> implements EventScope {
     }
 
     private final class LimitMember implements SharedLimit.Member {
+        @Override
+        public HolderWatch<?> holderWatch() {
+            return holders;
+        }
+
         @Override
         public void useRoom() {
             update(() -> {});
@@ -700,10 +704,9 @@ final class PoolState<C> implements EventScope {
 
     void reportLeak(Slot<C> slot, long activity) {
         update(() -> {
-            HeldLease lease = housekeeper.noteAbandoned(slot, activity, now);
-            if (lease != null) {
+            if (housekeeper.noteAbandoned(slot, activity)) {
                 leakCount++;
-                events.abandoned(lease);
+                events.abandoned(holders.loanOf(slot, now).outline());
             }
         });
     }
@@ -723,11 +726,14 @@ final class PoolState<C> implements EventScope {
                 table.totalUses(),
                 supply.openedCount(),
                 connections.closedCounts(),
+                queue.waits(),
+                queue.waitTime(),
                 timeoutCount,
                 leakCount,
                 available,
                 head == null ? Duration.ZERO : Duration.ofNanos(time - head.arrivedAt),
-                busy == 0 ? List.of() : housekeeper.longestLeases(time),
+                busy == 0 ? List.of() : holders.longestLeases(time),
+                Optional.ofNullable(holders.lastVerdict()),
                 Optional.ofNullable(backoff.lastFailure()));
     }
 

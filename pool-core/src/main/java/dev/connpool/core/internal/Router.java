@@ -111,6 +111,7 @@ public final class Router<K, C> {
         boolean mustQueue = Completions.isRunningOnThisThread() && waiters() > 0;
         BalancedLease<K, C> idle = mustQueue ? null : idleOf(servers, policy, chosen, false);
         if (idle != null) {
+            ((SlotLease<C>) idle.delegate()).forgetThread();
             return CompletableFuture.completedFuture(as.apply(idle));
         }
         FutureBorrow<L> future = new FutureBorrow<>(source, policy, maxWait, chosen, as);
@@ -147,9 +148,10 @@ public final class Router<K, C> {
             Supplier<List<Server<K, C>>> source, Policy policy, Duration maxWait, @Nullable Server<K, C> chosen) {
         Thread thread = Thread.currentThread();
         ServerWait<K, C> wait =
-                new ServerWait<>(this, source, policy, maxWait, chosen, () -> ThreadWaiter.wake(thread));
+                new ServerWait<>(this, source, policy, maxWait, chosen, thread, () -> ThreadWaiter.wake(thread));
         try {
             long blockedOpenCheck = BlockedWorkers.FIRST_CHECK_NANOS;
+            long deadlockCheckAt = wait.arrivedAt + HolderWatch.DEADLOCK_NANOS;
             while (!wait.advance()) {
                 long checkAt = wait.arrivedAt + (wait.needsReturn() ? Durations.NEVER : blockedOpenCheck);
                 if (thread.isInterrupted()) {
@@ -157,8 +159,12 @@ public final class Router<K, C> {
                 } else if (now() - checkAt >= 0) {
                     wait.takeOverBlockedOpen();
                     blockedOpenCheck *= 2;
+                } else if (now() - deadlockCheckAt >= 0) {
+                    deadlockCheckAt = now() + HolderWatch.DEADLOCK_NANOS;
+                    wait.endIfDeadlocked();
                 } else {
-                    scheduler.parkUntil(Durations.earlier(wait.lookAgainAt(), checkAt));
+                    scheduler.parkUntil(
+                            Durations.earlier(wait.lookAgainAt(), Durations.earlier(checkAt, deadlockCheckAt)));
                 }
             }
             return wait;
@@ -180,7 +186,7 @@ public final class Router<K, C> {
                 Duration maxWait,
                 @Nullable Server<K, C> chosen,
                 Function<ServerLease<K, C>, L> as) {
-            this.wait = new ServerWait<>(Router.this, source, policy, maxWait, chosen, this::wake);
+            this.wait = new ServerWait<>(Router.this, source, policy, maxWait, chosen, null, this::wake);
             this.as = as;
         }
 

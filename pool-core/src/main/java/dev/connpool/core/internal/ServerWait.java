@@ -10,6 +10,8 @@ import dev.connpool.core.PoolException;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.core.PoolUnavailableException;
+import dev.connpool.core.internal.HolderWatch.Finding;
+import dev.connpool.core.internal.holders.Stack;
 import dev.connpool.core.internal.util.Durations;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -51,6 +53,8 @@ final class ServerWait<K, C> {
     private final PoolSettings settings;
     private final long timeout;
     private final @Nullable Server<K, C> chosen;
+    private final @Nullable Thread thread;
+    private final @Nullable Stack siteOfFuture;
     private final AtomicBoolean claimed = new AtomicBoolean();
 
     /** Those that it holds, and those that were refused. */
@@ -61,6 +65,10 @@ final class ServerWait<K, C> {
     private long lookAgainAt;
     private boolean needsReturn;
     private @Nullable AcquireFailure ending;
+    private @Nullable Finding finding;
+
+    /** A server that is down or ejected counts, since it may come back, unless a primary goes before it. */
+    private volatile int serversThatCouldServe;
 
     private final class Place extends Waiter<C> {
         final Server<K, C> server;
@@ -74,6 +82,7 @@ final class ServerWait<K, C> {
             super(ServerWait.this.arrivedAt, maxWait, settings.openTimeout());
             this.server = server;
             this.oneOfSeveral = oneOfSeveral;
+            this.site = siteOfFuture;
         }
 
         /** At {@code max-total} only a borrower's one place makes other pools give way, so this pool would never open. */
@@ -97,6 +106,17 @@ final class ServerWait<K, C> {
         }
 
         @Override
+        int poolsThatCouldServe() {
+            return serversThatCouldServe;
+        }
+
+        @Override
+        @Nullable
+        Thread thread() {
+            return thread;
+        }
+
+        @Override
         boolean claim() {
             return claimed.compareAndSet(false, true);
         }
@@ -107,13 +127,14 @@ final class ServerWait<K, C> {
         }
     }
 
-    /** {@code wake} has the borrower call {@link #advance} soon. It must not block. */
+    /** {@code wake} has the borrower call {@link #advance} soon. It must not block. A future has no {@code thread}. */
     ServerWait(
             Router<K, C> router,
             Supplier<List<Server<K, C>>> source,
             Policy policy,
             Duration maxWait,
             @Nullable Server<K, C> chosen,
+            @Nullable Thread thread,
             Runnable wake) {
         this.router = router;
         this.source = source;
@@ -126,6 +147,8 @@ final class ServerWait<K, C> {
         this.timeout = nanos(maxWait.isZero() ? settings.openTimeout() : maxWait);
         this.arrivedAt = router.now();
         this.headStartEndsAt = arrivedAt;
+        this.thread = thread;
+        this.siteOfFuture = thread == null ? servers.get(0).pool.recordSiteOfFuture(arrivedAt) : null;
     }
 
     /** Applies the rules, and says whether the wait has ended. */
@@ -138,6 +161,7 @@ final class ServerWait<K, C> {
             if (claimed.get()) {
                 end(AcquireFailure.CANCELLED);
             } else if (!places.isEmpty() && now - arrivedAt >= timeout) {
+                finding = explain();
                 end(AcquireFailure.TIMED_OUT);
             } else if (takePlaces(now) && !claimed.get()) {
                 return false;
@@ -158,6 +182,7 @@ final class ServerWait<K, C> {
                 && candidates.size() > 1
                 && candidates.get(0).pool.isAvailable();
         List<Server<K, C>> accepted = primaryOnly ? candidates.subList(0, 1) : candidates;
+        serversThatCouldServe = primaryOnly ? 1 : servers.size();
         filter(places, place -> !place.isAnswered() && (!accepted.contains(place.server) || place.isHopeless()))
                 .forEach(this::leave);
         List<Server<K, C>> wanted = filter(wanted(accepted, now), server -> placeAt(server) == null);
@@ -307,6 +332,30 @@ final class ServerWait<K, C> {
         }
     }
 
+    /** Only for the thread that waits. */
+    synchronized void endIfDeadlocked() {
+        List<HolderWatch<C>> pools = poolsWaitedAt();
+        finding = pools.get(0).findDeadlock(pools);
+        if (finding != null) {
+            end(AcquireFailure.DEADLOCK);
+        }
+    }
+
+    private Finding explain() {
+        List<HolderWatch<C>> pools = poolsWaitedAt();
+        return pools.get(0).explain(pools, arrivedAt);
+    }
+
+    /** All of the servers' pools, if it is queued at none. */
+    private List<HolderWatch<C>> poolsWaitedAt() {
+        List<Server<K, C>> queuedAt = places.stream()
+                .filter(place -> !place.isAnswered())
+                .map(place -> place.server)
+                .toList();
+        return (queuedAt.isEmpty() ? servers : queuedAt)
+                .stream().map(server -> server.pool.state.holders).toList();
+    }
+
     /** After an {@link Error}: the pools take back whatever they gave. */
     void abandon() {
         for (int i = 0; i < places.size(); i++) {
@@ -358,7 +407,7 @@ final class ServerWait<K, C> {
         List<Place> notDown = filter(places, place -> place.failure != AcquireFailure.UNAVAILABLE);
         if (notDown.isEmpty() && (why == AcquireFailure.UNAVAILABLE || why == AcquireFailure.TIMED_OUT)) {
             List<PoolException> all = places.stream()
-                    .map(place -> place.server.pool.failure(AcquireFailure.UNAVAILABLE, waited))
+                    .map(place -> place.server.pool.failure(AcquireFailure.UNAVAILABLE, waited, null))
                     .toList();
             return new PoolUnavailableException(
                     router.subject + " cannot reach any of its servers. "
@@ -366,14 +415,15 @@ final class ServerWait<K, C> {
                     all.get(0).getCause());
         }
         if (why == AcquireFailure.UNAVAILABLE) {
-            return notDown.get(0).server.pool.failure(AcquireFailure.CLOSED, waited);
+            return notDown.get(0).server.pool.failure(AcquireFailure.CLOSED, waited, null);
         }
         Server<K, C> server = notDown.stream()
                 .filter(place -> place.failure == why)
                 .map(place -> place.server)
                 .findFirst()
                 .orElse(chosen != null ? chosen : servers.get(0));
-        PoolException failure = server.pool.failure(why, waited);
+        PoolException failure =
+                server.pool.failure(why, waited, finding == null && why.isExhaustion() ? explain() : finding);
         return why != AcquireFailure.TIMED_OUT
                 ? failure
                 : new PoolTimeoutException(

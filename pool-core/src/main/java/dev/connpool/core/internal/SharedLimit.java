@@ -5,6 +5,7 @@ import dev.connpool.core.InvalidSettingException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,8 @@ public final class SharedLimit implements ConnectionLimit {
 
         /** Others lack room, so give up idle connections: only those that await validation, or any. */
         void giveWay(boolean onlyLongIdle);
+
+        HolderWatch<?> holderWatch();
     }
 
     /** What a pool must pass on to the others once it has let go of its lock. */
@@ -74,6 +77,18 @@ public final class SharedLimit implements ConnectionLimit {
 
     private boolean isFull() {
         return totalHeld >= maxTotal;
+    }
+
+    int maxTotal() {
+        return maxTotal;
+    }
+
+    /** The pools that have connections, or lack them. */
+    synchronized List<HolderWatch<?>> members() {
+        return Stream.concat(holders.stream(), starved.stream())
+                .distinct()
+                .<HolderWatch<?>>map(share -> share.member.holderWatch())
+                .toList();
     }
 
     /** The pool whose turn it is, if there is room. */

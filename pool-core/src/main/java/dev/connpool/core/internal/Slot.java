@@ -1,6 +1,7 @@
 package dev.connpool.core.internal;
 
 import dev.connpool.core.CloseReason;
+import dev.connpool.core.internal.holders.Stack;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.function.Consumer;
@@ -43,6 +44,7 @@ final class Slot<C> {
 
     private static final VarHandle WORD = Handles.of(MethodHandles.lookup(), "word", long.class);
     private static final VarHandle FLAGS = Handles.of(MethodHandles.lookup(), "flags", long.class);
+    private static final VarHandle BORROWER = Handles.of(MethodHandles.lookup(), "borrower", Thread.class);
 
     // The JVM lays longs out in order, so these keep the hot fields on a cache line of their own.
     @SuppressWarnings("unused")
@@ -53,6 +55,9 @@ final class Slot<C> {
 
     /** A return needs no more than {@link #release} while the use count is below this. The borrower owns it. */
     long fastReleaseLimit;
+
+    /** The word of the last lease that only its own thread could end. */
+    private long sameThreadWord;
 
     @SuppressWarnings("unused")
     private long q1, q2, q3, q4, q5, q6, q7;
@@ -69,7 +74,14 @@ final class Slot<C> {
 
     // Written by whoever has borrowed the slot.
 
-    /** Set for a borrow that is timed. */
+    /**
+     * The thread that last borrowed the slot; null for a future. A return leaves it, so that a thread which keeps to one
+     * slot stores nothing. The tick clears it once that thread has ended, or the slot is at rest.
+     */
+    @Nullable
+    Thread borrower;
+
+    /** Set for a borrow that is timed or traced. */
     volatile @Nullable Sample sample;
 
     /** The borrower is inside the factory's reset. */
@@ -99,8 +111,8 @@ final class Slot<C> {
     private CloseReason closeReason = CloseReason.SHUTDOWN;
     private boolean closeBegun;
 
-    /** When a timed borrow began and, if leaks are being traced, where. */
-    record Sample(long since, @Nullable Throwable origin) {}
+    /** When a borrow began, where if that was recorded, and whether the listeners are to hear how long it lasts. */
+    record Sample(long since, Stack site, boolean timed) {}
 
     /** Starts out reserved. {@code onFlaggedReturn} is told when the slot turns idle after the pool asked for it. */
     Slot(C connection, int number, Consumer<Slot<C>> onFlaggedReturn) {
@@ -160,6 +172,26 @@ final class Slot<C> {
     long fastReleaseWord() {
         long seen = plainWord();
         return seen >>> 2 < fastReleaseLimit ? seen + (IDLE - IN_USE) : SLOW_RELEASE;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    void borrowedBy(@Nullable Thread thread) {
+        if (borrower != thread) {
+            borrower = thread;
+        }
+    }
+
+    /** Does nothing if another thread has borrowed the slot meanwhile. */
+    void forgetBorrower(Thread thread) {
+        boolean unused = BORROWER.compareAndSet(this, thread, (Thread) null);
+    }
+
+    void expectSameThread() {
+        sameThreadWord = plainWord();
+    }
+
+    boolean staysOnItsThread() {
+        return sameThreadWord == word;
     }
 
     /** Counts a borrow of a {@link #SAMPLED} slot, and returns how many there have been in this tick. */

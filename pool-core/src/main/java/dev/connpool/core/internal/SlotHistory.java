@@ -1,6 +1,8 @@
 package dev.connpool.core.internal;
 
-/** What the {@link Housekeeper} has noted about one slot. Only it writes here, under the pool's lock. */
+import org.jspecify.annotations.Nullable;
+
+/** What the ticks have noted about one slot. Only they write here, under the pool's lock. */
 final class SlotHistory {
     /** {@link Slot#activity} at the last tick. */
     long activity;
@@ -18,6 +20,16 @@ final class SlotHistory {
 
     /** The {@link Slot#activity} of the last lease that was reported as a leak. */
     long leakedActivity = -1;
+
+    /** The name of the present lease's thread, if that has ended. */
+    @Nullable
+    String endedBorrower;
+
+    /** How old the present lease was when it was last suspected of being a leak. */
+    long ageAtLastLook;
+
+    /** The present lease's thread has been lent other connections since. */
+    boolean borrowedAgain;
 
     boolean resetSeen;
     boolean expiryReported;

@@ -46,6 +46,18 @@ final class SlotLease<C> implements Lease<C> {
     }
 
     @Override
+    public void expectSameThread() {
+        if (!ended) {
+            slot.expectSameThread();
+        }
+    }
+
+    /** It goes to a future, so the thread that borrowed it is not its holder. */
+    void forgetThread() {
+        slot.borrowedBy(null);
+    }
+
+    @Override
     public void reportLeak() {
         long activity = slot.activity();
         if (!ended) {

@@ -133,6 +133,16 @@ final class SlotTable<C> {
         return true;
     }
 
+    /** Needs no lock, but may then miss a slot that is being moved. */
+    boolean isLentTo(@Nullable Thread thread) {
+        for (Slot<C> slot : slots) {
+            if (slot != null && thread != null && slot.borrower == thread && slot.isInUse()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     long totalUses() {
         long uses = usesOfRemoved;
         for (int i = 0; i < size; i++) {

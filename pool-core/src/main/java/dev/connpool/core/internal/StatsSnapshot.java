@@ -3,6 +3,7 @@ package dev.connpool.core.internal;
 import dev.connpool.core.CloseReason;
 import dev.connpool.core.HeldLease;
 import dev.connpool.core.PoolStats;
+import dev.connpool.core.Verdict;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
@@ -22,18 +23,18 @@ public record StatsSnapshot(
         long borrows,
         long opened,
         Map<CloseReason, Long> closedByReason,
+        long waits,
+        Duration waitTime,
         long timeouts,
         long leaks,
         boolean available,
         Duration oldestWait,
         List<HeldLease> longestLeases,
+        Optional<Verdict> lastVerdict,
         Optional<Throwable> lastFailure)
         implements PoolStats {
 
     static final int LONGEST_LEASES_SHOWN = 5;
-
-    /** The one implementation of {@link HeldLease}. */
-    public record LongLease(Duration heldFor, List<StackTraceElement> borrowedAt) implements HeldLease {}
 
     /** See {@link PoolStats#sum}. */
     public static PoolStats sum(Collection<PoolStats> parts) {
@@ -55,6 +56,8 @@ public record StatsSnapshot(
                 parts.stream().mapToLong(PoolStats::borrows).sum(),
                 parts.stream().mapToLong(PoolStats::opened).sum(),
                 Collections.unmodifiableMap(closed),
+                parts.stream().mapToLong(PoolStats::waits).sum(),
+                parts.stream().map(PoolStats::waitTime).reduce(Duration.ZERO, Duration::plus),
                 parts.stream().mapToLong(PoolStats::timeouts).sum(),
                 parts.stream().mapToLong(PoolStats::leaks).sum(),
                 parts.stream().anyMatch(PoolStats::available),
@@ -67,6 +70,7 @@ public record StatsSnapshot(
                         .sorted(Comparator.comparing(HeldLease::heldFor).reversed())
                         .limit(LONGEST_LEASES_SHOWN)
                         .toList(),
+                parts.stream().flatMap(it -> it.lastVerdict().stream()).max(Comparator.comparing(Verdict::at)),
                 // A failure that still holds says more than one that is over.
                 parts.stream()
                         .sorted(Comparator.comparing(PoolStats::available))

@@ -2,13 +2,22 @@ package dev.connpool.core.internal;
 
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** A thread that waits for a connection. It watches its own deadline. */
 final class ThreadWaiter<C> extends Waiter<C> {
     private final Thread thread = Thread.currentThread();
 
+    /** Why it is about to fail, which it finds out before it leaves the queue. */
+    HolderWatch.@Nullable Finding finding;
+
     ThreadWaiter(long now, Duration maxWait, Duration openTimeout) {
         super(now, maxWait, openTimeout);
+    }
+
+    @Override
+    Thread thread() {
+        return thread;
     }
 
     @Override

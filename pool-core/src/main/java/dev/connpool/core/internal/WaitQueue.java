@@ -1,8 +1,10 @@
 package dev.connpool.core.internal;
 
 import dev.connpool.core.internal.util.Durations;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,10 @@ final class WaitQueue<C> {
     /** No waiter's {@link Waiter#outageLimit} is less. */
     private long leastOutageLimit = Durations.NEVER;
 
+    private long ticketWhenEmpty;
+    private long servedSinceEmpty;
+    private long waits;
+    private Duration waitTime = Duration.ZERO;
     private volatile boolean empty = true;
 
     boolean isEmpty() {
@@ -68,6 +74,23 @@ final class WaitQueue<C> {
         return lastTicket;
     }
 
+    long arrivedSinceEmpty() {
+        return lastTicket - ticketWhenEmpty;
+    }
+
+    long servedSinceEmpty() {
+        return servedSinceEmpty;
+    }
+
+    /** How many were served after waiting, ever. */
+    long waits() {
+        return waits;
+    }
+
+    Duration waitTime() {
+        return waitTime;
+    }
+
     /** The waiter to serve next. One that an {@link Error} has left behind is dropped here. */
     @Nullable
     Waiter<C> head() {
@@ -93,6 +116,10 @@ final class WaitQueue<C> {
     }
 
     void add(Waiter<C> waiter) {
+        if (empty) {
+            ticketWhenEmpty = lastTicket;
+            servedSinceEmpty = 0;
+        }
         waiter.ticket = ++lastTicket;
         if (waiter instanceof FutureWaiter) {
             futuresByDeadline.add(waiter);
@@ -111,10 +138,25 @@ final class WaitQueue<C> {
         noWaitCount += waiter.noWait ? 1 : 0;
     }
 
+    void moveToFront(Waiter<C> waiter) {
+        if (waiter.previous != null) {
+            unlink(waiter);
+            waiter.next = head;
+            Objects.requireNonNull(head).previous = waiter;
+            head = waiter;
+        }
+    }
+
     /** Lends a reserved slot to a waiter. */
     void serve(Waiter<C> waiter, Slot<C> slot, long now, boolean waited) {
         waiter.waited = waited;
         waiter.answeredAt = now;
+        servedSinceEmpty++;
+        if (waited) {
+            waits++;
+            waitTime = waitTime.plusNanos(now - waiter.arrivedAt);
+        }
+        slot.borrowedBy(waiter.thread());
         slot.lend();
         slot.recipient = waiter;
         waiter.slot = slot;
@@ -133,12 +175,21 @@ final class WaitQueue<C> {
         if (waiter instanceof FutureWaiter) {
             futuresByDeadline.remove(waiter);
         }
-        Waiter<C> previous = waiter.previous;
-        Waiter<C> next = waiter.next;
         int elsewhere = waiter.hasOtherServers() ? 1 : 0;
-        if (previous == null && head != waiter) {
+        if (waiter.previous == null && head != waiter) {
             return;
         }
+        unlink(waiter);
+        withOtherServers -= elsewhere;
+        noWaitCount -= waiter.noWait ? 1 : 0;
+        if (--size == 0) {
+            empty = true;
+        }
+    }
+
+    private void unlink(Waiter<C> waiter) {
+        Waiter<C> previous = waiter.previous;
+        Waiter<C> next = waiter.next;
         if (previous == null) {
             head = next;
         } else {
@@ -151,10 +202,5 @@ final class WaitQueue<C> {
         }
         waiter.previous = null;
         waiter.next = null;
-        withOtherServers -= elsewhere;
-        noWaitCount -= waiter.noWait ? 1 : 0;
-        if (--size == 0) {
-            empty = true;
-        }
     }
 }

@@ -1,5 +1,6 @@
 package dev.connpool.core.internal;
 
+import dev.connpool.core.internal.holders.Stack;
 import dev.connpool.core.internal.util.Durations;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,10 @@ abstract class Waiter<C> {
 
     /** It may be served by a connection that has yet to be opened. Set when it joins the queue. */
     boolean mayNeedOpen;
+
+    /** The stack of a future's borrow, since another thread will take the slot for it. */
+    @Nullable
+    Stack site;
 
     // Written by the WaitQueue.
     volatile @Nullable Slot<C> slot;
@@ -65,6 +70,17 @@ abstract class Waiter<C> {
     /** Called just before it is served. False if the borrower has a connection from elsewhere, or has given up. */
     boolean claim() {
         return true;
+    }
+
+    /** How many pools could serve its borrower. */
+    int poolsThatCouldServe() {
+        return 1;
+    }
+
+    /** The thread that is blocked, if one is. */
+    @Nullable
+    Thread thread() {
+        return null;
     }
 
     boolean isAnswered() {

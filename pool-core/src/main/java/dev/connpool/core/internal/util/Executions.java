@@ -24,6 +24,7 @@ public final class Executions {
             Supplier<Lease<C>> acquire, ConnectionCallback<C, R, E> callback) throws E {
         notNull(callback, "callback");
         try (Lease<C> lease = acquire.get()) {
+            lease.expectSameThread();
             return withLease(lease, own -> callback.apply(own.get()));
         }
     }
@@ -36,6 +37,7 @@ public final class Executions {
             throws E {
         notNull(callback, "callback");
         return repeatIfStale(acquire, maxWait, nanoTime, lease -> {
+            lease.expectSameThread();
             R result = callback.apply(lease.get());
             lease.close();
             return result;

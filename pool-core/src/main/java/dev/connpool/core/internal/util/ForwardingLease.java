@@ -26,6 +26,11 @@ public abstract class ForwardingLease<C> implements Lease<C> {
     }
 
     @Override
+    public void expectSameThread() {
+        delegate().expectSameThread();
+    }
+
+    @Override
     public void reportLeak() {
         delegate().reportLeak();
     }

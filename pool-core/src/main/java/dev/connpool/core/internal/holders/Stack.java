@@ -1,0 +1,118 @@
+package dev.connpool.core.internal.holders;
+
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A thread's stack, innermost frame first, and which of its frames are the application's own. */
+public final class Stack {
+    /** A stack that is not known. */
+    public static final Stack NONE = of(new StackTraceElement[0]);
+
+    /** The JDK, ConnPool, and the frameworks and drivers that stand between them and an application. */
+    private static final List<String> LIBRARIES = List.of("""
+            java. javax. jakarta. jdk. sun. com.sun. kotlin. kotlinx. scala. groovy. org.codehaus.groovy.
+            dev.connpool.core. dev.connpool.client. dev.connpool.autoconfigure.
+            dev.connpool.jdbc. dev.connpool.redis. dev.connpool.ssdb. dev.connpool.fastdfs.
+            org.springframework. org.apache. org.eclipse. org.jboss. org.xnio. io.undertow. io.netty. reactor.
+            org.hibernate. org.jooq. org.jdbi. org.mybatis. com.baomidou. com.querydsl. org.aspectj. net.bytebuddy.
+            org.postgresql. org.mariadb. com.mysql. oracle. com.microsoft.sqlserver. org.h2. redis.clients.
+            feign. okhttp3. okio. retrofit2. io.grpc. com.fasterxml. tools.jackson. com.google.common.
+            io.micrometer. io.opentelemetry. net.ttddyy. com.p6spy. ch.qos.""".split("\\s"));
+
+    private static final List<String> PLUMBING = List.of("java.", "jdk.", "sun.", "dev.connpool.core.internal.");
+    private static final String SPRING_PROXY = "$$SpringCGLIB";
+
+    /** Kept until the frames are first needed, since decoding them costs ten times as much as recording them. */
+    private @Nullable Throwable recording;
+
+    private List<StackTraceElement> frames = List.of();
+
+    private @Nullable List<StackTraceElement> application;
+
+    private Stack() {}
+
+    /** The calling thread's stack. It keeps the classes on it alive until {@link #frames} is called. */
+    public static Stack record() {
+        Stack stack = new Stack();
+        stack.recording = new Throwable();
+        return stack;
+    }
+
+    /** The stack with these frames. */
+    public static Stack of(StackTraceElement[] frames) {
+        Stack stack = new Stack();
+        stack.frames = comparable(frames);
+        return stack;
+    }
+
+    /** The JVM gives another thread's frames with their loader's name, and a recording's without. */
+    private static List<StackTraceElement> comparable(StackTraceElement[] frames) {
+        return Arrays.stream(frames)
+                .map(it -> new StackTraceElement(
+                        it.getClassName(), it.getMethodName(), it.getFileName(), it.getLineNumber()))
+                .toList();
+    }
+
+    /** Every frame. */
+    public synchronized List<StackTraceElement> frames() {
+        if (recording != null) {
+            frames = comparable(recording.getStackTrace());
+            recording = null;
+        }
+        return frames;
+    }
+
+    /** The frames of the application's own code. */
+    synchronized List<StackTraceElement> application() {
+        if (application == null) {
+            application = frames().stream()
+                    .filter(frame -> !isIn(LIBRARIES, frame) && !isGenerated(frame))
+                    .toList();
+        }
+        return application;
+    }
+
+    /** The frames from the application's first one on, or else from the first that is neither the JDK's nor the engine's. */
+    List<StackTraceElement> fromApplication() {
+        List<StackTraceElement> own = application();
+        return frames().stream()
+                .dropWhile(frame -> own.isEmpty() ? isIn(PLUMBING, frame) : !frame.equals(own.get(0)))
+                .toList();
+    }
+
+    /** The application's innermost line, and the Spring bean that it calls, whose own frame may be yet to come. */
+    String place() {
+        List<StackTraceElement> shown = fromApplication();
+        if (shown.isEmpty()) {
+            return "";
+        }
+        int first = frames().size() - shown.size();
+        StackTraceElement callee = frames().get(Math.max(0, first - 1));
+        int proxy = callee.getClassName().indexOf(SPRING_PROXY);
+        return proxy < 0
+                ? shown.get(0).toString()
+                : shown.get(0) + " calling " + callee.getClassName().substring(0, proxy) + "." + callee.getMethodName();
+    }
+
+    boolean sharesApplicationMethodWith(Stack other) {
+        List<String> theirs = other.application().stream().map(Stack::method).toList();
+        return application().stream().map(Stack::method).anyMatch(theirs::contains);
+    }
+
+    boolean passesThrough(String classPrefix) {
+        return frames().stream().anyMatch(frame -> frame.getClassName().startsWith(classPrefix));
+    }
+
+    private static boolean isIn(List<String> packages, StackTraceElement frame) {
+        return packages.stream().anyMatch(frame.getClassName()::startsWith);
+    }
+
+    private static boolean isGenerated(StackTraceElement frame) {
+        return frame.getClassName().contains("$$") || frame.getClassName().contains("$HibernateProxy");
+    }
+
+    private static String method(StackTraceElement frame) {
+        return frame.getClassName() + "." + frame.getMethodName();
+    }
+}
