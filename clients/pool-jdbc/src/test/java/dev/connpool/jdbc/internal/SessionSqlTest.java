@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.connpool.jdbc.internal.SessionSql.Effect;
 import dev.connpool.jdbc.internal.SqlLexer.Syntax;
+import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -120,10 +121,11 @@ class SessionSqlTest {
     @Test
     void anyTextIsReadToItsEndAndAStatementAfterALiteralIsNeverMissed() {
         String[] pieces =
-                "' \" ` [ ] $ $$ \\ /* */ /*! -- # // ; ( ) @ := e q set into set_config create \n é".split(" ");
+                "' \" ` [ ] $ $$ \\ /* */ /*! -- # // ; ( ) @ := e q set into set_config create \n é".split(" ", -1);
+        List<Syntax> syntaxes = List.of(Syntax.values());
         Random random = new Random(1);
         for (int i = 0; i < 5000; i++) {
-            Dialect dialect = dialect(Syntax.values()[i % Syntax.values().length]);
+            Dialect dialect = dialect(syntaxes.get(i % syntaxes.size()));
             String text = random.ints(random.nextInt(12), 0, pieces.length)
                     .mapToObj(piece -> pieces[piece])
                     .collect(Collectors.joining());

@@ -24,7 +24,8 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 /**
  * Runs the JDBC benchmarks and prints their tables. Arguments narrow the run to some {@link Part}s and some {@link
  * JdbcPool}s. The properties are {@code rounds}; {@code seconds}, for each turn; {@code warmup}; {@code rtt}, a round
- * trip to PostgreSQL in microseconds; {@code rate}, in requests a second; and {@code holds}, in microseconds.
+ * trip to the database in microseconds; {@code rate}, in requests a second; {@code threads}, on the stub driver; {@code
+ * drivers} and {@code frameworks}, for transactions; and {@code holds}, in microseconds.
  */
 public final class Main {
     static final Duration WARM_UP = Load.seconds("warmup", 6);
@@ -45,6 +46,7 @@ public final class Main {
         SELECT_RATE,
         VIRTUAL,
         VIRTUAL_RATE,
+        TRANSACTIONS,
         WEB,
         REPLICAS
     }
@@ -68,17 +70,24 @@ public final class Main {
         System.out.printf(
                 "JDK %s, %d cores, %d µs added to a round trip%n%n",
                 Runtime.version(), Runtime.getRuntime().availableProcessors(), ROUND_TRIP_MICROS);
-        try (LocalDatabase database = LocalDatabase.start(DatabaseProduct.POSTGRESQL);
+        for (Part part : parts.isEmpty() ? List.of(Part.values()) : parts) {
+            main.run(part);
+        }
+    }
+
+    private interface OnServer {
+        void run(String url) throws Exception;
+    }
+
+    /** Starts the server that a driver is measured on. MySQL's driver gets MariaDB. */
+    private static void withDriver(String driver, OnServer work) throws Exception {
+        DatabaseProduct product = driver.equals("postgresql") ? DatabaseProduct.POSTGRESQL : DatabaseProduct.MARIADB;
+        try (LocalDatabase database = LocalDatabase.start(product);
                 FaultProxy network = FaultProxy.to(LocalDatabase.HOST, database.port())) {
             network.setRoundTrip(Duration.ofNanos(ROUND_TRIP_MICROS * 1000));
-            String url = "%s?user=%s&password=%s"
-                    .formatted(
-                            ROUND_TRIP_MICROS == 0 ? database.url() : database.url(network.port()),
-                            database.username(),
-                            database.password());
-            for (Part part : parts.isEmpty() ? List.of(Part.values()) : parts) {
-                main.run(part, url);
-            }
+            String url = ROUND_TRIP_MICROS == 0 ? database.url() : database.url(network.port());
+            work.run("%s?user=%s&password=%s"
+                    .formatted(url.replace("mariadb", driver), database.username(), database.password()));
         }
     }
 
@@ -87,7 +96,7 @@ public final class Main {
         return Long.getLong("rate", Math.max(1, Math.round(otherwise / 100)) * 100);
     }
 
-    private void run(Part part, String url) throws Exception {
+    private void run(Part part) throws Exception {
         boolean virtual = List.of(Part.VIRTUAL, Part.VIRTUAL_RATE, Part.WEB).contains(part);
         if (virtual && Runtime.version().feature() < 21) {
             System.out.println(part + " needs JDK 21 or newer\n");
@@ -96,10 +105,23 @@ public final class Main {
         switch (part) {
             case OVERHEAD -> System.out.println(overhead().toMarkdown());
             case HOLDS -> fork(Holds.class, poolsOr(JdbcPool.CONNPOOL, JdbcPool.HIKARI, JdbcPool.NO_POOL));
-            case SELECT, VIRTUAL -> fork(Selects.class, poolsOr(SAME_SIZE), url, String.valueOf(virtual), "false");
-            case SELECT_RATE, VIRTUAL_RATE ->
-                fork(Selects.class, poolsOr(SAME_SIZE), url, String.valueOf(virtual), "true");
-            case WEB -> WebRequests.run(JVM, url, poolsOr(JdbcPool.CONNPOOL, JdbcPool.HIKARI, JdbcPool.OVERSIZED));
+            case SELECT, VIRTUAL, SELECT_RATE, VIRTUAL_RATE -> {
+                String atARate = String.valueOf(part == Part.SELECT_RATE || part == Part.VIRTUAL_RATE);
+                withDriver(
+                        "postgresql",
+                        url -> fork(Selects.class, poolsOr(SAME_SIZE), url, String.valueOf(virtual), atARate));
+            }
+            case TRANSACTIONS -> {
+                for (String driver : System.getProperty("drivers", "mysql,mariadb,postgresql")
+                        .split(",", -1)) {
+                    withDriver(driver, url -> forkWithSpring("Transactions", url));
+                }
+            }
+            case WEB ->
+                withDriver(
+                        "postgresql",
+                        url -> WebRequests.run(
+                                JVM, url, poolsOr(JdbcPool.CONNPOOL, JdbcPool.HIKARI, JdbcPool.OVERSIZED)));
             case REPLICAS -> forkWithSpring("Replicas");
         }
     }
@@ -109,20 +131,24 @@ public final class Main {
     }
 
     private Table overhead() throws RunnerException {
+        int threads = Integer.getInteger("threads", 1);
         Table table = new Table(
-                "A driver that does nothing, 2 threads",
-                List.of("getConnection and close, M/s", "with a statement and 100 rows, M/s"));
+                "A driver that does nothing, threads: " + threads,
+                List.of("getConnection and close, M/s", "with a statement and 100 rows, M/s", "with two columns, M/s"));
         for (JdbcPool pool : poolsOr(SAME_SIZE)) {
-            table.rows().put(pool.label, new double[] {millions("borrow", pool), millions("rows", pool)});
+            int column = 0;
+            for (String benchmark : List.of("borrow", "rows", "twoColumns")) {
+                table.set(pool.label, column++, millions(benchmark, pool, threads));
+            }
         }
         return table;
     }
 
-    private static double millions(String benchmark, JdbcPool pool) throws RunnerException {
+    private static double millions(String benchmark, JdbcPool pool, int threads) throws RunnerException {
         OptionsBuilder options = new OptionsBuilder();
         options.include(OverheadBenchmark.class.getName() + "." + benchmark)
                 .param("pool", pool.name())
-                .threads(2)
+                .threads(threads)
                 .forks(1)
                 .warmupIterations(3)
                 .warmupTime(TimeValue.milliseconds(WARM_UP.toMillis() / 3))
@@ -143,9 +169,9 @@ public final class Main {
     }
 
     /** By name, since Spring JDBC is not on this JVM's class path. */
-    private static void forkWithSpring(String main) throws Exception {
+    private static void forkWithSpring(String main, String... arguments) throws Exception {
         String libraries = Files.readString(Path.of("dev/benchmarks/target/classpath-web"));
-        runToEnd("dev/benchmarks/target/classes:" + libraries, Main.class.getPackageName() + "." + main);
+        runToEnd("dev/benchmarks/target/classes:" + libraries, Main.class.getPackageName() + "." + main, arguments);
     }
 
     private static void runToEnd(String classPath, String main, String... arguments) throws Exception {

@@ -72,5 +72,10 @@ public abstract class NoOpDriver implements Driver {
         public int getInt(int column) {
             return row;
         }
+
+        @Override
+        public String getString(int column) {
+            return URL;
+        }
     }
 }

@@ -11,7 +11,7 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.infra.Blackhole;
 
-/** What a pool costs on a driver that costs nothing. Each object escapes, as it would into a framework. */
+/** What a pool costs on a driver that costs nothing. In the first two, each object escapes as it would into a framework. */
 @State(Scope.Benchmark)
 @SuppressWarnings("NullAway.Init")
 public class OverheadBenchmark {
@@ -37,6 +37,24 @@ public class OverheadBenchmark {
     @Benchmark
     public long rows(Blackhole sink) throws SQLException {
         return lender.lend(0, connection -> readRows(connection, sink));
+    }
+
+    /** Nothing escapes here, so the compiler may remove whatever a pool does not keep. */
+    @Benchmark
+    public long twoColumns() throws SQLException {
+        return lender.lend(0, connection -> {
+            long sum = 0;
+            try (PreparedStatement statement =
+                    connection.prepareStatement("select id, name from users where team = ?")) {
+                statement.setInt(1, 7);
+                try (ResultSet rows = statement.executeQuery()) {
+                    while (rows.next()) {
+                        sum += rows.getInt(1) + rows.getString(2).length();
+                    }
+                }
+            }
+            return sum;
+        });
     }
 
     private static long readRows(Connection connection, Blackhole sink) throws SQLException {

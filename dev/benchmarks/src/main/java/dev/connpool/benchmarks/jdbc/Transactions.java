@@ -1,0 +1,215 @@
+package dev.connpool.benchmarks.jdbc;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.connpool.benchmarks.pool.Table;
+import jakarta.persistence.Entity;
+import jakarta.persistence.EntityManager;
+import jakarta.persistence.EntityManagerFactory;
+import jakarta.persistence.Id;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.IntConsumer;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.apache.ibatis.annotations.Select;
+import org.apache.ibatis.annotations.Update;
+import org.apache.ibatis.mapping.Environment;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.SqlSessionFactoryBuilder;
+import org.mybatis.spring.SqlSessionTemplate;
+import org.mybatis.spring.transaction.SpringManagedTransactionFactory;
+import org.springframework.boot.logging.LogLevel;
+import org.springframework.boot.logging.LoggingSystem;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.orm.jpa.JpaTransactionManager;
+import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
+import org.springframework.orm.jpa.SharedEntityManagerCreator;
+import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
+import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/**
+ * Spring's transactions of one statement, on as many threads as connections. The floor is HikariCP with auto-commit off and
+ * no transaction marked read-only, so that only the statement and the commit are sent.
+ */
+final class Transactions {
+    private static final String READ = "select balance from Account where id = ";
+    private static final String WRITE = "update Account set balance = balance + 1 where id = ";
+    private static final Duration LEAD_IN = Duration.ofMillis(50);
+
+    private enum Work {
+        WRITES("writes"),
+        MOSTLY_READS("80% read-only"),
+        AUTO_COMMIT("no transaction"),
+        MIXED("half in a transaction"),
+        PROCEDURE("a procedure, no transaction"),
+        VARIABLE("SET and a write");
+
+        final String label;
+
+        Work(String label) {
+            this.label = label;
+        }
+
+        boolean hasFloor() {
+            return this == WRITES || this == MOSTLY_READS;
+        }
+    }
+
+    private enum Framework {
+        JDBC_TEMPLATE,
+        JPA,
+        MYBATIS
+    }
+
+    @Entity(name = "Account")
+    static class Account {
+        @Id
+        int id;
+
+        int balance;
+    }
+
+    interface Accounts {
+        @Select(READ + "#{id}")
+        int balance(int id);
+
+        @Update(WRITE + "#{id}")
+        void credit(int id);
+    }
+
+    private record Client(PlatformTransactionManager transactions, IntConsumer read, IntConsumer write) {}
+
+    private final Map<JdbcPool, DataSource> pools = new EnumMap<>(JdbcPool.class);
+    private final boolean isPostgres;
+
+    private Transactions(String url) throws Exception {
+        isPostgres = url.startsWith("jdbc:postgresql");
+        pools.put(JdbcPool.HIKARI, JdbcPool.HIKARI.dataSource(url));
+        pools.put(JdbcPool.CONNPOOL, JdbcPool.CONNPOOL.dataSource(url));
+        HikariDataSource floor = new HikariDataSource();
+        floor.setJdbcUrl(url);
+        floor.setAutoCommit(false);
+        pools.put(JdbcPool.NO_POOL, floor);
+        JdbcTemplate jdbc = new JdbcTemplate(pool(JdbcPool.HIKARI));
+        jdbc.execute("create table Account (id int primary key, balance int)");
+        for (int id = 0; id < JdbcPool.SIZE; id++) {
+            jdbc.update("insert into Account values (?, 0)", id);
+        }
+        jdbc.execute("create procedure credit(who int) "
+                + (isPostgres ? "language sql as '" + WRITE + "who'" : WRITE + "who"));
+    }
+
+    /** Takes the URL. The property {@code frameworks} narrows the run. */
+    public static void main(String[] args) throws Exception {
+        LoggingSystem.get(Transactions.class.getClassLoader()).setLogLevel(null, LogLevel.WARN);
+        Transactions benchmark = new Transactions(args[0]);
+        Table table = new Table(
+                "Transactions through " + args[0].substring(0, args[0].indexOf("://")),
+                List.of("HikariCP, k/s", "PoolDataSource, k/s", "floor, k/s", "to HikariCP", "to the floor"));
+        for (String name :
+                System.getProperty("frameworks", "jdbc_template,jpa,mybatis").split(",", -1)) {
+            benchmark.measure(Framework.valueOf(name.toUpperCase(Locale.ROOT)), table);
+        }
+        System.out.println(table.toMarkdown().replace("failed", "–"));
+        System.exit(0);
+    }
+
+    private void measure(Framework framework, Table table) throws Exception {
+        Map<JdbcPool, Client> clients = new EnumMap<>(JdbcPool.class);
+        pools.forEach((pool, source) -> clients.put(pool, client(framework, source)));
+        for (Map.Entry<JdbcPool, Client> client : clients.entrySet()) {
+            run(client.getKey(), client.getValue(), Work.MOSTLY_READS, Main.WARM_UP.dividedBy(clients.size()));
+        }
+        for (Work work : Stream.of(Work.values())
+                .filter(work -> work.hasFloor() || framework == Framework.JDBC_TEMPLATE)
+                .toList()) {
+            List<JdbcPool> contenders = new ArrayList<>(pools.keySet());
+            contenders.removeIf(pool -> pool == JdbcPool.NO_POOL && !work.hasFloor());
+            Map<String, double[]> rates = Rounds.table(
+                            "",
+                            List.of("k/s"),
+                            contenders,
+                            pool -> run(pool, Objects.requireNonNull(clients.get(pool)), work, Load.MEASURED))
+                    .rows();
+            double[] row = Stream.of(JdbcPool.HIKARI, JdbcPool.CONNPOOL, JdbcPool.NO_POOL)
+                    .mapToDouble(pool -> rates.getOrDefault(pool.label, new double[] {Double.NaN})[0])
+                    .toArray();
+            table.rows().put(framework + ", " + work.label, new double[] {
+                row[0], row[1], row[2], row[1] / row[0], row[1] / row[2]
+            });
+        }
+    }
+
+    private double[] run(JdbcPool pool, Client client, Work work, Duration time) throws InterruptedException {
+        TransactionTemplate writing = new TransactionTemplate(client.transactions());
+        TransactionTemplate reading = new TransactionTemplate(client.transactions());
+        reading.setReadOnly(pool != JdbcPool.NO_POOL);
+        JdbcTemplate jdbc = new JdbcTemplate(pool(pool));
+        return new Load(JdbcPool.SIZE, Thread::new, 0, 1).run(LEAD_IN, time, id -> {
+            double chance = ThreadLocalRandom.current().nextDouble();
+            if (work == Work.AUTO_COMMIT || (work == Work.MIXED && chance < 0.5)) {
+                client.read().accept(id);
+            } else if (work == Work.PROCEDURE) {
+                jdbc.update("call credit(?)", id);
+            } else if (work == Work.MOSTLY_READS && chance < 0.8) {
+                reading.executeWithoutResult(status -> client.read().accept(id));
+            } else {
+                writing.executeWithoutResult(status -> {
+                    if (work == Work.VARIABLE) {
+                        jdbc.execute(isPostgres ? "set app.tenant = 'a'" : "set @tenant = 'a'");
+                    }
+                    client.write().accept(id);
+                });
+            }
+            return 0;
+        });
+    }
+
+    private DataSource pool(JdbcPool pool) {
+        return Objects.requireNonNull(pools.get(pool));
+    }
+
+    private static Client client(Framework framework, DataSource source) {
+        return switch (framework) {
+            case JDBC_TEMPLATE -> {
+                JdbcTemplate jdbc = new JdbcTemplate(source);
+                yield new Client(
+                        new JdbcTransactionManager(source),
+                        id -> jdbc.queryForObject(READ + "?", Integer.class, id),
+                        id -> jdbc.update(WRITE + "?", id));
+            }
+            case JPA -> {
+                LocalContainerEntityManagerFactoryBean bean = new LocalContainerEntityManagerFactoryBean();
+                bean.setDataSource(source);
+                bean.setJpaVendorAdapter(new HibernateJpaVendorAdapter());
+                bean.setManagedTypes(PersistenceManagedTypes.of(Account.class.getName()));
+                bean.afterPropertiesSet();
+                EntityManagerFactory factory = Objects.requireNonNull(bean.getObject());
+                EntityManager entities = SharedEntityManagerCreator.createSharedEntityManager(factory);
+                yield new Client(
+                        new JpaTransactionManager(factory),
+                        id -> entities.find(Account.class, id),
+                        id -> entities.createQuery(WRITE + "?1")
+                                .setParameter(1, id)
+                                .executeUpdate());
+            }
+            case MYBATIS -> {
+                Configuration settings =
+                        new Configuration(new Environment("benchmark", new SpringManagedTransactionFactory(), source));
+                settings.addMapper(Accounts.class);
+                Accounts accounts = new SqlSessionTemplate(new SqlSessionFactoryBuilder().build(settings))
+                        .getMapper(Accounts.class);
+                yield new Client(new JdbcTransactionManager(source), accounts::balance, accounts::credit);
+            }
+        };
+    }
+}
