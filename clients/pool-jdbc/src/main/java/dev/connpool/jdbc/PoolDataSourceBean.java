@@ -44,6 +44,11 @@ public abstract class PoolDataSourceBean extends ForwardingPoolOwner {
         }
     }
 
+    /** For the two keys that HikariCP has under the same name. */
+    private static Duration neverIfZero(Duration time) {
+        return time.isZero() ? Duration.ofDays(365) : time;
+    }
+
     /** The URL as it was given, or the first of several. Null if connections come from another data source. */
     public @Nullable String getUrl() {
         return pools.builder.urls.isEmpty() ? null : pools.builder.urls.get(0);
@@ -166,11 +171,11 @@ public abstract class PoolDataSourceBean extends ForwardingPoolOwner {
     }
 
     public void setIdleTimeout(Duration idleTimeout) {
-        tune(settings -> settings.idleTimeout(idleTimeout));
+        tune(settings -> settings.idleTimeout(neverIfZero(idleTimeout)));
     }
 
     public void setMaxLifetime(Duration maxLifetime) {
-        tune(settings -> settings.maxLifetime(maxLifetime));
+        tune(settings -> settings.maxLifetime(neverIfZero(maxLifetime)));
     }
 
     public void setMaxUses(int maxUses) {

@@ -35,6 +35,7 @@ import org.springframework.core.NestedRuntimeException;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.transaction.support.TransactionCallback;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** A real primary with two streaming replicas, which are killed, frozen and promoted under load. */
@@ -57,7 +58,7 @@ class ReplicationTest {
 
         @Override
         String failoverUrl(String hosts) {
-            return "jdbc:postgresql://" + hosts + "/postgres?targetServerType=primary&hostRecheckSeconds=1";
+            return "jdbc:postgresql://" + hosts + "/postgres?targetServerType=primary";
         }
 
         @Override
@@ -108,6 +109,26 @@ class ReplicationTest {
         @Override
         String replay(boolean on) {
             return on ? "start slave sql_thread" : "stop slave sql_thread";
+        }
+
+        @Test
+        @Order(0)
+        void aRoutedReadIsItsStatementAndItsCommit() {
+            Cluster cluster = this;
+            try (PoolDataSource source = cluster.builder()
+                    .replicas(List.of(cluster.first.url()))
+                    .pool(PoolFixture.oneConnection().build())
+                    .build()) {
+                TransactionTemplate reading = new TransactionTemplate(new JdbcTransactionManager(source));
+                reading.setReadOnly(true);
+                TransactionCallback<Integer> statementsSoFar = status -> new JdbcTemplate(source)
+                        .queryForObject(
+                                "select variable_value from information_schema.session_status where variable_name = 'questions'",
+                                Integer.class);
+                int before = reading.execute(statementsSoFar);
+                assertThat(reading.execute(statementsSoFar) - before).isLessThanOrEqualTo(2);
+                assertThat(source.pools().get(0).stats().borrows()).isZero();
+            }
         }
     }
 

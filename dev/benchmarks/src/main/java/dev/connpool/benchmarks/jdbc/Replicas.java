@@ -13,6 +13,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
+import org.springframework.boot.logging.LogLevel;
+import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
@@ -35,6 +37,7 @@ final class Replicas {
 
     /** Takes no arguments. */
     public static void main(String[] args) throws Exception {
+        LoggingSystem.get(Replicas.class.getClassLoader()).setLogLevel("com.zaxxer", LogLevel.WARN);
         try (LocalDatabase primary = LocalDatabase.startPrimary(DatabaseProduct.POSTGRESQL);
                 LocalDatabase first = primary.startReplica();
                 LocalDatabase second = primary.startReplica();

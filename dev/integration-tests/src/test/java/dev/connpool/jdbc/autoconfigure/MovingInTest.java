@@ -60,6 +60,7 @@ class MovingInTest {
                         "app.archive.maximum-pool-size=3",
                         "app.archive.connection-timeout=9000",
                         "app.archive.max-wait=2s",
+                        "app.archive.max-lifetime=0",
                         "app.archive.properties.MODE=MySQL",
                         "app.archive.register-mbeans=true")
                 .withUserConfiguration(Declared.class)
@@ -72,6 +73,7 @@ class MovingInTest {
                                     from information_schema.settings where setting_name = 'MODE'
                                     """)).isEqualTo("READER ARCHIVE MySQL");
                     assertThat(archive.settings().maxWait()).isEqualTo(Duration.ofSeconds(2));
+                    assertThat(archive.settings().maxLifetime()).isEqualTo(Duration.ofDays(365));
                     assertThat(output).containsPattern("ignores them: app.archive.register-mbeans\\R");
 
                     Pools pools = context.getBean(Pools.class);
