@@ -28,7 +28,7 @@ final class EarlierBuild extends URLClassLoader {
         if (CHECKOUT.isEmpty()) {
             return List.of();
         }
-        Path recompiled = Files.createDirectories(Path.of("benchmarks", "target", "earlier"));
+        Path recompiled = Files.createDirectories(Path.of("dev", "benchmarks", "target", "earlier"));
         List<URL> classPath = new ArrayList<>(List.of(recompiled.toUri().toURL()));
         StringBuilder compilerPath = new StringBuilder();
         for (String part : PARTS) {
