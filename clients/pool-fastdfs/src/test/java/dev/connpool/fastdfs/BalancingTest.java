@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.connpool.core.CallObserver;
+import dev.connpool.core.HeldLease;
 import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.test.EmbeddedFastDfs;
 import dev.connpool.test.EmbeddedStorage;
@@ -120,6 +121,25 @@ class BalancingTest extends WithStoppedTime {
             read(files, id, 30);
             return downloads(frozen) >= before + 10;
         });
+    }
+
+    @Test
+    void aStreamThatWaitsForItsReaderIsToldFromACallThatWaitsForItsServer() throws Exception {
+        EmbeddedStorage storage = start(1).storage();
+        FastDfsClient files = client();
+        FileId id = files.upload(random(LARGE), "bin");
+        closing(files.open(id)).read();
+        storage.freeze();
+
+        Future<?> held = holdOne(() -> files.info(id), () -> storage.requests(FastDfsCommand.FILE_INFO));
+
+        assertThat(files.holders())
+                .extracting(HeldLease::activity)
+                .satisfiesExactlyInAnyOrder(
+                        stream -> assertThat(stream).startsWith("idle"),
+                        call -> assertThat(call).contains("info"));
+        storage.thaw();
+        held.get();
     }
 
     @Test

@@ -170,6 +170,18 @@ class ConsistentReadsTest extends WithReplicas {
     }
 
     @Test
+    void metadataWhoseValuesChangedPlacesIsNotTakenForTheOld() {
+        FileId id = ordinary("x");
+        files.setMetadata(id, Map.of("width", "30", "depth", "40"));
+        server.pauseReplication();
+        files.setMetadata(id, Map.of("width", "40", "depth", "30"));
+
+        sourceOf(id).stop();
+
+        assertThatThrownBy(() -> files.metadata(id)).isInstanceOf(Unavailable.class);
+    }
+
+    @Test
     void metadataThatCameWithAnUploadIsNotReadAsEmpty() throws IOException {
         FileId id = files.upload(Content.of(utf8("x")), UploadOptions.defaults().withMetadata(Map.of("k", "v")));
         Files.delete(replicaOf(id).fileOf(id + "-m"));

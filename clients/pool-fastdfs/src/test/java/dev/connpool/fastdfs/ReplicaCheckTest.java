@@ -64,6 +64,16 @@ class ReplicaCheckTest extends WithReplicas {
     }
 
     @Test
+    void metadataThatNeverLeftTheSourceIsNotOutvoted() {
+        FileId id = ordinary("x");
+        server.pauseReplication();
+        files.setMetadata(id, Map.of("k", "v"));
+        clock.advance(Duration.ofMinutes(5));
+
+        assertThat(states(id)).containsExactly(WHOLE, DAMAGED, DAMAGED);
+    }
+
+    @Test
     void withoutTheSourceCopiesAreWholeOnlyIfTheyAgree() throws IOException {
         FileId id = appender("abc");
         sourceOf(id).remove();

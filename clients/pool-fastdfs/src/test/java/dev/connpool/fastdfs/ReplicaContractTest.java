@@ -169,6 +169,7 @@ class ReplicaContractTest {
             assertThat(newcomer.download(slave)).asString().isEqualTo("small");
             newcomer.mergeMetadata(id, Map.of("k", "v"));
             assertThat(newcomer.metadata(id)).containsOnlyKeys("name", "k");
+            assertThat(files.metadata(id)).containsOnlyKeys("name", "k");
             newcomer.delete(slave);
             newcomer.delete(id);
             assertThat(newcomer.exists(id)).isFalse();

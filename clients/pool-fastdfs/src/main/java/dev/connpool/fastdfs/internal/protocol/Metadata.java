@@ -5,11 +5,9 @@ import static dev.connpool.client.Arguments.notNull;
 import dev.connpool.fastdfs.FastDfsException;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.zip.CRC32;
 
 /** The wire form of metadata: byte 2 between a name and its value, and byte 1 between entries. */
@@ -69,11 +67,17 @@ public final class Metadata {
 
     /** Independent of the order of the entries, which a storage does not keep. */
     public static int digest(byte[] encoded) {
-        CRC32 crc = new CRC32();
-        new TreeMap<>(decode(encoded, StandardCharsets.ISO_8859_1))
-                .forEach((name, value) -> crc.update(
-                        (name + AFTER_NAME + value + BETWEEN_ENTRIES).getBytes(StandardCharsets.ISO_8859_1)));
-        return (int) crc.getValue();
+        int digest = 0;
+        for (int start = 0, end = 0; start < encoded.length; start = ++end) {
+            while (end < encoded.length && encoded[end] != BETWEEN_ENTRIES) {
+                end++;
+            }
+            CRC32 crc = new CRC32();
+            crc.update(encoded, start, end - start);
+            // A CRC is linear, so a plain sum could miss two values that have changed places.
+            digest += Long.hashCode(crc.getValue() * 0x9E37_79B9_7F4A_7C15L);
+        }
+        return digest;
     }
 
     private static byte[] field(String part, String name, String text, int limit, Charset charset) {

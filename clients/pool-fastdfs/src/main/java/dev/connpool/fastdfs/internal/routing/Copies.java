@@ -97,10 +97,13 @@ public final class Copies {
         });
     }
 
-    /** Waits until every storage that is up has a new file with this metadata, and tells whether they do. */
+    /** Waits until the owner and every other storage that is up have a new file with this metadata, and tells whether they do. */
     public boolean awaitSpread(byte[] metadata) {
         Optional<Integer> wanted = Optional.of(Metadata.digest(metadata));
-        return await(longestWait, () -> agreeOn(wanted, askEach(ownership.members(), false, this::metadataDigest)));
+        return await(longestWait, () -> {
+            Map<Member, Optional<Integer>> live = askEach(ownership.members(), false, this::metadataDigest);
+            return wanted.equals(live.get(ownership.owner())) && agree(live);
+        });
     }
 
     /** Waits until every member has the same bytes after a change of size, and tells whether they do. It never throws. */
@@ -229,10 +232,6 @@ public final class Copies {
 
     private static boolean agree(Map<Member, ?> answers) {
         return answers.values().stream().distinct().count() <= 1;
-    }
-
-    private static boolean agreeOn(Object wanted, Map<Member, ?> answers) {
-        return !answers.isEmpty() && answers.values().stream().allMatch(wanted::equals);
     }
 
     /** The storage computes the CRC, from FastDFS 5.12 on. */

@@ -52,7 +52,7 @@ public final class Groups {
     }
 
     /** Who owns the file. A listing of the last second will do while the owner is as usual. */
-    public Ownership ownerOf(OperationContext call, FileId id) {
+    Ownership ownerOf(OperationContext call, FileId id) {
         Listing listing = fresh(id.group());
         Ownership ownership = listing == null ? null : Ownership.of(listing, id, false);
         Member owner = ownership == null ? null : ownership.owner();
@@ -65,7 +65,7 @@ public final class Groups {
     }
 
     /** Who owns the file, by a new listing if a tracker gives one. */
-    public Ownership currentOwnerOf(OperationContext call, FileId id) {
+    Ownership currentOwnerOf(OperationContext call, FileId id) {
         try {
             return Ownership.of(list(call, id.group(), standIn(id.group()) == null), id, true);
         } catch (IOException e) {
@@ -87,13 +87,20 @@ public final class Groups {
     public Listing list(OperationContext call, String group, boolean waits) throws IOException {
         long askedAt = clock.nanoTime();
         Known next = merge(group, trackers.storages(call, group, waits), askedAt);
-        if (!next.listing().isComplete() || next.wholeAt() != askedAt) {
+        // The tracker of a new group is not asked again until it can have settled.
+        boolean isTooSoon = known.containsKey(group)
+                && next.listing().isNew()
+                && next.listing().time().isBefore(next.firstTime().plus(SETTLING));
+        if ((!next.listing().isComplete() && !isTooSoon) || next.wholeAt() != askedAt) {
             Trackers.Storages settled = trackers.storagesOnceSettled(call, group);
             next = settled == null ? next : merge(group, settled, askedAt);
         }
-        // Made-up ids must not fill the table.
-        known.put(group, next);
-        known.computeIfPresent(group, (name, it) -> it.listing().members().isEmpty() ? null : it);
+        if (next.listing().members().isEmpty()) {
+            // Made-up ids must not fill the table.
+            known.remove(group);
+        } else {
+            known.put(group, next);
+        }
         return next.listing();
     }
 

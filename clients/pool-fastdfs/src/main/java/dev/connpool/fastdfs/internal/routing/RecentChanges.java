@@ -61,12 +61,13 @@ public final class RecentChanges {
                     .orElse(null);
         }
 
-        /** Whether a storage can be taken to have it unseen: it took it, or ran beside the one that did for minutes since. */
+        /** Whether a storage can be taken to have it unseen: it took it, is the only one, or has run beside the taker for minutes since. */
         public boolean hasReached(Member member, Ownership ownership) {
             Member taker = taker(ownership);
             Instant until =
                     taker == null ? ownership.listing().time() : taker.info().lastHeartbeat();
             return member.equals(taker)
+                    || !ownership.hasReplicas()
                     || Listing.isLongBefore(Listing.latest(at, member.info().started()), until);
         }
     }

@@ -31,7 +31,7 @@ public final class Router {
     }
 
     public UpdatePlan update(OperationContext call, FileId id, UpdatePlan.Kind kind) {
-        return new UpdatePlan(this, groups, recent, call, id, kind);
+        return new UpdatePlan(this, recent, call, id, kind);
     }
 
     public Failover<FastDfsException> upload(OperationContext call, @Nullable String group, UploadPlan.File file) {

@@ -40,7 +40,6 @@ public final class UpdatePlan implements Plan<FastDfsException> {
     }
 
     private final Router router;
-    private final Groups groups;
     private final RecentChanges recent;
     private final OperationContext call;
     private final FileId id;
@@ -52,9 +51,8 @@ public final class UpdatePlan implements Plan<FastDfsException> {
     private String doubt = "";
     private boolean isSpent;
 
-    UpdatePlan(Router router, Groups groups, RecentChanges recent, OperationContext call, FileId id, Kind kind) {
+    UpdatePlan(Router router, RecentChanges recent, OperationContext call, FileId id, Kind kind) {
         this.router = router;
-        this.groups = groups;
         this.recent = recent;
         this.call = call;
         this.id = id;
@@ -157,7 +155,7 @@ public final class UpdatePlan implements Plan<FastDfsException> {
         if (last != null && (isSpent || (inDoubtOn != null && !kind.idempotent))) {
             throw failures.toException(last, "");
         }
-        ownership = last == null ? groups.ownerOf(call, id) : groups.currentOwnerOf(call, id);
+        ownership = last == null ? router.ownerOf(call, id) : router.currentOwnerOf(call, id);
         Member owner = ownership.ownerForChange(call, kind == Kind.DELETE);
         List<Route> toOwner = List.of(owner.route());
         boolean isReady = !failures.ready(toOwner).isEmpty();

@@ -11,6 +11,8 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -97,25 +99,21 @@ public final class UploadPlan implements Plan<FastDfsException> {
     }
 
     private List<Route> writableMembers() {
+        String likely = likelyGroup();
         try {
-            if (trackerHasNone && group == null) {
+            if (likely == null) {
                 groups.listAll(call);
-            } else if (trackerHasNone
-                    && group != null
-                    && groups.list(call, group, true).members().isEmpty()) {
+            } else if (groups.list(call, likely, false).members().isEmpty() && group != null) {
                 throw call.badRequest("the tracker knows no group " + group);
             }
         } catch (IOException ignored) {
             // The last listing will do.
         }
         Listing listing = groups.standIn(likelyGroup());
-        List<Route> routes = new ArrayList<>();
-        for (Member member : listing == null ? List.<Member>of() : listing.members()) {
-            if (member.info().writable() && !member.isFilling()) {
-                routes.add(member.route());
-            }
-        }
-        return routes;
+        return (listing == null ? Stream.<Member>empty() : listing.members().stream())
+                .filter(member -> member.info().writable() && !member.isFilling())
+                .map(Member::route)
+                .collect(Collectors.toCollection(ArrayList::new));
     }
 
     /** Not just any group: a tracker may be set to keep uploads from some. */

@@ -42,6 +42,8 @@ final class Download implements AutoCloseable {
     /** Where the present storage took over. */
     private long resumedAt;
 
+    private int excuses;
+
     /** With {@code canRewind}, the position may go back to 0 and the length may change. */
     Download(
             Router router,
@@ -166,8 +168,8 @@ final class Download implements AutoCloseable {
             if (isMismatch && isMisnamed(current)) {
                 request.distrustName();
             }
-            // After a resumption, the wrong bytes may have come from the storage before this one.
-            boolean mayBeSound = isMismatch && (!request.trustsName() || resumedAt > 0);
+            // After a resumption, the wrong bytes may have come from the storage before this one. That excuses it once.
+            boolean mayBeSound = isMismatch && (!request.trustsName() || (resumedAt > 0 && ++excuses == 1));
             if (!mayBeSound || (position > 0 && !canRewind)) {
                 failover.failed(current, e);
             }

@@ -98,7 +98,7 @@ final class Regeneration {
         CRC32 crc = new CRC32();
         FileId copy = store(crc);
         try {
-            if (!router.copies(call, router.currentOwnerOf(call, copy), copy)
+            if (!router.copies(call, router.currentOwnerOf(call, id), copy)
                     .patiently()
                     .awaitSpread(metadata)) {
                 throw call.unavailable(

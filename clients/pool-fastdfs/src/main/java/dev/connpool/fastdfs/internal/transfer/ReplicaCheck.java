@@ -93,9 +93,11 @@ public final class ReplicaCheck {
             }
         }
         byte[] encoded = connection.storage().metadata(id);
-        // A storage keeps metadata in a file beside the content. Clearing removes it, which may have been just now.
+        // A storage keeps metadata in a file beside the content. Where there is none, no time tells, so the source
+        // wins.
+        Instant unknown = member.equals(ownership.owner()) ? ownership.listing().time() : Instant.EPOCH;
         Instant set = encoded.length == 0
-                ? ownership.listing().time()
+                ? unknown
                 : connection.storage().info(FileId.parse(id + "-m")).modified();
         metadata.put(member, new Version(0, Metadata.digest(encoded), set));
         contents.put(
