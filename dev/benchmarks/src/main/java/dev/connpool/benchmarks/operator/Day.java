@@ -1,10 +1,13 @@
 package dev.connpool.benchmarks.operator;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.StorageInfo;
 import dev.connpool.test.FastDfsDaemons;
 import dev.connpool.test.FastDfsDaemons.Daemon;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -32,6 +35,15 @@ final class Day {
     /** From when a storage is told to stop, until the tracker lists it as active again or no longer lists it. */
     boolean isDown(String host) {
         return downHosts.contains(host);
+    }
+
+    /** Which disks have a photo just now, to explain a wrong answer. */
+    String whereIs(Photo photo) {
+        return cluster.storages().stream()
+                .filter(storage -> Files.exists(storage.fileOf(photo.id())))
+                .map(storage ->
+                        (hostOf(storage).equals(photo.sourceHost()) ? "its source " : "the replica ") + hostOf(storage))
+                .collect(joining(", ", "on disk at [", "]"));
     }
 
     /** Whether applications are to make no changes just now. */
@@ -93,7 +105,7 @@ final class Day {
     }
 
     private void stop(Daemon node, int seconds, Runnable midEvent) throws InterruptedException {
-        downHosts.add(node.address().replaceFirst(":.*", ""));
+        downHosts.add(hostOf(node));
         node.stop();
         pause(1);
         midEvent.run();
@@ -123,6 +135,10 @@ final class Day {
         } catch (FastDfsException trackerIsStarting) {
             return 0;
         }
+    }
+
+    private static String hostOf(Daemon node) {
+        return node.address().replaceFirst(":.*", "");
     }
 
     private static void pause(int seconds) throws InterruptedException {

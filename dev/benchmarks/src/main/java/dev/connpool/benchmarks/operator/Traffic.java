@@ -106,7 +106,7 @@ final class Traffic {
 
     private void existsOfDeleted(Photo photo) {
         Operation operation = day.isDown(photo.sourceHost()) ? EXISTS_DELETED_SOURCE_DOWN : EXISTS_DELETED;
-        call(operation, () -> client.exists(photo.id()), found -> !found);
+        call(operation, () -> client.exists(photo.id()) ? "true; " + day.whereIs(photo) : "false", "false"::equals);
     }
 
     private static Predicate<Optional<byte[]>> is(byte[] expected) {
