@@ -17,7 +17,7 @@ public final class Reactive {
                 connection -> work.apply(connection).contextWrite(context).toFuture())));
     }
 
-    /** Cancelling stops the work and discards its connection, which may still have replies on their way. */
+    /** Cancelling stops the work and replaces its connection, which may still have replies on their way. */
     @SuppressWarnings("FutureReturnValueIgnored")
     public static <C, R> Flux<R> flux(ConnectionPool<C> pool, Function<C, Flux<R>> work) {
         return Flux.defer(() -> {
@@ -25,10 +25,11 @@ public final class Reactive {
             return Mono.fromFuture(borrow)
                     .flatMapMany(lease -> work.apply(lease.get())
                             .doOnComplete(lease::close)
-                            .doOnError(failure -> !lease.isBrokenBy(failure), harmless -> lease.close()))
+                            .doOnError(lease::isBrokenBy, lease::discard)
+                            .doOnError(harmless -> lease.close()))
                     // Also reaches a lease that arrived just as the subscriber cancelled.
                     // One that was closed ignores it.
-                    .doFinally(signal -> borrow.thenAccept(Lease::discard));
+                    .doFinally(signal -> borrow.thenAccept(Lease::replace));
         });
     }
 }

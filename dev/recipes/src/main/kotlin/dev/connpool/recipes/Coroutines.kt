@@ -17,7 +17,8 @@ suspend fun <C : Any, R> ConnectionPool<C>.withConnection(work: suspend (C) -> R
         return work(lease.get())
     } catch (failure: Throwable) {
         // The reply to cancelled work may still arrive.
-        if (failure is CancellationException || lease.isBrokenBy(failure)) lease.discard()
+        if (failure is CancellationException) lease.replace()
+        if (lease.isBrokenBy(failure)) lease.discard(failure)
         throw failure
     } finally {
         lease.close()
