@@ -16,27 +16,17 @@ import org.jspecify.annotations.Nullable;
 public final class PoolSettings {
     private static final int MOST_CONNECTIONS = 65_536;
 
-    private final Builder source;
+    /** A private copy, which never changes. */
+    private final Builder set;
+
+    // Those whose defaults depend on other settings.
     private final int initSize;
     private final int maxActive;
     private final int minIdle;
     private final Duration maxWait;
-    private final OptionalInt maxWaiters;
-    private final Duration openTimeout;
-    private final Duration validateAfter;
-    private final Duration keepalive;
-    private final Duration idleTimeout;
-    private final Duration maxLifetime;
-    private final OptionalInt maxUses;
-    private final Duration leakThreshold;
-    private final boolean closeLeaks;
-    private final Duration drainTimeout;
-    private final boolean required;
-    private final OptionalInt maxTotal;
-    private final boolean suspended;
 
     private PoolSettings(Builder set) {
-        source = set;
+        this.set = set;
         initSize = inRange("init-size", Objects.requireNonNullElse(set.initSize, 1), 0, MOST_CONNECTIONS);
         int kept = inRange("min-idle", Objects.requireNonNullElse(set.minIdle, initSize), 0, MOST_CONNECTIONS);
         int roomy = Math.max(set.defaults.maxActive(), Math.max(initSize, kept));
@@ -45,22 +35,16 @@ public final class PoolSettings {
         fitsMaxActive("init-size", initSize);
         fitsMaxActive("min-idle", minIdle);
         maxWait = notNegative(Objects.requireNonNullElse(set.maxWait, set.defaults.maxWait()), "max-wait");
-        maxWaiters = set.maxWaiters;
-        inRange("max-waiters", maxWaiters.orElse(0), 0, Integer.MAX_VALUE);
-        openTimeout = positive("open-timeout", set.openTimeout);
-        validateAfter = notNegative(set.validateAfter, "validate-after");
-        keepalive = positive("keepalive", set.keepalive);
-        idleTimeout = positive("idle-timeout", set.idleTimeout);
-        maxLifetime = positive("max-lifetime", set.maxLifetime);
-        maxUses = set.maxUses;
-        inRange("max-uses", maxUses.orElse(1), 1, Integer.MAX_VALUE);
-        leakThreshold = positive("leak-threshold", set.leakThreshold);
-        closeLeaks = set.closeLeaks;
-        drainTimeout = notNegative(set.drainTimeout, "drain-timeout");
-        required = set.required;
-        maxTotal = set.maxTotal;
-        inRange("max-total", maxTotal.orElse(1), 1, Integer.MAX_VALUE);
-        suspended = set.suspended;
+        inRange("max-waiters", set.maxWaiters.orElse(0), 0, Integer.MAX_VALUE);
+        inRange("max-uses", set.maxUses.orElse(1), 1, Integer.MAX_VALUE);
+        inRange("max-total", set.maxTotal.orElse(1), 1, Integer.MAX_VALUE);
+        notNegative(set.validateAfter, "validate-after");
+        notNegative(set.drainTimeout, "drain-timeout");
+        positive("open-timeout", set.openTimeout);
+        positive("keepalive", set.keepalive);
+        positive("idle-timeout", set.idleTimeout);
+        positive("max-lifetime", set.maxLifetime);
+        positive("leak-threshold", set.leakThreshold);
     }
 
     /** A builder that holds the defaults. */
@@ -70,7 +54,7 @@ public final class PoolSettings {
 
     /** A builder with the values that were set here. The defaults that gave way to them can give way again. */
     public Builder toBuilder() {
-        return source.copy();
+        return set.copy();
     }
 
     /**
@@ -116,67 +100,67 @@ public final class PoolSettings {
 
     /** See {@link Builder#maxWaiters}. */
     public OptionalInt maxWaiters() {
-        return maxWaiters;
+        return set.maxWaiters;
     }
 
     /** See {@link Builder#openTimeout}. */
     public Duration openTimeout() {
-        return openTimeout;
+        return set.openTimeout;
     }
 
     /** See {@link Builder#validateAfter}. */
     public Duration validateAfter() {
-        return validateAfter;
+        return set.validateAfter;
     }
 
     /** See {@link Builder#keepalive}. */
     public Duration keepalive() {
-        return keepalive;
+        return set.keepalive;
     }
 
     /** See {@link Builder#idleTimeout}. */
     public Duration idleTimeout() {
-        return idleTimeout;
+        return set.idleTimeout;
     }
 
     /** See {@link Builder#maxLifetime}. */
     public Duration maxLifetime() {
-        return maxLifetime;
+        return set.maxLifetime;
     }
 
     /** See {@link Builder#maxUses}. */
     public OptionalInt maxUses() {
-        return maxUses;
+        return set.maxUses;
     }
 
     /** See {@link Builder#leakThreshold}. */
     public Duration leakThreshold() {
-        return leakThreshold;
+        return set.leakThreshold;
     }
 
     /** See {@link Builder#closeLeaks}. */
     public boolean closeLeaks() {
-        return closeLeaks;
+        return set.closeLeaks;
     }
 
     /** See {@link Builder#drainTimeout}. */
     public Duration drainTimeout() {
-        return drainTimeout;
+        return set.drainTimeout;
     }
 
     /** See {@link Builder#required}. */
     public boolean required() {
-        return required;
+        return set.required;
     }
 
     /** See {@link Builder#maxTotal}. */
     public OptionalInt maxTotal() {
-        return maxTotal;
+        return set.maxTotal;
     }
 
     /** See {@link Builder#suspended}. */
     public boolean suspended() {
-        return suspended;
+        return set.suspended;
     }
 
     /** Settings are equal if their values are, whether those were set or are defaults. */
@@ -203,20 +187,20 @@ public final class PoolSettings {
         values.put("init-size", initSize);
         values.put("max-active", maxActive);
         values.put("min-idle", minIdle);
-        values.put("max-total", orNone(maxTotal));
+        values.put("max-total", orNone(set.maxTotal));
         values.put("max-wait", maxWait);
-        values.put("max-waiters", orNone(maxWaiters));
-        values.put("open-timeout", openTimeout);
-        values.put("validate-after", validateAfter);
-        values.put("keepalive", keepalive);
-        values.put("idle-timeout", idleTimeout);
-        values.put("max-lifetime", maxLifetime);
-        values.put("max-uses", orNone(maxUses));
-        values.put("leak-threshold", leakThreshold);
-        values.put("close-leaks", closeLeaks);
-        values.put("drain-timeout", drainTimeout);
-        values.put("required", required);
-        values.put("suspended", suspended);
+        values.put("max-waiters", orNone(set.maxWaiters));
+        values.put("open-timeout", set.openTimeout);
+        values.put("validate-after", set.validateAfter);
+        values.put("keepalive", set.keepalive);
+        values.put("idle-timeout", set.idleTimeout);
+        values.put("max-lifetime", set.maxLifetime);
+        values.put("max-uses", orNone(set.maxUses));
+        values.put("leak-threshold", set.leakThreshold);
+        values.put("close-leaks", set.closeLeaks);
+        values.put("drain-timeout", set.drainTimeout);
+        values.put("required", set.required);
+        values.put("suspended", set.suspended);
         return values;
     }
 
@@ -239,18 +223,17 @@ public final class PoolSettings {
         return value;
     }
 
-    private static Duration positive(String key, Duration value) {
+    private static void positive(String key, Duration value) {
         if (notNegative(value, key).isZero()) {
             throw new InvalidSettingException(
                     key + " must be above zero; for never, give a long time such as 365d", key);
         }
-        return value;
     }
 
     private record Defaults(int maxActive, int minIdle, Duration maxWait) {}
 
     /** Collects settings. Each method is the key of the same name under {@code pool.}, in camel case. */
-    public static final class Builder {
+    public static final class Builder implements Cloneable {
         private Defaults defaults = new Defaults(16, 1, Duration.ofSeconds(5));
         private @Nullable Integer initSize;
         private @Nullable Integer maxActive;
@@ -273,26 +256,11 @@ public final class PoolSettings {
         private Builder() {}
 
         private Builder copy() {
-            Builder copy = new Builder();
-            copy.defaults = defaults;
-            copy.initSize = initSize;
-            copy.maxActive = maxActive;
-            copy.minIdle = minIdle;
-            copy.maxWait = maxWait;
-            copy.maxWaiters = maxWaiters;
-            copy.openTimeout = openTimeout;
-            copy.validateAfter = validateAfter;
-            copy.keepalive = keepalive;
-            copy.idleTimeout = idleTimeout;
-            copy.maxLifetime = maxLifetime;
-            copy.maxUses = maxUses;
-            copy.leakThreshold = leakThreshold;
-            copy.closeLeaks = closeLeaks;
-            copy.drainTimeout = drainTimeout;
-            copy.required = required;
-            copy.maxTotal = maxTotal;
-            copy.suspended = suspended;
-            return copy;
+            try {
+                return (Builder) clone();
+            } catch (CloneNotSupportedException impossible) {
+                throw new AssertionError(impossible);
+            }
         }
 
         /** Connections opened, in parallel, when the pool is created. Default 1. */
