@@ -1,5 +1,10 @@
 package dev.connpool.benchmarks.async;
 
+import java.util.stream.Stream;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Executor;
+import java.util.Queue;
+import java.util.ArrayDeque;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.connpool.core.ConnectionPool;
@@ -20,7 +25,8 @@ import reactor.pool.PooledRef;
 enum AsyncPool {
     CONNPOOL("ConnPool"),
     LETTUCE("Lettuce's BoundedAsyncPool"),
-    REACTOR("reactor-pool");
+    REACTOR("reactor-pool"),
+    FLOOR("A bare queue that completes on a worker (floor)");
 
     final String label;
 
@@ -40,6 +46,7 @@ enum AsyncPool {
             case CONNPOOL -> connPool(size);
             case LETTUCE -> lettuce(size);
             case REACTOR -> reactor(size);
+            case FLOOR -> bareQueue(size);
         };
     }
 
@@ -57,6 +64,40 @@ enum AsyncPool {
             @Override
             public void giveBack(Lease<Object> lease) {
                 lease.close();
+            }
+        };
+    }
+
+    /** The least that a pool must do if the thread that returns a connection is never to run the next borrower's code. */
+    private static Running<Object> bareQueue(int size) {
+        Executor worker = Executors.newSingleThreadExecutor();
+        Queue<Consumer<Object>> waiters = new ArrayDeque<>();
+        Queue<Object> idle = new ArrayDeque<>(Stream.generate(Object::new).limit(size).toList());
+        return new Running<>() {
+            @Override
+            public void borrow(Consumer<Object> then) {
+                Object connection;
+                synchronized (this) {
+                    connection = idle.poll();
+                    if (connection == null) {
+                        waiters.add(then);
+                        return;
+                    }
+                }
+                then.accept(connection);
+            }
+
+            @Override
+            public void giveBack(Object connection) {
+                Consumer<Object> next;
+                synchronized (this) {
+                    next = waiters.poll();
+                    if (next == null) {
+                        idle.add(connection);
+                        return;
+                    }
+                }
+                worker.execute(() -> next.accept(connection));
             }
         };
     }
