@@ -48,16 +48,16 @@ final class Completions implements Executor {
 
     @Override
     public void execute(Runnable task) {
-        long position = queue.add(task);
-        if (!queue.startUpTo(1) || position > queue.taken() + 1) {
-            watch(position);
+        if (!queue.execute(task)) {
+            watch();
         }
     }
 
-    private void watch(long position) {
+    private void watch() {
         if (!watching.get() && watching.compareAndSet(false, true)) {
             try {
-                scheduler.schedule(() -> check(position), STALL_NANOS);
+                long taken = queue.taken();
+                scheduler.schedule(() -> check(taken), STALL_NANOS);
             } catch (Throwable notScheduled) {
                 watching.set(false);
                 throw notScheduled;
@@ -65,13 +65,13 @@ final class Completions implements Executor {
         }
     }
 
-    private void check(long position) {
+    private void check(long takenBefore) {
         watching.set(false);
-        if (queue.taken() < position) {
-            boolean unused = queue.startUpTo(MOST_WORKERS);
+        if (queue.taken() == takenBefore) {
+            queue.startUpTo(MOST_WORKERS);
         }
         if (queue.size() > 0) {
-            watch(queue.taken() + 1);
+            watch();
         }
     }
 }

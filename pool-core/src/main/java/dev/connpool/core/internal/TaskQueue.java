@@ -6,7 +6,7 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Runs tasks in order on a limited number of another executor's threads. A task's failure affects no other task. */
-final class TaskQueue implements Executor {
+final class TaskQueue {
     private final Queue<Runnable> tasks = new ArrayDeque<>();
     private final Executor executor;
     private final int mostWorkers;
@@ -18,28 +18,27 @@ final class TaskQueue implements Executor {
         this.mostWorkers = mostWorkers;
     }
 
-    /** If no thread can be started, this throws and the task stays queued. */
-    @Override
-    public void execute(Runnable task) {
-        add(task);
-        start();
+    /** Queues a task, and says whether it has started a worker for it. If none can be started, this throws. */
+    boolean execute(Runnable task) {
+        return start(task, mostWorkers);
     }
 
-    /** Queues a task without starting a thread, and returns how many tasks must be taken before it has been. */
-    synchronized long add(Runnable task) {
+    /** Queues a task without starting a worker. */
+    synchronized void add(Runnable task) {
         tasks.add(task);
-        return taken + tasks.size();
     }
 
-    /** Starts a worker if there are tasks and the limit allows. */
-    void start() {
-        boolean unused = startUpTo(mostWorkers);
+    /** Starts a worker if there are tasks and fewer workers than the limit. */
+    void startUpTo(int limit) {
+        boolean unused = start(null, limit);
     }
 
-    /** As {@link #start}, with another limit. False if it started none. */
-    boolean startUpTo(int limit) {
+    private boolean start(@Nullable Runnable task, int limit) {
         Runnable worker = this::work;
         synchronized (this) {
+            if (task != null) {
+                tasks.add(task);
+            }
             if (workers >= limit || tasks.isEmpty()) {
                 return false;
             }
