@@ -5,14 +5,6 @@ module dev.connpool.core {
     requires java.management;
 
     exports dev.connpool.core;
-    exports dev.connpool.core.internal.balance to
-            dev.connpool.client,
-            dev.connpool.fastdfs,
-            dev.connpool.ssdb;
     exports dev.connpool.core.internal.util to
-            dev.connpool.client,
-            dev.connpool.fastdfs,
-            dev.connpool.jdbc,
-            dev.connpool.redis,
-            dev.connpool.ssdb;
+            dev.connpool.jdbc;
 }

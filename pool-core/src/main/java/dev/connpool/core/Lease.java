@@ -17,11 +17,6 @@ public interface Lease<C> extends AutoCloseable {
      */
     C get();
 
-    /** Whether {@link PoolOwner#evictAll} or {@link PoolOwner#suspend} has been called since the connection was opened. */
-    default boolean isEvicted() {
-        return false;
-    }
-
     /** Says that this lease is meant to last, as for a subscription, so that it is no leak and holds up no shutdown. */
     default void expectLongUse() {}
 

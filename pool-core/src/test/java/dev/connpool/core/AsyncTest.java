@@ -11,6 +11,7 @@ import dev.connpool.core.FakeServer.Connection;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeoutException;
@@ -71,6 +72,21 @@ class AsyncTest extends PoolFixture {
         clock.advance(ofMillis(4500));
         assertThat(late).isCompletedExceptionally();
         assertThat(stats().timeouts()).isEqualTo(2);
+    }
+
+    @Test
+    void futuresWithDeadlinesInAnyOrderEachFailOnTime() {
+        start(sized(1, 1));
+        pool.acquire();
+        List<Integer> millis = new Random(1).ints(200, 1, 50).boxed().toList();
+        List<CompletableFuture<Lease<Connection>>> futures =
+                millis.stream().map(it -> pool.acquireAsync(ofMillis(it))).toList();
+        for (int now = 1; now <= 50; now++) {
+            clock.advance(ofMillis(1));
+            for (int i = 0; i < futures.size(); i++) {
+                assertThat(futures.get(i).isDone()).isEqualTo(millis.get(i) <= now);
+            }
+        }
     }
 
     @Test

@@ -124,7 +124,8 @@ class DeadlockTest extends HoldersFixture {
     @Test
     void aTransactionThatAnotherThreadHasTakenOverIsNoDeadlock() {
         start(sized(1, 1));
-        List<Background<Boolean>> producer = holders(1, () -> Orders.placeWithLease(pool, this::beginTransaction, bank));
+        List<Background<Boolean>> producer =
+                holders(1, () -> Orders.placeWithLease(pool, this::beginTransaction, bank));
         server.connections.forEach(this::beginTransaction);
         assertNoneFailsEarly(producer);
     }

@@ -196,6 +196,56 @@ class LoadTest {
                 .isLessThan(9 + 8 + 8);
     }
 
+    @Test
+    void bargingWindowsInWhichConnectionsStandIdleComeEverLessOften() {
+        first.call = Duration.ofNanos(10_000);
+        start(sized(1, 1));
+        for (int i = 0; i < 1000; i++) {
+            Runnable borrow = () -> clock.execute(() -> {
+                try (Lease<Object> lease = pool.acquire()) {
+                    clock.sleep(first.call);
+                }
+            });
+            clock.schedule(
+                    () -> List.of(1, 2, 3).forEach(each -> borrow.run()),
+                    (i + 1) * ofMillis(10).toNanos());
+        }
+        clock.run(ofSeconds(10));
+        assertThat(clock.shortTimers).as("windows in 1,000 bursts").isBetween(10, 25);
+    }
+
+    /** The holder comes straight back, 300 times. Wake-ups take 100 µs, and so count as slow after the first few dozen. */
+    @Test
+    void onBusyProcessorsARunningThreadMayPassAWaiterOnlyInItsFirstMillisecond() {
+        clock.wakeUp = Duration.ofNanos(100_000);
+        first.check = ZERO;
+        start(sized(1, 1));
+        Duration hold = Duration.ofNanos(300_000);
+        List<Long> waits = new ArrayList<>();
+        loop(1, ZERO, () -> {
+            for (int i = 0; i < 300; i++) {
+                pool.execute(connection -> sleep(hold));
+            }
+            return true;
+        });
+        loop(1, ofMillis(5), () -> {
+            long asked = clock.nanoTime();
+            return pool.execute(connection -> waits.add(clock.nanoTime() - asked));
+        });
+        clock.run(ofSeconds(1));
+        assertThat(waits.get(0)).as("handed over at the first return").isLessThan(600_000);
+        assertThat(waits.get(waits.size() - 1))
+                .as("passed until it has waited a millisecond")
+                .isGreaterThan(1_000_000);
+        assertThat(waits).allMatch(wait -> wait < 1_600_000);
+        assertThat(failed).isZero();
+    }
+
+    private boolean sleep(Duration time) {
+        clock.sleep(time);
+        return true;
+    }
+
     /** The advice of the manual. 8 connections serve 80 calls a second, 160 arrive, and a caller gives up after a second. */
     @ParameterizedTest
     @CsvSource({"5000, 100000, 0, 0", "500, 100000, 78, 81", "5000, 40, 78, 81"})

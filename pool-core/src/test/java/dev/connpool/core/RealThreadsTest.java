@@ -213,8 +213,9 @@ class RealThreadsTest {
             try {
                 IntStream.range(0, 500).forEach(key -> keyed.acquireAsync(key).cancel(false));
                 PoolFixture.until(() -> hanging.get() == 500);
+                Lease<Connection> lost = works.acquire();
                 server.goDown();
-                works.acquire().discard();
+                lost.discard();
                 PoolFixture.until(() -> !works.isAvailable());
                 server.comeBack();
                 try (Lease<Connection> first = works.acquire();

@@ -24,6 +24,13 @@ final class SimulatedScheduler implements Scheduler {
     private final List<Semaphore> parked = new ArrayList<>();
     private final Semaphore yielded = new Semaphore(0);
     private final Random random;
+
+    /** How long a parked thread takes to get a processor. */
+    Duration wakeUp = Duration.ZERO;
+
+    /** Timers of up to a millisecond that the pool has set. */
+    int shortTimers;
+
     private long now;
     private long count;
     private Throwable failure;
@@ -46,6 +53,11 @@ final class SimulatedScheduler implements Scheduler {
 
     @Override
     public Timer schedule(Runnable task, long delayNanos) {
+        shortTimers += delayNanos > 0 && delayNanos <= 1_000_000 ? 1 : 0;
+        return at(task, delayNanos);
+    }
+
+    private Timer at(Runnable task, long delayNanos) {
         Event event = new Event(now + Math.max(0, delayNanos), count++, task);
         events.add(event);
         return () -> events.remove(event);
@@ -74,18 +86,21 @@ final class SimulatedScheduler implements Scheduler {
     /** An unpark cannot be seen from here, so a parked thread is woken whenever anything has happened. */
     @Override
     public void parkUntil(long deadline) {
-        Timer alarm = schedule(() -> {}, deadline - now);
+        Timer alarm = at(() -> {}, deadline - now);
         Semaphore turn = new Semaphore(0);
         parked.add(turn);
         yielded.release();
         turn.acquireUninterruptibly();
         alarm.cancel();
+        if (!wakeUp.isZero()) {
+            sleep(wakeUp);
+        }
     }
 
     /** Only for a task. As deaf to interrupts as a socket. */
     void sleep(Duration time) {
         Semaphore turn = new Semaphore(0);
-        schedule(() -> switchTo(turn::release), time.toNanos());
+        at(() -> switchTo(turn::release), time.toNanos());
         yielded.release();
         turn.acquireUninterruptibly();
     }

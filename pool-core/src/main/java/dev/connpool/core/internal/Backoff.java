@@ -4,7 +4,6 @@ import static dev.connpool.core.internal.util.Durations.earlier;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.connpool.core.Scheduler;
 import dev.connpool.core.Secrets;
 import dev.connpool.core.internal.util.Causes;
 import dev.connpool.core.internal.util.Durations;
@@ -14,7 +13,7 @@ import java.net.UnknownHostException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whether opens are failing, and when to try the next, which is called a probe. Guarded by the pool's lock.
+ * Whether opens are failing, and when to try the next, which is called a probe.
  *
  * <ul>
  *   <li>While connections are wanted, probes are 10 ms apart, doubling up to a second, or up to a tenth of one while
@@ -26,15 +25,14 @@ import org.jspecify.annotations.Nullable;
  *       port may be tried for nearly every borrower.
  * </ul>
  */
-final class Backoff {
+final class Backoff<C> extends Part<C> {
     private static final long FIRST_DELAY = MILLISECONDS.toNanos(10);
     private static final long LONGEST_DELAY_FOR_WAITERS = MILLISECONDS.toNanos(100);
     private static final long LONGEST_DELAY = SECONDS.toNanos(1);
     private static final long FIRST_PERMANENT_DELAY = MILLISECONDS.toNanos(500);
 
-    private final Scheduler scheduler;
-    private final TokenBucket earlyProbes;
-    private final TokenBucket closedPortProbes;
+    private final TokenBucket earlyProbes = new TokenBucket(4, LONGEST_DELAY_FOR_WAITERS, now());
+    private final TokenBucket closedPortProbes = new TokenBucket(4, MILLISECONDS.toNanos(4), now());
     private @Nullable Failure last;
     private boolean failing;
     private boolean inDoubt;
@@ -57,10 +55,8 @@ final class Backoff {
         }
     }
 
-    Backoff(Scheduler scheduler, long now) {
-        this.scheduler = scheduler;
-        earlyProbes = new TokenBucket(4, LONGEST_DELAY_FOR_WAITERS, now);
-        closedPortProbes = new TokenBucket(4, MILLISECONDS.toNanos(4), now);
+    Backoff(PoolState<C> state) {
+        super(state);
     }
 
     boolean isFailing() {
@@ -102,23 +98,23 @@ final class Backoff {
         }
     }
 
-    /**
-     * @param probed false for an open that was already under way when the first one failed
-     * @param lastTicket marks the borrowers who have seen this failure
-     */
-    void failed(Failure failure, boolean probed, long startedAt, long now, long lastTicket, long keepalive) {
+    /** {@code probed} is false for an open that was already under way when the first one failed. */
+    void failed(Failure failure, boolean probed, long startedAt) {
+        long now = now();
         boolean sameKind = failing && failure.permanent == (last != null && last.permanent);
         last = failure;
         if (probed || !sameKind || !failure.permanent) {
             long first = failure.permanent ? FIRST_PERMANENT_DELAY : LONGEST_DELAY;
-            unwantedDelay = Math.min(sameKind ? 3 * unwantedDelay : first, keepalive);
+            unwantedDelay = Math.min(
+                    sameKind ? 3 * unwantedDelay : first,
+                    Durations.nanos(settings().keepalive()));
             unwantedProbeAt = now + jitter(unwantedDelay, 10);
         }
         if (probed || !sameKind) {
             delay = failing ? Math.min(2 * delay, LONGEST_DELAY) : FIRST_DELAY;
             probeAt = failure.permanent ? unwantedProbeAt : now + jitter(delay, 2);
             failedAt = now;
-            ticketAtFailure = lastTicket;
+            ticketAtFailure = queue.lastTicket();
         }
         failingSince = failing ? failingSince : startedAt;
         failing = true;
@@ -136,9 +132,9 @@ final class Backoff {
     }
 
     /** The cause may have been mended, so the next probe need not wait. */
-    void retryNow(long now) {
+    void retryNow() {
         demand();
-        probeAt = now;
+        probeAt = now();
         if (last != null) {
             last = new Failure(last.cause, false, last.portClosed, last.unreachable);
         }
@@ -149,21 +145,21 @@ final class Backoff {
     }
 
     /** When the next probe is due, or in the far future if none is. */
-    long nextProbeAt(long now, boolean anyWaiting, boolean suspended) {
+    long nextProbeAt(boolean anyWaiting, boolean suspended) {
         if (anyWaiting && !isPermanent()) {
             return earlier(probeAt, failedAt + LONGEST_DELAY_FOR_WAITERS);
         }
         if (isWanted(anyWaiting, suspended)) {
             return probeAt;
         }
-        return suspended ? now + Durations.NEVER : unwantedProbeAt;
+        return suspended ? now() + Durations.NEVER : unwantedProbeAt;
     }
 
     /** Whether the newest waiter may bring the probe forward. */
-    boolean tryEarlyProbe(long now, long newestTicket) {
+    boolean tryEarlyProbe() {
         return !isPermanent()
-                && newestTicket > ticketAtFailure
-                && (isPortClosed() ? closedPortProbes : earlyProbes).take(now);
+                && queue.lastTicket() > ticketAtFailure
+                && (isPortClosed() ? closedPortProbes : earlyProbes).take(now());
     }
 
     void probeStarted() {
@@ -172,6 +168,6 @@ final class Backoff {
 
     /** Takes up to one in {@code parts} off a delay, so that many clients do not probe together. */
     private long jitter(long nanos, int parts) {
-        return nanos - scheduler.random().nextLong(nanos / parts + 1);
+        return nanos - state.scheduler.random().nextLong(nanos / parts + 1);
     }
 }

@@ -92,7 +92,7 @@ final class BalancedLease<K, C> extends ForwardingLease<C> implements ServerLeas
         boolean stale = lease.discardIfStale(failure);
         if (stale) {
             failed(false);
-            alternatives.forEach(other -> other.pool.state.distrustAll());
+            alternatives.forEach(other -> other.pool.distrustAll());
         }
         return stale;
     }

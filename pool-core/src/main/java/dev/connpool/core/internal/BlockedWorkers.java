@@ -4,6 +4,7 @@ import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells whether a worker waits for the very thread that waits for it. That happens when a pool is created or used in a
@@ -16,7 +17,10 @@ final class BlockedWorkers {
     private BlockedWorkers() {}
 
     @SuppressWarnings("deprecation") // threadId() needs Java 19
-    static boolean waitsForThisThread(Thread worker) {
+    static boolean waitsForThisThread(@Nullable Thread worker) {
+        if (worker == null) {
+            return false;
+        }
         Thread.State state = worker.getState();
         if (state == Thread.State.RUNNABLE) {
             // The JVM does not report a wait for a class, so rule out the other thing that a worker does for long.

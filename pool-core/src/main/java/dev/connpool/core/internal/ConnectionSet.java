@@ -3,34 +3,21 @@ package dev.connpool.core.internal;
 import static dev.connpool.core.internal.util.Durations.nanos;
 
 import dev.connpool.core.CloseReason;
-import dev.connpool.core.ConnectionFactory;
-import dev.connpool.core.Scheduler;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The connections that exist: it adopts, validates and closes them. A part of {@link PoolState}, under its lock. */
-final class ConnectionSet<C> {
-    private final EventScope scope;
-    private final ConnectionFactory<C> factory;
-    private final Scheduler scheduler;
-    private final FactoryRunner runner;
-    private final EventQueue events;
-    private final SlotTable<C> table;
-    private final WaitQueue<C> queue;
-    private final Housekeeper<C> housekeeper;
-    private final Backoff backoff;
-    private final Consumer<Slot<C>> offer;
+/** The connections that exist: it adopts, validates and closes them. */
+final class ConnectionSet<C> extends Part<C> {
+    final FactoryCalls<Validation> validations = new FactoryCalls<>(state);
+    final FactoryCalls<Close> closes = new FactoryCalls<>(state);
 
+    private final Backoff<C> backoff = state.backoff;
     private final Set<Slot<C>> awaitingValidation = new LinkedHashSet<>();
-    private final Set<Validation> validations = new LinkedHashSet<>();
-    private final Set<Close> closes = new LinkedHashSet<>();
 
     /** Replaced at each close, so that the many snapshots of a scrape can share it. */
     private Map<CloseReason, Long> closedCounts;
@@ -43,27 +30,17 @@ final class ConnectionSet<C> {
     /** False once the factory has shown that it has no {@code isAlive}. */
     private boolean canValidate = true;
 
-    private long usualValidation;
+    private volatile long usualValidation;
     private long lastClosedAt;
     private int foundDead;
 
     /** Runs when a validation next passes. */
     private @Nullable Runnable whenVerified;
 
-    /** {@code offer} takes a reserved slot that is fit to be lent. */
-    ConnectionSet(Parts<C> parts, Housekeeper<C> housekeeper, Consumer<Slot<C>> offer) {
-        this.scope = parts.scope();
-        this.factory = parts.factory();
-        this.scheduler = parts.scheduler();
-        this.runner = parts.runner();
-        this.events = parts.events();
-        this.table = parts.table();
-        this.queue = parts.queue();
-        this.backoff = parts.backoff();
-        this.housekeeper = housekeeper;
-        this.offer = offer;
-        this.confirmedAt = scope.now();
-        this.lastClosedAt = scope.now();
+    ConnectionSet(PoolState<C> state) {
+        super(state);
+        this.confirmedAt = now();
+        this.lastClosedAt = now();
         Map<CloseReason, Long> zeros = new EnumMap<>(CloseReason.class);
         for (CloseReason reason : CloseReason.values()) {
             zeros.put(reason, 0L);
@@ -77,12 +54,9 @@ final class ConnectionSet<C> {
         return awaitingValidation.size();
     }
 
-    Collection<? extends FactoryCall<?>> validations() {
-        return validations;
-    }
-
-    int closing() {
-        return closes.size();
+    /** Slots that are in use, or could be at any moment without the pool's help. */
+    int inService() {
+        return table.size() - awaitingValidation.size() - validations.size();
     }
 
     Map<CloseReason, Long> closedCounts() {
@@ -132,17 +106,17 @@ final class ConnectionSet<C> {
 
     /** Takes in a new connection. {@link #offerFresh} must follow. */
     void adopt(Slot<C> slot) {
-        housekeeper.adopted(slot, scope.now(), scheduler.random());
+        state.housekeeper.adopted(slot);
         table.add(slot);
         foundDead = 0;
-        confirmedAt = scope.now();
+        confirmedAt = now();
     }
 
     /** Closes a new connection that is not needed. */
     void reject(Slot<C> slot, CloseReason reason) {
-        startClose(slot, reason, nanos(scope.settings().openTimeout()));
+        startClose(slot, reason, openTimeout());
         slot.markRetiring(reason);
-        confirmedAt = scope.now();
+        confirmedAt = now();
     }
 
     /** Offers a slot that has just been opened or validated. */
@@ -152,14 +126,14 @@ final class ConnectionSet<C> {
             validate(slot);
             return;
         }
-        if (Housekeeper.validatesEveryBorrow(scope.settings())) {
+        if (Housekeeper.validatesEveryBorrow(settings())) {
             slot.flag(Slot.NEEDS_VALIDATION);
             if (queue.isEmpty()) {
                 awaitingValidation.add(slot);
                 return;
             }
         }
-        offer.accept(slot);
+        state.offer(slot);
     }
 
     /** Sends a reserved slot where its flags say. */
@@ -169,7 +143,7 @@ final class ConnectionSet<C> {
         } else if (slot.has(Slot.NEEDS_VALIDATION)) {
             awaitingValidation.add(slot);
         } else {
-            offer.accept(slot);
+            state.offer(slot);
         }
     }
 
@@ -214,15 +188,13 @@ final class ConnectionSet<C> {
     void validate(Slot<C> slot) {
         awaitingValidation.remove(slot);
         slot.unflag(Slot.NEEDS_VALIDATION);
-        Validation validation = new Validation(slot);
-        validations.add(validation);
-        validation.start();
+        validations.start(new Validation(slot));
     }
 
     /** Gives up on up to {@code most} connections whose validation has run for {@code limitNanos}, to have them replaced. */
     void replaceHung(int most, long limitNanos) {
         validations.stream()
-                .filter(validation -> scope.now() - validation.startedAt >= limitNanos)
+                .filter(validation -> now() - validation.startedAt >= limitNanos)
                 .limit(most)
                 .toList()
                 .forEach(validation -> {
@@ -282,7 +254,7 @@ final class ConnectionSet<C> {
     }
 
     private boolean remove(Slot<C> slot) {
-        return remove(slot, nanos(scope.settings().openTimeout()));
+        return remove(slot, openTimeout());
     }
 
     /** Starts to close a retiring slot. False if it has left the table before. */
@@ -293,7 +265,7 @@ final class ConnectionSet<C> {
         CloseReason reason = slot.closeReason();
         startClose(slot, reason, closeTimeoutNanos);
         table.remove(slot);
-        lastClosedAt = scope.now();
+        lastClosedAt = now();
         boolean lostToUse =
                 reason == CloseReason.BROKEN || reason == CloseReason.MAX_USES || reason == CloseReason.LEAKED;
         boolean agedOut = reason == CloseReason.LIFETIME && slot.uses() > 0 && !slot.hasSuccessor;
@@ -303,24 +275,11 @@ final class ConnectionSet<C> {
 
     /** The connection counts against the limit until it is closed, or the call is abandoned. */
     private void startClose(Slot<C> slot, CloseReason reason, long timeoutNanos) {
-        Close close = new Close(slot, timeoutNanos);
-        closes.add(close);
-        close.start();
+        closes.start(new Close(slot, timeoutNanos));
         Map<CloseReason, Long> counts = new EnumMap<>(closedCounts);
         counts.merge(reason, 1L, Long::sum);
         closedCounts = Collections.unmodifiableMap(counts);
         events.closed(reason);
-    }
-
-    // Calls that went wrong.
-
-    void abandonOverdueCalls() {
-        FactoryCall.overdue(validations, scope.now()).forEach(Validation::giveUp);
-        FactoryCall.overdue(closes, scope.now()).forEach(Close::giveUp);
-    }
-
-    void abandonCloses() {
-        List.copyOf(closes).forEach(Close::giveUp);
     }
 
     /** After an {@link Error}: takes back a slot whose borrower is gone, or one that is reserved for no purpose. */
@@ -335,36 +294,26 @@ final class ConnectionSet<C> {
         }
     }
 
-    /** After an {@link Error}: a call may have been counted and never started. Starting one twice does no harm. */
-    void restartCalls() {
-        validations.forEach(Validation::start);
-        closes.forEach(Close::start);
-    }
-
-    private final class Validation extends FactoryCall<Boolean> {
+    final class Validation extends FactoryCall<Boolean> {
         private final Slot<C> slot;
         private boolean guessed;
 
         Validation(Slot<C> slot) {
-            super(scope.now(), queue.lastTicket(), nanos(scope.settings().openTimeout()));
+            super(now(), queue.lastTicket(), openTimeout());
             this.slot = slot;
-        }
-
-        void start() {
-            scope.afterUnlock(() -> runner.validate(this));
         }
 
         @Override
         Boolean call() throws Exception {
             FactoryDefaults.takeGuess();
-            boolean alive = factory.isAlive(slot.connection);
+            boolean alive = state.factory.isAlive(slot.connection);
             guessed = FactoryDefaults.takeGuess();
             return alive;
         }
 
         @Override
         void report(@Nullable Boolean alive, @Nullable Throwable failure) {
-            scope.update(() -> {
+            state.update(() -> {
                 if (!validations.remove(this)) {
                     return;
                 }
@@ -372,7 +321,7 @@ final class ConnectionSet<C> {
                 if (Boolean.TRUE.equals(alive) && !(guessed && seemsDead())) {
                     passed();
                 } else {
-                    failed(nanos(scope.settings().openTimeout()));
+                    failed(openTimeout());
                 }
             });
         }
@@ -381,25 +330,25 @@ final class ConnectionSet<C> {
         private boolean seemsDead() {
             return slot.distrusted
                     || backoff.isPortClosed()
-                    || (backoff.isFailing() && !housekeeper.wasUsedLately(slot, scope.now()));
+                    || (backoff.isFailing() && !state.housekeeper.wasUsedLately(slot));
         }
 
+        @Override
         void giveUp() {
-            scope.afterUnlock(runner.abandon(this));
-            validations.remove(this);
+            validations.abandon(this);
             // Closing a connection that does not answer may hang too, and must not keep its room for long.
-            failed(SupplyPolicy.patience(0, nanos(scope.settings().openTimeout())));
+            failed(SupplyPolicy.patience(0, openTimeout()));
         }
 
         private void failed(long closeTimeoutNanos) {
-            confirmedAt = scope.now() - nanos(scope.settings().keepalive());
+            confirmedAt = now() - nanos(settings().keepalive());
             slot.markRetiring(CloseReason.DEAD);
             remove(slot, closeTimeoutNanos);
             backoff.setInDoubt(true);
             foundDead++;
             // The others may have died with it, and later borrowers should not find that out one by one.
             suspectAll();
-            validate(FactoryRunner.MOST_THREADS / 2 - validations.size());
+            validate(FactoryCalls.MOST_THREADS / 2 - validations.size());
         }
 
         private void passed() {
@@ -412,36 +361,29 @@ final class ConnectionSet<C> {
             slot.unflag(Slot.NEEDS_VALIDATION);
             slot.distrusted = false;
             foundDead = 0;
-            confirmedAt = canValidate ? scope.now() : confirmedAt;
-            usualValidation = SupplyPolicy.usualCall(
-                    usualValidation,
-                    scope.now() - startedAt,
-                    nanos(scope.settings().openTimeout()));
+            confirmedAt = canValidate ? now() : confirmedAt;
+            usualValidation = SupplyPolicy.usualCall(usualValidation(), now() - startedAt, openTimeout());
             if (whenVerified != null) {
-                scope.afterUnlock(whenVerified);
+                state.afterUnlock(whenVerified);
                 whenVerified = null;
             }
-            housekeeper.validated(slot, scope.now());
+            slot.history.workedAt = now();
             offerFresh(slot);
         }
     }
 
-    private final class Close extends FactoryCall<Boolean> {
+    final class Close extends FactoryCall<Boolean> {
         private final Slot<C> slot;
 
         Close(Slot<C> slot, long timeoutNanos) {
-            super(scope.now(), 0, timeoutNanos);
+            super(now(), 0, timeoutNanos);
             this.slot = slot;
-        }
-
-        void start() {
-            scope.afterUnlock(() -> runner.close(this));
         }
 
         @Override
         Boolean call() throws Exception {
             if (slot.beginClose()) {
-                factory.close(slot.connection);
+                state.factory.close(slot.connection);
             }
             return true;
         }
@@ -453,15 +395,15 @@ final class ConnectionSet<C> {
 
         @Override
         void report(@Nullable Boolean closed, @Nullable Throwable failure) {
-            scope.update(() -> closes.remove(this));
+            state.update(() -> closes.remove(this));
             if (failure != null) {
                 events.factoryFailed("close", failure);
             }
         }
 
+        @Override
         void giveUp() {
-            scope.afterUnlock(runner.abandon(this));
-            closes.remove(this);
+            closes.abandon(this);
         }
     }
 }

@@ -91,9 +91,9 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         this.ownsScheduler = given == null;
         this.scheduler = given != null ? given : Scheduler.shared();
         this.completions = new Completions(scheduler);
-        this.table = new SlotTable<>(settings.maxActive());
         this.events = new EventQueue(this, name, server, scheduler);
-        this.state = new PoolState<>(factory, settings, table, events, scheduler, limit);
+        this.state = new PoolState<>(factory, settings, events, scheduler, limit);
+        this.table = state.table;
     }
 
     /** Creates a pool and, unless it is to be suspended, starts it. */
@@ -137,7 +137,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     @Override
     public Optional<Lease<C>> tryAcquireIdle() {
         Slot<C> slot = table.tryHinted(ANY_FLAG);
-        return leaseIfAny(slot != null ? slot : tryWithoutLock(!state.hasWaiters()));
+        return leaseIfAny(slot != null ? slot : tryWithoutLock());
     }
 
     private Optional<Lease<C>> leaseIfAny(@Nullable Slot<C> slot) {
@@ -152,10 +152,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
             return queueFuture(maxWait);
         }
         Slot<C> slot = table.tryHinted(ANY_FLAG);
-        if (slot == null) {
-            // A future's slot is not tied to a thread, so while barging is allowed it has no hint to go by.
-            slot = tryWithoutLock(!state.hasWaiters() || state.isBarging());
-        }
+        slot = slot != null ? slot : tryWithoutLock();
         return slot == null ? queueFuture(maxWait) : lend(slot, null, CompletableFuture::completedFuture);
     }
 
@@ -214,7 +211,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
 
     /** Null only if every connection is in use and the caller prefers that to an exception. */
     private @Nullable Slot<C> borrowSlowly(Duration maxWait, boolean nullIfAllInUse) {
-        Slot<C> slot = tryWithoutLock(!state.hasWaiters());
+        Slot<C> slot = tryWithoutLock();
         if (slot != null) {
             return slot;
         }
@@ -233,9 +230,9 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     }
 
     /** The second try. Unlike the first, it accepts a slot that is sampled. */
-    private @Nullable Slot<C> tryWithoutLock(boolean beyondHint) {
+    private @Nullable Slot<C> tryWithoutLock() {
         Slot<C> slot = table.tryHinted(Slot.NEEDS_POOL);
-        if (slot == null && beyondHint) {
+        if (slot == null && (!state.hasWaiters() || state.barging.isAllowed())) {
             slot = table.tryAny();
         }
         if (slot == null) {
@@ -245,7 +242,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
             if (slot.has(Slot.SAMPLED)) {
                 long now = scheduler.nanoTime();
                 // The flags are read again, in case the overdue tick has just run.
-                if (state.isTickLate(now) || slot.has(Slot.NEEDS_VALIDATION)) {
+                if (state.housekeeper.isLate(now) || slot.has(Slot.NEEDS_VALIDATION)) {
                     slot.cancelBorrow();
                     return null;
                 }
@@ -265,8 +262,15 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         long now = waiter.arrivedAt;
         long nextBlockedOpenCheck = waiter.mayNeedOpen ? BlockedWorkers.FIRST_CHECK_NANOS : Durations.NEVER;
         long nextDeadlockCheck = now + HolderWatch.DEADLOCK_NANOS;
-        while (!waiter.isAnswered()) {
-            if (Thread.currentThread().isInterrupted()) {
+        while (!waiter.isAnswered() || waiter.mustCollect) {
+            if (waiter.mustCollect) {
+                state.update(() -> {
+                    waiter.mustCollect = false;
+                    state.barging.collect();
+                    waiter.answeredAt = waiter.calledAt;
+                });
+                now = scheduler.nanoTime();
+            } else if (Thread.currentThread().isInterrupted()) {
                 state.withdraw(waiter, AcquireFailure.INTERRUPTED);
             } else if (now - waiter.deadline >= 0) {
                 waiter.finding = state.holders.explain(List.of(state.holders), waiter.arrivedAt);
@@ -278,7 +282,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
                     state.withdraw(waiter, AcquireFailure.DEADLOCK);
                 }
             } else if (now - waiter.arrivedAt >= nextBlockedOpenCheck) {
-                boolean unused = state.takeOverBlockedOpen(waiter.deadline - now);
+                boolean unused = state.supply.takeOverBlockedOpen(waiter.deadline - now);
                 now = scheduler.nanoTime();
                 nextBlockedOpenCheck *= 2;
             } else {
@@ -353,7 +357,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
             // It may have been answered after it last read the clock.
             long time = now - waiter.answeredAt < 0 ? waiter.answeredAt : now;
             events.waited(time - waiter.arrivedAt);
-            state.allowBargingAfterHandOff(slot, time - waiter.answeredAt, time);
+            state.barging.afterHandOff(slot, time - waiter.answeredAt, time);
         }
         if (slot.has(Slot.SAMPLED)) {
             sample(slot, now, waiter.site);
@@ -363,7 +367,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
 
     /** Times the first borrow of each tick for the listeners, and records the stack, unless a future has brought its own. */
     private void sample(Slot<C> slot, long now, @Nullable Stack ofFuture) {
-        int borrows = slot.countSampledBorrow(state.nextTickAt());
+        int borrows = slot.countSampledBorrow(state.housekeeper.nextTickAt());
         Stack site = ofFuture != null ? ofFuture : state.holders.sampler.record(borrows, configured, now);
         boolean timed = borrows == 1 && events.hasListeners();
         if (timed || site != Stack.NONE) {
@@ -406,7 +410,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
             boolean sampled = slot.sample != null;
             endSample(slot);
             if (slot.uses() >= maxUses()) {
-                state.discard(slot, CloseReason.MAX_USES, Damage.THIS_CONNECTION);
+                state.update(() -> state.connections.discard(slot, CloseReason.MAX_USES, Damage.THIS_CONNECTION));
                 return;
             }
             slot.fastReleaseLimit = fastReleaseLimit(slot);
@@ -448,6 +452,10 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         }
     }
 
+    void distrustAll() {
+        state.update(state.connections::distrustAll);
+    }
+
     /** False also if the lease has ended. */
     boolean isStale(Lease<C> lease, Throwable failure) {
         try {
@@ -472,7 +480,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
 
     void discard(Slot<C> slot, Damage damage) {
         endSample(slot);
-        state.discard(slot, CloseReason.BROKEN, damage);
+        state.update(() -> state.connections.discard(slot, CloseReason.BROKEN, damage));
     }
 
     private void endSample(Slot<C> slot) {
@@ -531,7 +539,7 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
 
     @Override
     public void probe() {
-        state.probe();
+        state.update(state.supply::probe);
     }
 
     @Override
@@ -547,23 +555,21 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
 
     @Override
     public void evictAll() {
-        state.evictAll();
+        state.update(state.supply::evictAll);
     }
 
     @Override
     public CompletableFuture<Void> suspend() {
         CompletableFuture<Void> done = new CompletableFuture<>();
-        state.suspend(() -> done.complete(null));
+        state.update(() -> state.lifecycle.suspend(() -> done.complete(null)));
         return done;
     }
 
     @Override
     public CompletableFuture<Void> resume() {
-        StartFuture started = new StartFuture(
-                () -> state.takeOverBlockedOpen(Durations.NEVER),
-                () -> Startup.requireAny(configured.required() ? List.of(this) : List.of()));
-        state.resume(
-                started::finish, () -> started.completeExceptionally(new PoolClosedException(this + " is closed")));
+        Startup started = new Startup(this);
+        Runnable ifClosed = () -> started.completeExceptionally(new PoolClosedException(this + " is closed"));
+        state.update(() -> state.lifecycle.resume(started::finish, ifClosed));
         return started;
     }
 
@@ -580,12 +586,13 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
     @Override
     public CompletableFuture<Void> closeAsync(Duration drainTimeout) {
         CompletableFuture<Void> done = new CompletableFuture<>();
-        state.close(Durations.nanos(notNegative(drainTimeout, "drain-timeout")), () -> {
-            state.stop();
+        long timeout = Durations.nanos(notNegative(drainTimeout, "drain-timeout"));
+        state.update(() -> state.lifecycle.close(timeout, () -> {
+            state.update(state.lifecycle::stop);
             events.detachListeners();
             closeScheduler();
             done.complete(null);
-        });
+        }));
         return done;
     }
 

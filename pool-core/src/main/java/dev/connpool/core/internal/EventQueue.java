@@ -93,7 +93,7 @@ public final class EventQueue {
 
     /** Has a worker pass on the queued events. */
     void flush() {
-        pendingEvents.start();
+        pendingEvents.startUpTo(1);
     }
 
     // Under the pool's lock.

@@ -1,8 +1,5 @@
 package dev.connpool.core.internal;
 
-import dev.connpool.core.internal.util.Durations;
-import java.util.Collection;
-import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -20,7 +17,7 @@ abstract class FactoryCall<T> implements Runnable {
     boolean givenUpOn;
 
     /** When the pool abandons it. Guarded by the pool's lock. */
-    private long deadline;
+    long deadline;
 
     private final AtomicBoolean begun = new AtomicBoolean();
 
@@ -39,30 +36,14 @@ abstract class FactoryCall<T> implements Runnable {
         this.deadline = now + timeoutNanos;
     }
 
-    /** A copy, for loops that give them up. */
-    static <T extends FactoryCall<?>> List<T> overdue(Collection<T> calls, long now) {
-        return calls.isEmpty()
-                ? List.of()
-                : calls.stream()
-                        .filter(call -> now - ((FactoryCall<?>) call).deadline >= 0)
-                        .toList();
-    }
-
-    static long firstDeadline(Collection<? extends FactoryCall<?>> calls, long latest) {
-        return calls.stream()
-                .mapToLong(call -> ((FactoryCall<?>) call).deadline)
-                .reduce(latest, Durations::earlier);
-    }
-
-    void endNoLaterThan(long time) {
-        deadline = Durations.earlier(deadline, time);
-    }
-
     /** Calls the factory. */
     abstract T call() throws Exception;
 
     /** Tells the pool of the result or the failure. It is repeated if memory runs out. */
     abstract void report(@Nullable T result, @Nullable Throwable failure);
+
+    /** Ends a call whose deadline has passed. Needs the pool's lock. */
+    abstract void giveUp();
 
     /** Whether the call is still worth making once it has been abandoned while it queued for a thread. */
     boolean runsWhenAbandoned() {

@@ -1,6 +1,5 @@
 package dev.connpool.core.internal;
 
-import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.HeldLease;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.Verdict;
@@ -26,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * Knows who holds a pool's connections. It explains a timeout, finds deadlocks, and warns of leaks before the pool is empty.
  * Under the pool's lock it only takes notes: stacks are read, and reports built, without it.
  */
-final class HolderWatch<C> {
+final class HolderWatch<C> extends Part<C> {
     /** How long a deadlock must last before a borrower is failed, and how often a waiting thread looks for one. */
     static final long DEADLOCK_NANOS = TimeUnit.SECONDS.toNanos(1);
 
@@ -49,11 +48,6 @@ final class HolderWatch<C> {
     final BorrowSampler sampler;
     final @Nullable SharedLimit sharedLimit;
 
-    private final EventScope pool;
-    private final ConnectionFactory<C> factory;
-    private final SlotTable<C> table;
-    private final WaitQueue<C> queue;
-    private final EventQueue events;
     private final Scheduler scheduler;
     private volatile @Nullable Verdict lastVerdict;
 
@@ -65,13 +59,9 @@ final class HolderWatch<C> {
     /** A verdict, and the holders that it rests on. */
     record Finding(Verdict verdict, List<Holder> holders, long time) {}
 
-    HolderWatch(Parts<C> parts, @Nullable SharedLimit sharedLimit) {
-        this.pool = parts.scope();
-        this.factory = parts.factory();
-        this.table = parts.table();
-        this.queue = parts.queue();
-        this.events = parts.events();
-        this.scheduler = parts.scheduler();
+    HolderWatch(PoolState<C> state, @Nullable SharedLimit sharedLimit) {
+        super(state);
+        this.scheduler = state.scheduler;
         this.sharedLimit = sharedLimit;
         this.sampler = new BorrowSampler(scheduler);
     }
@@ -90,8 +80,8 @@ final class HolderWatch<C> {
     }
 
     void addTo(Census census) {
-        synchronized (pool) {
-            census.add(loans(scheduler.nanoTime()), pool.settings().maxActive(), queue);
+        synchronized (state) {
+            census.add(loans(scheduler.nanoTime()), settings().maxActive(), queue);
         }
     }
 
@@ -127,7 +117,7 @@ final class HolderWatch<C> {
 
     /** Otherwise the freed connection would go to a new borrower, who would close the deadlock again. */
     private void serveHoldersFirst() {
-        pool.update(() -> queue.all().stream()
+        state.update(() -> queue.all().stream()
                 .filter(waiter -> table.isLentTo(waiter.thread()))
                 .forEach(queue::moveToFront));
     }
@@ -171,7 +161,7 @@ final class HolderWatch<C> {
     // Under the pool's lock.
 
     Loan<C> loanOf(Slot<C> slot, long now) {
-        return new Loan<>(factory, slot, now);
+        return new Loan<>(state.factory, slot, now);
     }
 
     /** Every meter of a scrape asks for these, so only the leases that have outlasted a tick are looked at. */
@@ -208,7 +198,7 @@ final class HolderWatch<C> {
                 overdue.add(slot);
             }
         }
-        int maxActive = pool.settings().maxActive();
+        int maxActive = settings().maxActive();
         long firstLook = 2 * overdue.size() >= maxActive ? FIRST_LOOK_NANOS : RELAXED_LOOK_NANOS;
         List<Loan<C>> suspects = new ArrayList<>();
         boolean anyWithoutStack = false;

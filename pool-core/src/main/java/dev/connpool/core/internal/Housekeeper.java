@@ -3,6 +3,7 @@ package dev.connpool.core.internal;
 import static dev.connpool.core.internal.util.Durations.earlier;
 import static dev.connpool.core.internal.util.Durations.nanos;
 
+import dev.connpool.core.CloseReason;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.internal.util.Durations;
 import java.time.Duration;
@@ -11,23 +12,20 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 
 /**
- * Finds out what the passing of time means for each connection, and reports that to the pool.
+ * Finds out what the passing of time means for each connection, and acts on it.
  *
  * <p>The fast borrow never reads the clock. Instead, a periodic <em>tick</em> compares each slot's activity with the last
- * tick's: unchanged and idle measures idleness, and unchanged and in use measures a leak. Methods need the pool's lock
- * unless they say otherwise.
+ * tick's: unchanged and idle measures idleness, and unchanged and in use measures a leak.
  */
-final class Housekeeper<C> {
+final class Housekeeper<C> extends Part<C> {
     private static final long SHORTEST_TICK = TimeUnit.MILLISECONDS.toNanos(5);
     private static final long LONGEST_TICK = TimeUnit.MILLISECONDS.toNanos(250);
 
-    private final SlotTable<C> table;
-    private final Findings<C> findings;
-    private PoolSettings settings;
+    private final ConnectionSet<C> connections = state.connections;
+    private long leakCount;
     private long lastTickAt;
     private long hintsForgottenAt;
     private boolean asleep = true;
@@ -38,34 +36,11 @@ final class Housekeeper<C> {
     private volatile long tickNanos;
     private volatile long nextTickAt;
 
-    /** What a tick can find. */
-    interface Findings<C> {
-        /** It must be validated before it is lent again. */
-        void stale(Slot<C> slot);
-
-        /** It must be validated now. */
-        void keepaliveDue(Slot<C> slot);
-
-        /** The load has not needed it for {@code idle-timeout}. */
-        void unneeded(Slot<C> slot);
-
-        /** It has reached {@code max-lifetime}. */
-        void expired(Slot<C> slot);
-
-        /** The lease that began at {@code activity} has been held for {@code leak-threshold}. */
-        void leaked(Slot<C> slot, long activity);
-
-        /** The reset at the end of that lease has outlasted {@code open-timeout}. */
-        void resetHung(Slot<C> slot, long activity);
-    }
-
-    Housekeeper(SlotTable<C> table, PoolSettings settings, long now, Findings<C> findings) {
-        this.table = table;
-        this.findings = findings;
-        this.settings = settings;
-        this.tickNanos = tickNanos(settings);
-        this.hintsForgottenAt = now;
-        this.nextTickAt = now + Durations.NEVER;
+    Housekeeper(PoolState<C> state) {
+        super(state);
+        tickNanos = tickNanos(settings());
+        hintsForgottenAt = now();
+        nextTickAt = now() + Durations.NEVER;
     }
 
     /** Idleness this short cannot be told by ticks. */
@@ -88,13 +63,19 @@ final class Housekeeper<C> {
         return Math.max(SHORTEST_TICK, Math.min(LONGEST_TICK, shortest / 4));
     }
 
-    void reconfigure(PoolSettings newSettings, long now) {
-        settings = newSettings;
-        tickNanos = tickNanos(newSettings);
-        nextTickAt = earlier(nextTickAt, tickAfter(now));
-        for (Slot<C> slot : table.all()) {
-            slot.history.expiresAt = earlier(slot.history.expiresAt, now + nanos(newSettings.maxLifetime()));
+    void settingsChanged(PoolSettings before) {
+        tickNanos = tickNanos(settings());
+        nextTickAt = earlier(nextTickAt, tickAfter(now()));
+        long latestExpiry = now() + nanos(settings().maxLifetime());
+        table.all().forEach(slot -> slot.history.expiresAt = earlier(slot.history.expiresAt, latestExpiry));
+        connections.shrinkTo(settings().maxActive());
+        if (!validatesEveryBorrow(before) && validatesEveryBorrow(settings())) {
+            connections.suspectAll();
         }
+    }
+
+    long leakCount() {
+        return leakCount;
     }
 
     /** Needs no lock. */
@@ -107,29 +88,43 @@ final class Housekeeper<C> {
         return now - nextTickAt > tickNanos / 2;
     }
 
-    void adopted(Slot<C> slot, long now, RandomGenerator random) {
-        long lifetime = nanos(settings.maxLifetime());
+    void adopted(Slot<C> slot) {
+        long now = now();
+        long lifetime = nanos(settings().maxLifetime());
         slot.history.unchangedSince = now;
         slot.history.workedAt = now;
-        slot.history.expiresAt = now + lifetime - random.nextLong(lifetime / 10 + 1);
+        slot.history.expiresAt = now + lifetime - state.scheduler.random().nextLong(lifetime / 10 + 1);
         if (table.size() >= neededAt.length) {
             neededAt = Arrays.copyOf(neededAt, 2 * neededAt.length);
         }
         neededAt[table.size()] = now;
     }
 
-    void validated(Slot<C> slot, long now) {
-        slot.history.workedAt = now;
+    /** Whether a borrower has had the slot within {@code validate-after}. */
+    boolean wasUsedLately(Slot<C> slot) {
+        return slot.activity() != slot.history.activity
+                || (slot.uses() > 0
+                        && now() - slot.history.unchangedSince
+                                < nanos(settings().validateAfter()));
     }
 
-    /** Whether a borrower has had the slot within {@code validate-after}. */
-    boolean wasUsedLately(Slot<C> slot, long now) {
-        return slot.activity() != slot.history.activity
-                || (slot.uses() > 0 && now - slot.history.unchangedSince < nanos(settings.validateAfter()));
+    void tick() {
+        long latest = state.supply.tick(tendSlots(now(), state.supply.minIdle()));
+        for (Slot<C> slot : table.all()) {
+            // Half of the threads are left for validations that a borrower waits for.
+            if (connections.awaitsValidation(slot)
+                    && passed(slot.history.workedAt, settings().keepalive())
+                    && connections.validations.size() < FactoryCalls.MOST_THREADS / 2) {
+                connections.validate(slot);
+            }
+        }
+        if (state.isQuiet()) {
+            sleep(latest, state.supply.minIdle(), now());
+        }
     }
 
     /** Looks at every slot, and returns how many are idle. */
-    int tick(long now, int minIdle) {
+    private int tendSlots(long now, int minIdle) {
         long previousTickAt = asleep ? now : lastTickAt;
         List<Slot<C>> idle = new ArrayList<>();
         int used = 0;
@@ -142,21 +137,21 @@ final class Housekeeper<C> {
                 idle.add(slot);
                 // The next look is a tick away, and may be half a tick late.
                 long quiet = now - slot.history.workedAt;
-                if (quiet + tickNanos + tickNanos / 2 >= nanos(settings.validateAfter())
-                        || quiet >= nanos(settings.keepalive())) {
-                    findings.stale(slot);
+                if (quiet + tickNanos + tickNanos / 2 >= nanos(settings().validateAfter())
+                        || quiet >= nanos(settings().keepalive())) {
+                    suspect(slot);
                 }
             }
             if (now - slot.history.expiresAt >= 0 && !slot.history.expiryReported && !slot.has(Slot.RETIRING)) {
-                findings.expired(slot);
+                state.supply.replaceExpired(slot);
                 slot.history.expiryReported = true;
             }
             letGoOfBorrower(slot);
         }
         Arrays.fill(neededAt, 0, used, now);
-        reportUnneeded(idle, minIdle, now);
+        retireUnneeded(idle, minIdle, now);
         table.forgetRemovedSlots();
-        if (now - hintsForgottenAt >= nanos(settings.idleTimeout()) / 4) {
+        if (now - hintsForgottenAt >= nanos(settings().idleTimeout()) / 4) {
             // Hints spread borrows over every slot that a burst once needed, which would then all look needed.
             table.forgetHints();
             hintsForgottenAt = now;
@@ -168,43 +163,45 @@ final class Housekeeper<C> {
         return idle.size();
     }
 
-    void reportKeepalives(long now) {
-        for (Slot<C> slot : table.all()) {
-            if (slot.isReserved() && passed(slot.history.workedAt, settings.keepalive(), now)) {
-                findings.keepaliveDue(slot);
-            }
-        }
-    }
-
     /** While no slot can be borrowed without the lock, ticks have nothing to see, and can wait until something is due. */
-    void sleep(long latest, int minIdle, long now) {
+    private void sleep(long latest, int minIdle, long now) {
         long due = latest;
         for (int i = 0; i < table.size(); i++) {
             SlotHistory history = table.get(i).history;
-            due = earlier(due, earlier(history.expiresAt, history.workedAt + nanos(settings.keepalive())));
+            due = earlier(
+                    due,
+                    earlier(
+                            history.expiresAt,
+                            history.workedAt + nanos(settings().keepalive())));
             if (i >= minIdle) {
-                due = earlier(due, neededAt[i] + nanos(settings.idleTimeout()));
+                due = earlier(due, neededAt[i] + nanos(settings().idleTimeout()));
             }
         }
         asleep = true;
         nextTickAt = tickAfter(due - now > 0 ? due - 1 : now);
     }
 
-    void wake(long now) {
+    void wake() {
         if (asleep) {
             asleep = false;
-            lastTickAt = now;
-            nextTickAt = earlier(nextTickAt, tickAfter(now));
+            lastTickAt = now();
+            nextTickAt = earlier(nextTickAt, tickAfter(now()));
         }
     }
 
-    /** False if the lease has ended, or is already known as a leak. */
-    boolean noteAbandoned(Slot<C> slot, long activity) {
-        boolean news = slot.activity() == activity && slot.history.leakedActivity != activity;
-        if (news) {
+    /** Counts a leak that a client has found, unless the lease has ended or is known as one. */
+    void reportLeak(Slot<C> slot, long activity) {
+        if (slot.activity() == activity && slot.history.leakedActivity != activity) {
             slot.history.leakedActivity = activity;
+            leakCount++;
+            events.abandoned(state.holders.loanOf(slot, now()).outline());
         }
-        return news;
+    }
+
+    private void suspect(Slot<C> slot) {
+        if (!slot.isReserved()) {
+            connections.suspect(slot);
+        }
     }
 
     /** Ticks fall on multiples of their period, so that many pools wake the timer once. */
@@ -241,40 +238,45 @@ final class Housekeeper<C> {
 
     private void tendInUse(Slot<C> slot, long now, long previousTickAt) {
         SlotHistory history = slot.history;
-        if (!validatesEveryBorrow(settings) && passed(previousTickAt, settings.validateAfter(), now)) {
+        if (!validatesEveryBorrow(settings())
+                && passed(previousTickAt, settings().validateAfter())) {
             // The whole process has stood still, so the connection was as good as idle.
-            findings.stale(slot);
+            suspect(slot);
         }
         if (slot.resetting) {
             if (!history.resetSeen) {
                 history.resetSeen = true;
                 history.resettingSince = now;
-            } else if (passed(history.resettingSince, settings.openTimeout(), now)) {
-                findings.resetHung(slot, history.activity);
+            } else if (passed(history.resettingSince, settings().openTimeout())) {
+                connections.revoke(slot, history.activity, CloseReason.BROKEN);
             }
         } else if (!history.leakReported()
                 && slot.longUse != history.activity
-                && passed(history.unchangedSince, settings.leakThreshold(), now)) {
-            findings.leaked(slot, history.activity);
+                && passed(history.unchangedSince, settings().leakThreshold())) {
+            events.leaked(state.holders.loanOf(slot, now), settings().closeLeaks());
+            leakCount++;
             history.leakedActivity = history.activity;
+            if (settings().closeLeaks()) {
+                connections.revoke(slot, history.activity, CloseReason.LEAKED);
+            }
         }
     }
 
     /** It counts how many connections the load has needed, not which: light traffic may take turns on all of them. */
-    private void reportUnneeded(List<Slot<C>> idle, int minIdle, long now) {
+    private void retireUnneeded(List<Slot<C>> idle, int minIdle, long now) {
         int unneeded = 0;
         for (int i = 0; i < table.size(); i++) {
-            unneeded += passed(neededAt[i], settings.idleTimeout(), now) ? 1 : 0;
+            unneeded += passed(neededAt[i], settings().idleTimeout()) ? 1 : 0;
             unneeded -= table.get(i).has(Slot.RETIRING) ? 1 : 0;
         }
         int surplus = Math.min(unneeded, idle.size() - minIdle);
         if (surplus > 0) {
             idle.sort(Comparator.comparingLong(slot -> slot.history.unchangedSince - now));
-            idle.subList(0, surplus).forEach(findings::unneeded);
+            idle.subList(0, surplus).forEach(slot -> connections.retire(slot, CloseReason.IDLE));
         }
     }
 
-    private static boolean passed(long since, Duration limit, long now) {
-        return now - since >= nanos(limit);
+    private boolean passed(long since, Duration limit) {
+        return now() - since >= nanos(limit);
     }
 }

@@ -1,8 +1,6 @@
 package dev.connpool.core.internal;
 
-import static dev.connpool.core.internal.Milestones.GRACE_NANOS;
 import static dev.connpool.core.internal.util.Durations.earlier;
-import static dev.connpool.core.internal.util.Durations.nanos;
 
 import dev.connpool.core.CloseReason;
 import dev.connpool.core.ConnectionFactory;
@@ -23,47 +21,42 @@ import org.jspecify.annotations.Nullable;
  * let go of the lock, and run the actions that were put off until then. No factory call, listener or wake-up runs under
  * the lock. The lock is this object's monitor, since the JVM releases a monitor even when the stack has overflowed.
  *
- * <p>This class serves the waiters. Its two parts, {@link ConnectionSet} and {@link Supply}, keep the connections and open
- * new ones. They run only inside its events, and nobody assigns their fields but they.
+ * <p>This class serves the waiters. Its {@link Part}s keep the connections, open new ones, tend them and drain them. Nobody
+ * assigns a part's fields but the part.
  *
  * <p>Two invariants hold between events. If anyone waits, each slot is reserved, or flagged for hand-off, or in a barging
  * window whose end is scheduled. And slots, opens and closes together stay within {@code max-active}, apart from abandoned
  * calls and leases from before a resize. An {@link Error} in mid-event may break the first; {@link #repair} restores it.
  */
-final class PoolState<C> implements EventScope {
+final class PoolState<C> {
     /** Set by whoever meets an {@link Error}. It is a field, not a method, because a call might overflow the stack again. */
     volatile boolean needsRepair;
 
     /** Runs when {@link #isAvailable} changes, or a shared limit takes the last connection. It must not block. */
     volatile Runnable onChange = () -> {};
 
+    final ConnectionFactory<C> factory;
+    final Scheduler scheduler;
+    final EventQueue events;
+    final SlotTable<C> table;
+    final WaitQueue<C> queue = new WaitQueue<>();
+    final SharedLimit.@Nullable Share share;
+    final Backoff<C> backoff;
+    final ConnectionSet<C> connections;
+    final Supply<C> supply;
+    final Housekeeper<C> housekeeper;
+    final Lifecycle<C> lifecycle;
+    final Barging<C> barging;
     final HolderWatch<C> holders;
 
-    private final Scheduler scheduler;
-    private final EventQueue events;
-    private final SlotTable<C> table;
-    private final WaitQueue<C> queue = new WaitQueue<>();
-    private final ConnectionSet<C> connections;
-    private final Supply<C> supply;
-    private final Housekeeper<C> housekeeper;
-    private final BargingPolicy<C> barging;
-    private final Backoff backoff;
-    private final Milestones milestones;
     private final Alarm alarm;
-    private final Alarm windowAlarm;
-    private final SharedLimit.@Nullable Share share;
-
     private volatile PoolSettings settings;
     private volatile boolean available = true;
-    private boolean closing;
-    private boolean stopped;
     private boolean hadConnections;
     private boolean stalled;
     private long stalledSince;
     private long outageSince;
-    private long drainDeadline;
     private long timeoutCount;
-    private long leakCount;
 
     // Valid during one event.
     private long now;
@@ -86,33 +79,29 @@ final class PoolState<C> implements EventScope {
     PoolState(
             ConnectionFactory<C> factory,
             PoolSettings settings,
-            SlotTable<C> table,
             EventQueue events,
             Scheduler scheduler,
             @Nullable SharedLimit limit) {
+        this.factory = factory;
         this.settings = settings;
-        this.table = table;
         this.events = events;
         this.scheduler = scheduler;
         now = scheduler.nanoTime();
-        housekeeper = new Housekeeper<>(table, settings, now, new TickFindings());
-        barging = new BargingPolicy<>(now);
-        backoff = new Backoff(scheduler, now);
-        milestones = new Milestones(events, scheduler, this::afterUnlock);
+        table = new SlotTable<>(settings.maxActive());
         alarm = new Alarm(scheduler, () -> update(this::onAlarm));
-        windowAlarm = new Alarm(scheduler, () -> update(this::closeWindow));
-        share = limit == null ? null : limit.new Share(new LimitMember());
-        Parts<C> parts =
-                new Parts<>(this, factory, scheduler, new FactoryRunner(scheduler), events, table, queue, backoff);
-        holders = new HolderWatch<>(parts, limit);
-        connections = new ConnectionSet<>(parts, housekeeper, this::offer);
-        supply = new Supply<>(parts, connections, share, slot -> update(() -> routeIfIdle(slot)));
+        share = limit == null ? null : limit.new Share(this);
+        backoff = new Backoff<>(this);
+        connections = new ConnectionSet<>(this);
+        supply = new Supply<>(this);
+        housekeeper = new Housekeeper<>(this);
+        lifecycle = new Lifecycle<>(this, connections, supply);
+        barging = new Barging<>(this);
+        holders = new HolderWatch<>(this, limit);
     }
 
     // What can be read without the lock.
 
-    @Override
-    public PoolSettings settings() {
+    PoolSettings settings() {
         return settings;
     }
 
@@ -129,35 +118,18 @@ final class PoolState<C> implements EventScope {
         return table.countInUse() + queue.size();
     }
 
-    int connectionCount() {
-        return table.size();
-    }
-
     boolean isAtSharedLimit() {
         return share != null && share.limit().isTaken();
     }
 
-    boolean isTickLate(long time) {
-        return housekeeper.isLate(time);
-    }
-
-    long nextTickAt() {
-        return housekeeper.nextTickAt();
-    }
-
-    boolean isBarging() {
-        return barging.isWindowOpen();
-    }
-
     // The one way in.
 
-    @Override
-    public long now() {
+    /** When the present event began. */
+    long now() {
         return now;
     }
 
-    @Override
-    public void update(Runnable event) {
+    void update(Runnable event) {
         Action actions;
         try {
             actions = runLocked(event);
@@ -199,8 +171,8 @@ final class PoolState<C> implements EventScope {
         }
     }
 
-    @Override
-    public void afterUnlock(Runnable step) {
+    /** Runs a quick step once the lock is released. The step must be safe to repeat. */
+    void afterUnlock(Runnable step) {
         Action action = new Action(step);
         if (lastAction == null) {
             firstAction = action;
@@ -212,7 +184,8 @@ final class PoolState<C> implements EventScope {
 
     /** Draws the conclusions from whatever has changed, and sets the alarm for the next thing that falls due. */
     private void settle() {
-        long next = closing ? drain() : supply.replenish();
+        boolean closing = lifecycle.isClosing();
+        long next = closing ? lifecycle.drain() : supply.replenish();
         boolean reachable = !closing && (!backoff.isFailing() || connections.hasLiveConnection());
         if (available != reachable) {
             afterUnlock(onChange);
@@ -225,26 +198,32 @@ final class PoolState<C> implements EventScope {
         stalledSince = stalled ? stalledSince : now;
         stalled = hasWaiters() && supply.hasCalls();
         if (share != null) {
-            reportToLimit(share);
+            if (hadConnections && table.size() == 0 && hasWaiters()) {
+                afterUnlock(onChange);
+            }
+            hadConnections = table.size() > 0;
+            share.report(supply.held(), connections.closes.size(), supply.lacking());
         }
-        next = milestones.check(now, next, stopped);
+        next = lifecycle.callBack(next);
         if (events.takeFlushRequest()) {
             afterUnlock(events::flush);
         }
-        if (!stopped) {
-            if (!isQuiet()) {
-                housekeeper.wake(now);
-            }
-            Waiter<C> expiring = queue.firstToExpire();
-            next = earlier(earlier(next, housekeeper.nextTickAt()), expiring == null ? next : expiring.deadline);
-            if (next - now < Durations.NEVER / 2) {
-                alarm.ringNoLaterThan(next, now);
-            }
+        if (lifecycle.isStopped()) {
+            alarm.clear();
+            return;
+        }
+        if (!isQuiet()) {
+            housekeeper.wake();
+        }
+        Waiter<C> expiring = queue.firstToExpire();
+        next = earlier(earlier(next, housekeeper.nextTickAt()), expiring == null ? next : expiring.deadline);
+        if (next - now < Durations.NEVER / 2) {
+            alarm.ringNoLaterThan(next, now);
         }
     }
 
     /** Whether nothing can happen in this pool without an event. */
-    private boolean isQuiet() {
+    boolean isQuiet() {
         return queue.isEmpty() && supply.held() == connections.awaitingValidation() && firstAction == null;
     }
 
@@ -254,7 +233,7 @@ final class PoolState<C> implements EventScope {
         needsRepair = false;
         for (Slot<C> slot : table.all()) {
             connections.reclaimIfStranded(slot);
-            if (hasWaiters() && (afterError || !barging.isWindowOpen())) {
+            if (hasWaiters() && (afterError || !barging.isAllowed())) {
                 slot.flag(Slot.HAND_OFF);
             }
             if (slot.has(Slot.NEEDS_POOL)) {
@@ -262,9 +241,9 @@ final class PoolState<C> implements EventScope {
             }
         }
         if (afterError) {
-            closeWindow();
-            supply.restartCalls();
-            connections.restartCalls();
+            barging.closeWindow();
+            barging.collect();
+            calls().forEach(FactoryCalls::restart);
             afterUnlock(events::flush);
         }
     }
@@ -275,7 +254,7 @@ final class PoolState<C> implements EventScope {
     void enqueue(Waiter<C> waiter) {
         update(() -> {
             arriving = waiter;
-            if (closing) {
+            if (lifecycle.isClosing()) {
                 queue.refuse(waiter, AcquireFailure.CLOSED);
                 return;
             }
@@ -295,7 +274,7 @@ final class PoolState<C> implements EventScope {
             if (!waiter.isAnswered() && countWaitersNeedingAReturn(allowed) > allowed) {
                 queue.refuse(waiter, waiter.noWait ? AcquireFailure.ALL_IN_USE : AcquireFailure.TOO_MANY_WAITERS);
             }
-            waiter.mayNeedOpen = inService() < settings.maxActive();
+            waiter.mayNeedOpen = connections.inService() < settings.maxActive();
         });
         if (waiter.noWait && share != null && !waiter.isAnswered()) {
             // By now the other pools have given up their idle connections.
@@ -307,19 +286,12 @@ final class PoolState<C> implements EventScope {
         }
     }
 
-    /** Slots that are in use, or could be at any moment without the pool's help. */
-    private int inService() {
-        return table.size()
-                - connections.awaitingValidation()
-                - connections.validations().size();
-    }
-
     /**
      * How many waiters no open or validation could serve. It counts exactly only if the answer may be above a limit, and to do
      * so it flags every slot, which may serve waiters.
      */
     private int countWaitersNeedingAReturn(int allowed) {
-        int atMost = queue.size() + inService() - settings.maxActive();
+        int atMost = queue.size() + connections.inService() - settings.maxActive();
         if (atMost <= allowed) {
             return atMost;
         }
@@ -340,7 +312,7 @@ final class PoolState<C> implements EventScope {
         queue.refuse(waiter, failure == AcquireFailure.TIMED_OUT && !available ? AcquireFailure.UNAVAILABLE : failure);
     }
 
-    private void refuse(Waiter<C> waiter, AcquireFailure failure) {
+    void refuse(Waiter<C> waiter, AcquireFailure failure) {
         wake(waiter);
         queue.refuse(waiter, failure);
     }
@@ -368,13 +340,12 @@ final class PoolState<C> implements EventScope {
         return stalled ? time - stalledSince : 0;
     }
 
-    /** See {@link Supply#usualCall}. */
-    synchronized long usualCall() {
-        return supply.usualCall();
+    private int callsInProgress() {
+        return supply.opens.size() + connections.validations.size();
     }
 
-    private int callsInProgress() {
-        return supply.opens().size() + connections.validations().size();
+    private List<FactoryCalls<?>> calls() {
+        return List.of(supply.opens, connections.validations, connections.closes);
     }
 
     /** Comes before the answer, so that no {@link Error} can leave a waiter answered and asleep. */
@@ -384,52 +355,14 @@ final class PoolState<C> implements EventScope {
         }
     }
 
-    /** A waiter has woken with a slot, and may retake it for a while if others still wait. */
-    void allowBargingAfterHandOff(Slot<C> slot, long handOffNanos, long time) {
-        barging.handOffTook(handOffNanos);
-        if (hasWaiters() && !barging.isPaused(time) && !isSharedLimitContended()) {
-            update(() -> {
-                if (hasWaiters() && table.contains(slot)) {
-                    if (!barging.isWindowOpen()) {
-                        long window = barging.windowNanos(queue.size(), table.size(), nanos(settings.maxWait()));
-                        windowAlarm.ringNoLaterThan(now + window, now);
-                    }
-                    barging.admit(slot);
-                }
-            });
-        }
-    }
-
-    private void closeWindow() {
-        windowAlarm.clear();
-        barging.closeWindow(now, slot -> hasWaiters() && requestHandOff(slot));
-    }
-
-    /** If a worker's open waits for a lock that this thread holds, opens a connection on this thread instead. */
-    boolean takeOverBlockedOpen(long maxWait) {
-        List<FactoryCall<?>> opens;
-        synchronized (this) {
-            opens = List.copyOf(supply.opens());
-        }
-        for (FactoryCall<?> open : opens) {
-            Thread worker = open.runner();
-            if (worker != null && BlockedWorkers.waitsForThisThread(worker)) {
-                update(() -> afterUnlock(Objects.requireNonNullElse(supply.takeOver(open, maxWait), () -> {})));
-                return true;
-            }
-        }
-        return false;
-    }
-
     synchronized void countTimeout() {
         timeoutCount++;
     }
 
     // Slots. A flagged slot that turns idle is reserved, routed by its flags, and if it is sound offered to the queue.
 
-    /** Closes the slot that the caller has borrowed. */
-    void discard(Slot<C> slot, CloseReason reason, Damage damage) {
-        update(() -> connections.discard(slot, reason, damage));
+    void onFlaggedReturn(Slot<C> slot) {
+        update(() -> routeIfIdle(slot));
     }
 
     private void requestAllHandOffs() {
@@ -441,7 +374,7 @@ final class PoolState<C> implements EventScope {
         }
     }
 
-    private boolean requestHandOff(Slot<C> slot) {
+    boolean requestHandOff(Slot<C> slot) {
         slot.flag(Slot.HAND_OFF);
         return routeIfIdle(slot);
     }
@@ -459,8 +392,11 @@ final class PoolState<C> implements EventScope {
     }
 
     /** Lends a sound, reserved slot to the head of the queue, or makes it idle. */
-    private void offer(Slot<C> slot) {
+    void offer(Slot<C> slot) {
         Waiter<C> head = queue.head();
+        if (head != null && head != arriving && barging.leaveIdleFor(head, slot)) {
+            return;
+        }
         while (head != null && !head.claim()) {
             queue.refuse(head, AcquireFailure.CANCELLED);
             head = queue.head();
@@ -488,9 +424,8 @@ final class PoolState<C> implements EventScope {
             wake(first);
             giveUp(first, AcquireFailure.TIMED_OUT);
         }
-        supply.abandonOverdueCalls();
-        connections.abandonOverdueCalls();
-        if (!stopped && now - housekeeper.nextTickAt() >= 0) {
+        calls().forEach(FactoryCalls::giveUpOverdue);
+        if (!lifecycle.isStopped() && now - housekeeper.nextTickAt() >= 0) {
             tick();
         }
     }
@@ -498,216 +433,38 @@ final class PoolState<C> implements EventScope {
     private void tick() {
         repair();
         holders.tick(now);
-        long latest = supply.tick(housekeeper.tick(now, supply.minIdle()));
-        housekeeper.reportKeepalives(now);
-        if (isQuiet()) {
-            housekeeper.sleep(latest, supply.minIdle(), now);
-        }
-    }
-
-    private final class TickFindings implements Housekeeper.Findings<C> {
-        @Override
-        public void stale(Slot<C> slot) {
-            if (!slot.isReserved()) {
-                connections.suspect(slot);
-            }
-        }
-
-        /** Half of the threads are left for validations that a borrower waits for. */
-        @Override
-        public void keepaliveDue(Slot<C> slot) {
-            if (connections.awaitsValidation(slot)
-                    && connections.validations().size() < FactoryRunner.MOST_THREADS / 2) {
-                connections.validate(slot);
-            }
-        }
-
-        @Override
-        public void unneeded(Slot<C> slot) {
-            connections.retire(slot, CloseReason.IDLE);
-        }
-
-        @Override
-        public void expired(Slot<C> slot) {
-            supply.replaceExpired(slot);
-        }
-
-        @Override
-        public void leaked(Slot<C> slot, long activity) {
-            events.leaked(holders.loanOf(slot, now), settings.closeLeaks());
-            leakCount++;
-            if (settings.closeLeaks()) {
-                connections.revoke(slot, activity, CloseReason.LEAKED);
-            }
-        }
-
-        @Override
-        public void resetHung(Slot<C> slot, long activity) {
-            connections.revoke(slot, activity, CloseReason.BROKEN);
-        }
+        housekeeper.tick();
     }
 
     // The limit that is shared with other pools.
 
-    private boolean isSharedLimitContended() {
+    boolean isSharedLimitContended() {
         return share != null && share.limit().isContended();
     }
 
-    private void reportToLimit(SharedLimit.Share own) {
-        if (hadConnections && table.size() == 0 && hasWaiters()) {
-            afterUnlock(onChange);
-        }
-        hadConnections = table.size() > 0;
-        SharedLimit.Requests requests = own.report(supply.held(), connections.closing(), supply.lacking());
-        if (requests.giveWay()) {
-            afterUnlock(own.limit()::askHoldersToGiveWay);
-        }
-        SharedLimit.Member next = requests.nextToGetRoom();
-        if (next != null) {
-            // On a worker, because each pool passes the turn on to the next.
-            afterUnlock(() -> scheduler.execute(next::useRoom));
-        }
+    /** There is room, and it is this pool's turn. */
+    void useRoom() {
+        update(() -> {});
     }
 
-    private final class LimitMember implements SharedLimit.Member {
-        @Override
-        public HolderWatch<?> holderWatch() {
-            return holders;
-        }
-
-        @Override
-        public void useRoom() {
-            update(() -> {});
-        }
-
-        @Override
-        public void giveWay(boolean onlyLongIdle) {
-            update(() -> {
-                for (Slot<C> slot : table.all()) {
-                    if (!connections.awaitsValidation(slot)) {
-                        boolean unused = !onlyLongIdle && requestHandOff(slot);
-                    } else if (Objects.requireNonNull(share).mustGiveWay(hasWaiters())) {
-                        connections.retire(slot, CloseReason.SURPLUS);
-                    }
-                }
-            });
-        }
-    }
-
-    // The controls.
-
-    void probe() {
+    /** Others lack room, so this pool gives up idle connections: only those that await validation, or any. */
+    void giveWay(boolean onlyLongIdle) {
         update(() -> {
-            backoff.demand();
-            if (table.size() == 0) {
-                supply.testServer();
+            for (Slot<C> slot : table.all()) {
+                if (!connections.awaitsValidation(slot)) {
+                    boolean unused = !onlyLongIdle && requestHandOff(slot);
+                } else if (Objects.requireNonNull(share).mustGiveWay(hasWaiters())) {
+                    connections.retire(slot, CloseReason.SURPLUS);
+                }
             }
         });
     }
 
     void reconfigure(PoolSettings newSettings) {
         update(() -> {
-            boolean validatedEveryBorrow = Housekeeper.validatesEveryBorrow(settings);
+            PoolSettings before = settings;
             settings = newSettings;
-            housekeeper.reconfigure(newSettings, now);
-            connections.shrinkTo(newSettings.maxActive());
-            if (!validatedEveryBorrow && Housekeeper.validatesEveryBorrow(newSettings)) {
-                connections.suspectAll();
-            }
-        });
-    }
-
-    void distrustAll() {
-        update(connections::distrustAll);
-    }
-
-    void verify(Runnable whenPassed) {
-        update(() -> supply.verify(whenPassed));
-    }
-
-    void evictAll() {
-        update(supply::evictAll);
-    }
-
-    void suspend(Runnable whenClosed) {
-        update(() -> {
-            supply.suspend();
-            milestones.add(
-                    () -> connections.closing() == 0
-                            && !supply.hasEvictedOpens()
-                            && table.all().stream().noneMatch(slot -> slot.has(Slot.RETIRING)),
-                    now + nanos(settings.drainTimeout()) + GRACE_NANOS,
-                    whenClosed);
-        });
-    }
-
-    void resume(Runnable whenStarted, Runnable ifClosed) {
-        update(() -> {
-            if (closing) {
-                afterUnlock(ifClosed);
-                return;
-            }
-            supply.resume();
-            housekeeper.wake(now);
-            long openTimeout = nanos(settings.openTimeout());
-            // A server that answers is waited for, but a silent one must not hold up the application's start.
-            long silentAt = now + openTimeout / 5;
-            long opened = supply.openedCount();
-            milestones.add(
-                    () -> supply.isFilled() || (now - silentAt >= 0 && supply.openedCount() == opened),
-                    now + openTimeout + GRACE_NANOS,
-                    whenStarted);
-        });
-    }
-
-    /** Begins the drain. A second call can only bring its deadline forward. */
-    void close(long timeoutNanos, Runnable whenDrained) {
-        update(() -> {
-            drainDeadline = closing ? earlier(drainDeadline, now + timeoutNanos) : now + timeoutNanos;
-            closing = true;
-            supply.close();
-            queue.all().forEach(waiter -> refuse(waiter, AcquireFailure.CLOSED));
-            connections.retireAll(CloseReason.SHUTDOWN);
-            supply.opens().forEach(open -> open.endNoLaterThan(now + GRACE_NANOS));
-            connections.validations().forEach(it -> it.endNoLaterThan(earlier(drainDeadline, now + GRACE_NANOS)));
-            milestones.add(() -> supply.held() == 0, drainDeadline + GRACE_NANOS, whenDrained);
-        });
-    }
-
-    /**
-     * Takes back the connections that are still in use at the deadline, or as soon as none of them can be expected back.
-     * Returns when to look again.
-     */
-    private long drain() {
-        boolean overdue = now - drainDeadline >= 0;
-        if (inService() > 0 && (overdue || table.allHeldForGood())) {
-            List<Slot<C>> inUse = table.all().stream().filter(Slot::isInUse).toList();
-            inUse.forEach(slot -> connections.revoke(slot, slot.activity(), CloseReason.SHUTDOWN));
-            if (overdue && !inUse.isEmpty()) {
-                events.drainTimedOut(inUse.size());
-            }
-        }
-        long next = FactoryCall.firstDeadline(supply.opens(), overdue ? now + Durations.NEVER : drainDeadline);
-        return FactoryCall.firstDeadline(connections.validations(), next);
-    }
-
-    /** Ends the timers, once the drain is over. */
-    void stop() {
-        update(() -> {
-            stopped = true;
-            alarm.clear();
-            windowAlarm.clear();
-            table.forgetHints();
-            connections.abandonCloses();
-        });
-    }
-
-    void reportLeak(Slot<C> slot, long activity) {
-        update(() -> {
-            if (housekeeper.noteAbandoned(slot, activity)) {
-                leakCount++;
-                events.abandoned(holders.loanOf(slot, now).outline());
-            }
+            housekeeper.settingsChanged(before);
         });
     }
 
@@ -718,7 +475,7 @@ final class PoolState<C> implements EventScope {
         int busy = table.countInUse();
         Waiter<C> head = queue.head();
         return new StatsSnapshot(
-                table.size() - busy - connections.validations().size(),
+                table.size() - busy - connections.validations.size(),
                 busy,
                 queue.size(),
                 callsInProgress(),
@@ -729,7 +486,7 @@ final class PoolState<C> implements EventScope {
                 queue.waits(),
                 queue.waitTime(),
                 timeoutCount,
-                leakCount,
+                housekeeper.leakCount(),
                 available,
                 head == null ? Duration.ZERO : Duration.ofNanos(time - head.arrivedAt),
                 busy == 0 ? List.of() : holders.longestLeases(time),
@@ -742,7 +499,7 @@ final class PoolState<C> implements EventScope {
         boolean relevant = backoff.isFailing() || failure == AcquireFailure.UNAVAILABLE;
         return new AcquireFailure.Context(
                 events.subject,
-                inService(),
+                connections.inService(),
                 connections.awaitingValidation(),
                 callsInProgress(),
                 queue.size(),

@@ -87,10 +87,14 @@ public final class Server<K, C> {
         return isUsable();
     }
 
+    int connections() {
+        return pool.state.table.size();
+    }
+
     /** Whether it could serve one more borrower without waiting for a return. */
     boolean hasRoom(List<Server<K, C>> alternatives) {
         int load = pool.state.load();
-        return load < pool.settings().maxActive() && (load < pool.state.connectionCount() || mayOpen(alternatives));
+        return load < pool.settings().maxActive() && (load < connections() || mayOpen(alternatives));
     }
 
     /** At {@code max-total}, an open closes another server's connection. That pays only until the shares are even. */
@@ -100,7 +104,7 @@ public final class Server<K, C> {
         }
         List<Server<K, C>> usable =
                 alternatives.stream().filter(Server::isUsable).toList();
-        return usable.stream().allMatch(it -> it.pool.state.connectionCount() == 0)
+        return usable.stream().allMatch(it -> it.connections() == 0)
                 || pool.state.load() < pool.settings().maxTotal().orElse(0) / usable.size();
     }
 
@@ -198,7 +202,7 @@ public final class Server<K, C> {
             }
             nextTest = router.scheduler.schedule(this::test, RETEST_INTERVAL);
         }
-        pool.state.verify(this::readmit);
+        pool.state.update(() -> pool.state.supply.verify(this::readmit));
     }
 
     /** Its failures stay counted, so one more ejects it again. */

@@ -87,7 +87,7 @@ final class ServerWait<K, C> {
 
         /** At {@code max-total} only a borrower's one place makes other pools give way, so this pool would never open. */
         boolean isHopeless() {
-            return oneOfSeveral && server.pool.state.connectionCount() == 0 && server.pool.state.isAtSharedLimit();
+            return oneOfSeveral && server.connections() == 0 && server.pool.state.isAtSharedLimit();
         }
 
         @Override
@@ -202,8 +202,14 @@ final class ServerWait<K, C> {
                 return false;
             }
         }
-        if (candidates.size() > 1 && candidates.get(0).isUsable() && (primaryOnly || now - headStartEndsAt < 0)) {
-            watchForStall(primaryOnly, !wanted.isEmpty());
+        if (primaryOnly && accepted.get(0).isUsable()) {
+            // It holds back from the standbys for good, so it must notice if the primary stalls.
+            long stalled = accepted.get(0).pool.state.stalledFor(now);
+            long patience = patience(accepted.get(0));
+            lookAgainAt = earlier(
+                    lookAgainAt, now + (stalled > 0 ? patience - stalled : Math.max(patience, now - arrivedAt)));
+        } else if (servers.size() > 1 && now - headStartEndsAt < 0) {
+            lookAgainAt = earlier(lookAgainAt, headStartEndsAt);
         }
         return true;
     }
@@ -246,7 +252,7 @@ final class ServerWait<K, C> {
                     ? chosen
                     : withRoom.isEmpty() ? null : ServerChoice.choose(withRoom, policy);
             if (first != null) {
-                headStartEndsAt = arrivedAt + timeout; // Until watchForStall knows when the open began.
+                headStartEndsAt = now + patience(first);
                 return List.of(first);
             }
         }
@@ -254,8 +260,7 @@ final class ServerWait<K, C> {
             // A pool that is down or closed says so itself.
             return filter(eligible, hasRoom.or(server -> !server.pool.isAvailable()));
         }
-        List<Server<K, C>> canServe =
-                filter(eligible, it -> it.pool.state.connectionCount() > 0 || !it.pool.state.isAtSharedLimit());
+        List<Server<K, C>> canServe = filter(eligible, it -> it.connections() > 0 || !it.pool.state.isAtSharedLimit());
         return canServe.isEmpty() && !isQueued() ? eligible.stream().limit(1).toList() : canServe;
     }
 
@@ -283,27 +288,12 @@ final class ServerWait<K, C> {
         return false;
     }
 
-    /** The borrower stands at one server and holds back from the others, so it must notice if that one stalls. */
-    private void watchForStall(boolean primaryOnly, boolean justQueued) {
-        long now = router.now();
-        for (Place place : filter(places, it -> !it.isAnswered())) {
-            long patience = patience(place.server);
-            if (primaryOnly) {
-                long stalled = place.server.pool.state.stalledFor(now);
-                headStartEndsAt = now + (stalled > 0 ? patience - stalled : Math.max(patience, now - arrivedAt));
-            } else if (justQueued) {
-                headStartEndsAt = now + patience;
-            }
-        }
-        lookAgainAt = earlier(lookAgainAt, headStartEndsAt);
-    }
-
     /** Leaving a primary costs more than leaving one of several equals. A server not yet timed is taken to be like the rest. */
     private long patience(Server<K, C> server) {
-        long usual = server.pool.state.usualCall();
+        long usual = server.pool.state.supply.usualCall();
         if (usual == 0) {
             usual = servers.stream()
-                    .mapToLong(it -> it.pool.state.usualCall())
+                    .mapToLong(it -> it.pool.state.supply.usualCall())
                     .max()
                     .orElse(0);
         }
@@ -365,10 +355,10 @@ final class ServerWait<K, C> {
         router.leave(this, needsReturn);
     }
 
-    /** See {@link PoolState#takeOverBlockedOpen}. Only for the thread that drives this wait. */
+    /** See {@link Supply#takeOverBlockedOpen}. Only for the thread that drives this wait. */
     void takeOverBlockedOpen() {
         long left = arrivedAt + timeout - router.now();
-        boolean unused = places.stream().anyMatch(place -> place.server.pool.state.takeOverBlockedOpen(left));
+        boolean unused = places.stream().anyMatch(place -> place.server.pool.state.supply.takeOverBlockedOpen(left));
     }
 
     long lookAgainAt() {

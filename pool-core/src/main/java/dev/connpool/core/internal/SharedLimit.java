@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Counts the connections of several pools against one limit. Pools call it while they hold their own lock, so it never
- * calls them: it only says which of them to call afterwards.
+ * calls them: it leaves that for when they have let go of it.
  */
 public final class SharedLimit implements ConnectionLimit {
     /** The pools with waiters that lack room, in the order in which they began to. */
@@ -24,22 +24,6 @@ public final class SharedLimit implements ConnectionLimit {
     private volatile boolean contended;
     private volatile boolean taken;
 
-    /** What the limit asks of a pool, without any lock held. */
-    interface Member {
-        /** There is room, and it is this pool's turn. */
-        void useRoom();
-
-        /** Others lack room, so give up idle connections: only those that await validation, or any. */
-        void giveWay(boolean onlyLongIdle);
-
-        HolderWatch<?> holderWatch();
-    }
-
-    /** What a pool must pass on to the others once it has let go of its lock. */
-    record Requests(boolean giveWay, @Nullable Member nextToGetRoom) {
-        static final Requests NONE = new Requests(false, null);
-    }
-
     /** See {@link ConnectionLimit#of}. */
     public SharedLimit(int maxTotal) {
         this.maxTotal = checked(maxTotal);
@@ -52,7 +36,7 @@ public final class SharedLimit implements ConnectionLimit {
             recount();
         }
         askHoldersToGiveWay();
-        Member next = nextToGetRoom();
+        PoolState<?> next = nextToGetRoom();
         if (next != null) {
             next.useRoom();
         }
@@ -87,12 +71,12 @@ public final class SharedLimit implements ConnectionLimit {
     synchronized List<HolderWatch<?>> members() {
         return Stream.concat(holders.stream(), starved.stream())
                 .distinct()
-                .<HolderWatch<?>>map(share -> share.member.holderWatch())
+                .<HolderWatch<?>>map(share -> share.member.holders)
                 .toList();
     }
 
     /** The pool whose turn it is, if there is room. */
-    private synchronized @Nullable Member nextToGetRoom() {
+    private synchronized @Nullable PoolState<?> nextToGetRoom() {
         Share next = isFull() ? null : firstInLine();
         return next == null ? null : next.member;
     }
@@ -134,13 +118,13 @@ public final class SharedLimit implements ConnectionLimit {
 
     /** One pool's part. Its pool's lock guards it too, so that pool may read its fields without the limit's lock. */
     final class Share {
-        private final Member member;
+        private final PoolState<?> member;
         private int held;
         private int closing;
         private int lacking;
         private boolean reportDue;
 
-        Share(Member member) {
+        Share(PoolState<?> member) {
             this.member = member;
         }
 
@@ -154,16 +138,22 @@ public final class SharedLimit implements ConnectionLimit {
          * @param nowHeld its connections, with those being opened or closed
          * @param nowLacking how many more its waiters need
          */
-        Requests report(int nowHeld, int nowClosing, int nowLacking) {
+        void report(int nowHeld, int nowClosing, int nowLacking) {
             if (!reportDue && nowHeld == held && nowClosing == closing && nowLacking == lacking) {
-                return Requests.NONE;
+                return;
             }
             synchronized (SharedLimit.this) {
-                boolean lacksMore = nowLacking > lacking;
-                boolean wasContended = contended;
+                boolean news = nowLacking > lacking || !contended;
                 reportDue = false;
                 set(nowHeld, nowClosing, nowLacking);
-                return new Requests(contended && (lacksMore || !wasContended), nextToGetRoom());
+                if (contended && news) {
+                    member.afterUnlock(SharedLimit.this::askHoldersToGiveWay);
+                }
+                PoolState<?> next = nextToGetRoom();
+                if (next != null) {
+                    // On a worker, because each pool passes the turn on to the next.
+                    member.afterUnlock(() -> member.scheduler.execute(next::useRoom));
+                }
             }
         }
 

@@ -27,8 +27,6 @@ final class Slot<C> {
     static final long REVOKED = 8;
     /** The next borrower reads the clock. Each tick sets this, and a busy slot soon loses it again. */
     static final long SAMPLED = 16;
-    /** Retiring because of an eviction, whatever other reason came first. */
-    static final long EVICTED = 32;
 
     /** Sentinel for the slow release path. Safe because an idle word is never 0. */
     static final long SLOW_RELEASE = 0;
@@ -219,9 +217,6 @@ final class Slot<C> {
 
     /** Sets {@link #RETIRING}. The first reason stands. Needs the pool's lock. */
     void markRetiring(CloseReason reason) {
-        if (reason == CloseReason.EVICTED) {
-            flag(EVICTED);
-        }
         if (!has(RETIRING)) {
             closeReason = reason;
             flag(RETIRING);

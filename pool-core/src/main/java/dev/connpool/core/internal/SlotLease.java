@@ -34,11 +34,6 @@ final class SlotLease<C> implements Lease<C> {
     }
 
     @Override
-    public boolean isEvicted() {
-        return slot.has(Slot.EVICTED);
-    }
-
-    @Override
     public void expectLongUse() {
         if (!ended) {
             slot.longUse = slot.activity();
@@ -61,7 +56,7 @@ final class SlotLease<C> implements Lease<C> {
     public void reportLeak() {
         long activity = slot.activity();
         if (!ended) {
-            pool.state.reportLeak(slot, activity);
+            pool.state.update(() -> pool.state.housekeeper.reportLeak(slot, activity));
         }
     }
 
@@ -74,7 +69,7 @@ final class SlotLease<C> implements Lease<C> {
     public boolean discardIfStale(Throwable failure) {
         boolean stale = pool.isStale(this, failure);
         if (stale) {
-            pool.state.distrustAll();
+            pool.distrustAll();
             discard();
         }
         return stale;

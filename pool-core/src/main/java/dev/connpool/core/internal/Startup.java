@@ -3,45 +3,79 @@ package dev.connpool.core.internal;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.Lease;
 import dev.connpool.core.PoolUnavailableException;
+import dev.connpool.core.internal.util.Durations;
 import dev.connpool.core.internal.util.Futures;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 
-/** The check behind {@code required}. It borrows, so that it waits for a server by the same rule as any borrower. */
+/** The start of a pool. A thread that joins it stops waiting if it is itself what holds up the opens. */
 @SuppressWarnings("FutureReturnValueIgnored") // Every outcome reaches the result.
-public final class Startup {
-    private Startup() {}
+public final class Startup extends CompletableFuture<Void> {
+    private final DefaultPool<?> pool;
 
-    /** Completes once any of these started pools has reached its server, and fails if none does. */
-    public static <C> CompletableFuture<Void> requireAny(List<ConnectionPool<C>> pools) {
-        CompletableFuture<Void> reached = new CompletableFuture<>();
-        if (pools.isEmpty()
-                || pools.stream()
-                        .anyMatch(pool -> pool.isAvailable() && pool.stats().opened() > 0)) {
-            return CompletableFuture.completedFuture(null);
+    Startup(DefaultPool<?> pool) {
+        this.pool = pool;
+    }
+
+    /** The first opens have ended, or are no longer waited for. */
+    void finish() {
+        requireAny(pool.settings().required() ? List.of(pool) : List.of())
+                .handle((done, failure) -> failure == null ? complete(null) : completeExceptionally(failure));
+    }
+
+    @Override
+    @SuppressWarnings("NullAway") // The value of a Void is null.
+    public @Nullable Void join() {
+        boolean interrupted = false;
+        for (long pause = BlockedWorkers.FIRST_CHECK_NANOS; !isDone(); pause *= 2) {
+            try {
+                get(pause, TimeUnit.NANOSECONDS);
+            } catch (TimeoutException e) {
+                if (pool.state.supply.takeOverBlockedOpen(Durations.NEVER)) {
+                    finish();
+                }
+            } catch (InterruptedException e) {
+                interrupted = true;
+            } catch (ExecutionException e) {
+                break;
+            }
         }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        return super.join();
+    }
+
+    /**
+     * The check behind {@code required}: completes once any of these started pools has reached its server, and fails if none
+     * does. It borrows, so that it waits by the same rule as any borrower.
+     */
+    public static CompletableFuture<Void> requireAny(List<? extends ConnectionPool<?>> pools) {
+        if (pools.isEmpty()
+                || pools.stream().anyMatch(it -> it.isAvailable() && it.stats().opened() > 0)) {
+            return completedFuture(null);
+        }
+        CompletableFuture<Void> reached = new CompletableFuture<>();
         // The first borrow waits for an open that is slow, and the second for an outage to end.
         Futures.all(
                         pools,
-                        pool -> borrow(pool, Duration.ZERO, reached)
+                        it -> borrow(it, Duration.ZERO, reached)
                                 .exceptionallyCompose(
-                                        failure -> borrow(pool, pool.settings().maxWait(), reached)))
+                                        failure -> borrow(it, it.settings().maxWait(), reached)))
                 .whenComplete((all, failure) ->
                         reached.completeExceptionally(PoolUnavailableException.required(pools.get(0))));
         return reached;
     }
 
-    private static <C> CompletableFuture<Void> borrow(
-            ConnectionPool<C> pool, Duration maxWait, CompletableFuture<Void> reached) {
-        if (reached.isDone()) {
-            return reached;
-        }
-        CompletableFuture<Lease<C>> borrow = pool.acquireAsync(maxWait);
+    private static CompletableFuture<Void> borrow(
+            ConnectionPool<?> from, Duration wait, CompletableFuture<Void> reached) {
+        CompletableFuture<? extends Lease<?>> borrow = from.acquireAsync(wait);
         reached.thenRun(() -> borrow.cancel(false));
-        return borrow.thenAccept(lease -> {
-            lease.close();
-            reached.complete(null);
-        });
+        return borrow.thenAccept(Lease::close).thenRun(() -> reached.complete(null));
     }
 }

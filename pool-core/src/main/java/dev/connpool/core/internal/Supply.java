@@ -4,35 +4,24 @@ import static dev.connpool.core.internal.util.Durations.earlier;
 import static dev.connpool.core.internal.util.Durations.nanos;
 
 import dev.connpool.core.CloseReason;
-import dev.connpool.core.ConnectionFactory;
 import dev.connpool.core.internal.SupplyPolicy.Calls;
 import dev.connpool.core.internal.util.Durations;
-import java.util.Collection;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
+import java.util.Optional;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Gets the connections that waiters and the minimums need: it carries out what {@link SupplyPolicy} and {@link Backoff}
- * decide, and follows each open to its end. A part of {@link PoolState}, under its lock.
+ * decide, and follows each open to its end.
  */
-final class Supply<C> {
-    private final EventScope scope;
-    private final ConnectionFactory<C> factory;
-    private final FactoryRunner runner;
-    private final EventQueue events;
-    private final SlotTable<C> table;
-    private final WaitQueue<C> queue;
-    private final Backoff backoff;
-    private final ConnectionSet<C> connections;
-    private final SharedLimit.@Nullable Share share;
-    private final Consumer<Slot<C>> onFlaggedReturn;
+final class Supply<C> extends Part<C> {
+    final FactoryCalls<Open> opens = new FactoryCalls<>(state);
 
-    private final Set<Open> opens = new LinkedHashSet<>();
+    private final Backoff<C> backoff = state.backoff;
+    private final ConnectionSet<C> connections = state.connections;
+    private final SharedLimit.@Nullable Share share = state.share;
     private boolean suspended = true;
     private boolean closed;
 
@@ -44,38 +33,21 @@ final class Supply<C> {
 
     private long openedCount;
     private long evictions;
-    private long usualOpen;
+    private volatile long usualOpen;
 
-    Supply(
-            Parts<C> parts,
-            ConnectionSet<C> connections,
-            SharedLimit.@Nullable Share share,
-            Consumer<Slot<C>> onFlaggedReturn) {
-        this.scope = parts.scope();
-        this.factory = parts.factory();
-        this.runner = parts.runner();
-        this.events = parts.events();
-        this.table = parts.table();
-        this.queue = parts.queue();
-        this.backoff = parts.backoff();
-        this.connections = connections;
-        this.share = share;
-        this.onFlaggedReturn = onFlaggedReturn;
+    Supply(PoolState<C> state) {
+        super(state);
     }
 
     // Counts.
 
     /** What counts against {@code max-active}: the connections, with those being opened or closed. */
     int held() {
-        return table.size() + opens.size() + connections.closing();
+        return table.size() + opens.size() + connections.closes.size();
     }
 
     private int room() {
-        return scope.settings().maxActive() - held();
-    }
-
-    Collection<? extends FactoryCall<?>> opens() {
-        return opens;
+        return settings().maxActive() - held();
     }
 
     long openedCount() {
@@ -88,12 +60,12 @@ final class Supply<C> {
 
     /** The number of idle connections to keep, which is none while suspended or closed. */
     int minIdle() {
-        return suspended || closed ? 0 : scope.settings().minIdle();
+        return suspended || closed ? 0 : settings().minIdle();
     }
 
     /** Whether every open that was asked for has ended. */
     boolean isFilled() {
-        return opens.stream().allMatch(Open::isEvicted) && (opensWanted == 0 || connections.closing() == 0);
+        return opens.stream().allMatch(Open::isEvicted) && (opensWanted == 0 || connections.closes.isEmpty());
     }
 
     boolean hasEvictedOpens() {
@@ -108,24 +80,20 @@ final class Supply<C> {
                 .anyMatch(open -> open.isProbe ? age(open) < patience : !backoff.isPermanent());
     }
 
-    /** How long opens and validations have lately taken, or 0 if none has succeeded. */
+    /** How long opens and validations have lately taken, or 0 if none has succeeded. Needs no lock. */
     long usualCall() {
         return Math.max(usualOpen, connections.usualValidation());
     }
 
-    private long openTimeout() {
-        return nanos(scope.settings().openTimeout());
-    }
-
     private long age(FactoryCall<?> call) {
-        return scope.now() - call.startedAt;
+        return now() - call.startedAt;
     }
 
     // Starting calls.
 
     /** Starts the opens and validations that are needed, and returns when to look again. */
     long replenish() {
-        long now = scope.now();
+        long now = now();
         lacking = 0;
         Waiter<C> head = queue.head();
         if (room() > 0 || connections.awaitingValidation() > 0 || hasCalls()) {
@@ -133,24 +101,24 @@ final class Supply<C> {
             startCalls(head, SupplyPolicy.patience(usualCall(), openTimeout(), maxWait));
         }
         wantReplacements();
-        if (opensWanted > 0 && room() <= 0 && connections.closing() == 0) {
+        if (opensWanted > 0 && room() <= 0 && connections.closes.isEmpty()) {
             opensWanted = 0;
         }
         long next = now + Durations.NEVER;
         if (backoff.isFailing()) {
-            long probeAt = backoff.nextProbeAt(now, head != null, suspended);
+            long probeAt = backoff.nextProbeAt(head != null, suspended);
             next = probeAt - now > 0 ? probeAt : next;
         }
         if (hasCalls() && (head != null || (share != null && share.limit().isContended()))) {
             // What a call in progress means for the waiters changes as it ages.
-            next = FactoryCall.firstDeadline(opens, earlier(next, now + SupplyPolicy.patience(0, openTimeout())));
+            next = opens.firstDeadline(earlier(next, now + SupplyPolicy.patience(0, openTimeout())));
         }
         return next;
     }
 
     /** Whether any connection is being opened, validated or closed. */
     boolean hasCalls() {
-        return held() > table.size() || !connections.validations().isEmpty();
+        return held() > table.size() || !connections.validations.isEmpty();
     }
 
     private void wantReplacements() {
@@ -162,7 +130,7 @@ final class Supply<C> {
     }
 
     private void startCalls(@Nullable Waiter<C> head, long patience) {
-        Collection<? extends FactoryCall<?>> validations = connections.validations();
+        FactoryCalls<?> validations = connections.validations;
         int expectedOpens = head == null ? 0 : countExpectedOpens(head, patience);
         int expectedValidations = 0;
         for (FactoryCall<?> validation : validations) {
@@ -180,9 +148,9 @@ final class Supply<C> {
                 waiters,
                 new Calls(
                         expectedValidations,
-                        Math.min(connections.awaitingValidation(), FactoryRunner.MOST_THREADS - validations.size())),
+                        Math.min(connections.awaitingValidation(), FactoryCalls.MOST_THREADS - validations.size())),
                 new Calls(expectedOpens, possibleOpens()),
-                !validations.isEmpty() && age(validations.iterator().next()) >= patience,
+                validations.anyOlderThan(patience),
                 connections.foundDead(),
                 opensWanted);
         connections.validate(plan.validations());
@@ -206,7 +174,7 @@ final class Supply<C> {
      * waiter has lost patience with it. While returns serve the waiters nobody does, so slow logins are not doubled.
      */
     private int countExpectedOpens(Waiter<C> head, long patience) {
-        boolean impatient = scope.now() - head.arrivedAt >= patience;
+        boolean impatient = now() - head.arrivedAt >= patience;
         int count = 0;
         for (Open open : opens) {
             boolean expected = open.ticket >= head.ticket || !(open.givenUpOn || (impatient && age(open) >= patience));
@@ -216,7 +184,7 @@ final class Supply<C> {
     }
 
     private int possibleOpens() {
-        int most = backoff.isInDoubt() ? (isLoggingIn() ? 0 : 1) : FactoryRunner.MOST_THREADS - opens.size();
+        int most = backoff.isInDoubt() ? (isLoggingIn() ? 0 : 1) : FactoryCalls.MOST_THREADS - opens.size();
         return backoff.isFailing() ? 0 : Math.min(room(), most);
     }
 
@@ -230,13 +198,12 @@ final class Supply<C> {
 
     /** Gives the room of opens that hang to the pools that lack it, and says whether any still hangs. */
     private boolean yieldHungOpens(SharedLimit.Share own, long patience) {
-        while (!opens.isEmpty() && age(opens.iterator().next()) >= patience) {
+        while (opens.anyOlderThan(patience)) {
             if (!own.limit().isContended() || !own.mustGiveWay(!queue.isEmpty())) {
                 return true;
             }
             Open hung = opens.iterator().next();
-            scope.afterUnlock(runner.abandon(hung));
-            opens.remove(hung);
+            opens.abandon(hung);
             hung.retireReplaced();
         }
         return false;
@@ -245,18 +212,18 @@ final class Supply<C> {
     /** The calls made so far have kept a borrower waiting too long, so the next borrower does not count on them. */
     void waiterGaveUp() {
         opens.forEach(open -> open.givenUpOn = true);
-        connections.validations().forEach(validation -> validation.givenUpOn = true);
+        connections.validations.forEach(validation -> validation.givenUpOn = true);
     }
 
     private void probeIfDue() {
-        long now = scope.now();
+        long now = now();
         boolean anyWaiting = !queue.isEmpty();
         boolean wanted = backoff.isWanted(anyWaiting, suspended);
         if (wanted ? isLoggingIn() : opens.stream().anyMatch(open -> !open.isEvicted())) {
             return;
         }
-        boolean due = now - backoff.nextProbeAt(now, anyWaiting, suspended) >= 0;
-        if (room() > 0 && (due || (anyWaiting && backoff.tryEarlyProbe(now, queue.lastTicket())))) {
+        boolean due = now - backoff.nextProbeAt(anyWaiting, suspended) >= 0;
+        if (room() > 0 && (due || (anyWaiting && backoff.tryEarlyProbe()))) {
             if (takeRoom(1) == 1) {
                 backoff.probeStarted();
                 open(opensWanted == 0 && (suspended || connections.hasLiveConnection()), null);
@@ -267,18 +234,24 @@ final class Supply<C> {
     }
 
     private int takeRoom(int wanted) {
-        return share == null ? wanted : share.take(held(), connections.closing(), wanted);
+        return share == null ? wanted : share.take(held(), connections.closes.size(), wanted);
     }
 
     private void open(boolean onlyToTest, @Nullable Slot<C> replaced) {
-        Open open = new Open(onlyToTest, replaced);
-        opens.add(open);
+        opens.start(new Open(onlyToTest, replaced));
         opensWanted = Math.max(0, opensWanted - 1);
-        open.start();
+    }
+
+    /** See {@link dev.connpool.core.ConnectionPool#probe}. */
+    void probe() {
+        backoff.demand();
+        if (table.size() == 0) {
+            testServer();
+        }
     }
 
     /** Opens a connection and closes it again, unless someone needs it by then. */
-    void testServer() {
+    private void testServer() {
         if (!closed && opens.isEmpty() && !backoff.isFailing() && room() > 0 && takeRoom(1) == 1) {
             open(opensWanted == 0, null);
         }
@@ -287,12 +260,12 @@ final class Supply<C> {
     /** See {@link ConnectionSet#verify}. A pool that is suspended or closed opens nothing, and passes at once. */
     void verify(Runnable whenPassed) {
         if (suspended || closed) {
-            scope.afterUnlock(whenPassed);
+            state.afterUnlock(whenPassed);
             return;
         }
         connections.verify(whenPassed);
         backoff.demand();
-        if (opens.isEmpty() && connections.validations().isEmpty()) {
+        if (opens.isEmpty() && connections.validations.isEmpty()) {
             opensWanted = Math.max(1, opensWanted);
         }
     }
@@ -306,13 +279,13 @@ final class Supply<C> {
      * @return the latest time for the next tick
      */
     long tick(int idle) {
-        long now = scope.now();
+        long now = now();
         opensWanted = Math.max(opensWanted, minIdle() - idle - opens.size());
         if (suspended || closed || backoff.isFailing()) {
             return now + Durations.NEVER;
         }
         boolean tests = table.size() == 0 || !connections.canValidate();
-        long testAt = tests ? connections.confirmedAt() + nanos(scope.settings().keepalive()) : now + Durations.NEVER;
+        long testAt = tests ? connections.confirmedAt() + nanos(settings().keepalive()) : now + Durations.NEVER;
         if (now - testAt >= 0) {
             if (room() <= 0 && held() == table.size()) {
                 connections.retireOneIdle();
@@ -333,31 +306,27 @@ final class Supply<C> {
         }
     }
 
-    void abandonOverdueCalls() {
-        FactoryCall.overdue(opens, scope.now()).forEach(Open::giveUp);
-    }
-
-    /** See {@link ConnectionSet#restartCalls}. */
-    void restartCalls() {
-        opens.forEach(Open::start);
-    }
-
     /**
-     * Gives the room of an open that cannot go on to a new one, which the caller must run itself. What the first brings in
-     * the end is treated as late. The new one is interrupted at the deadline. Null if the first has ended meanwhile.
+     * If a worker's open waits for a lock that this thread holds, gives its room to an open on this thread, which is
+     * interrupted after {@code maxWait}. What the first brings in the end is treated as late. Call it without the lock.
      */
-    @Nullable
-    Runnable takeOver(FactoryCall<?> blocked, long maxWait) {
-        for (Open open : List.copyOf(opens)) {
-            if (open == blocked) {
-                Open own = new Open(open.onlyToTest, open.replaced);
-                own.endNoLaterThan(scope.now() + maxWait);
-                opens.add(own);
-                opens.remove(open);
-                return own;
-            }
+    boolean takeOverBlockedOpen(long maxWait) {
+        List<Open> all;
+        synchronized (state) {
+            all = List.copyOf(opens);
         }
-        return null;
+        Optional<Open> blocked = all.stream()
+                .filter(open -> BlockedWorkers.waitsForThisThread(open.runner()))
+                .findFirst();
+        blocked.ifPresent(open -> state.update(() -> {
+            if (opens.remove(open)) {
+                Open own = new Open(open.onlyToTest, open.replaced);
+                own.deadline = earlier(own.deadline, now() + maxWait);
+                opens.add(own);
+                state.afterUnlock(own);
+            }
+        }));
+        return blocked.isPresent();
     }
 
     // The controls.
@@ -368,7 +337,7 @@ final class Supply<C> {
         connections.retireAll(CloseReason.EVICTED);
         backoff.setInDoubt(true);
         if (!suspended) {
-            backoff.retryNow(scope.now());
+            backoff.retryNow();
             opensWanted = Math.max(opensWanted, minIdle());
         }
     }
@@ -382,13 +351,13 @@ final class Supply<C> {
     void resume() {
         suspended = false;
         backoff.setInDoubt(false);
-        backoff.retryNow(scope.now());
+        backoff.retryNow();
         long kept = table.all().stream()
                         .filter(slot -> !slot.has(Slot.RETIRING))
                         .count()
                 + opens.stream().filter(it -> !it.isEvicted() && !it.onlyToTest).count();
-        opensWanted = Math.max(opensWanted, scope.settings().initSize() - (int) kept);
-        if (scope.settings().required() && kept == 0) {
+        opensWanted = Math.max(opensWanted, settings().initSize() - (int) kept);
+        if (settings().required() && kept == 0) {
             testServer();
         }
     }
@@ -397,7 +366,7 @@ final class Supply<C> {
         closed = true;
     }
 
-    private final class Open extends FactoryCall<C> {
+    final class Open extends FactoryCall<C> {
         private final boolean onlyToTest;
         private final @Nullable Slot<C> replaced;
         private final long timeout = openTimeout();
@@ -407,7 +376,7 @@ final class Supply<C> {
         private @Nullable Slot<C> slot;
 
         Open(boolean onlyToTest, @Nullable Slot<C> replaced) {
-            super(scope.now(), queue.lastTicket(), openTimeout());
+            super(now(), queue.lastTicket(), openTimeout());
             this.onlyToTest = onlyToTest;
             this.replaced = replaced;
         }
@@ -417,28 +386,29 @@ final class Supply<C> {
             return evictions != evictionsAtStart;
         }
 
-        void start() {
-            scope.afterUnlock(() -> runner.open(this));
-        }
-
         @Override
         C call() throws Exception {
-            return Objects.requireNonNull(factory.open(), "the factory returned null");
+            return Objects.requireNonNull(state.factory.open(), "the factory returned null");
         }
 
         @Override
         void report(@Nullable C connection, @Nullable Throwable failure) {
             if (connection != null) {
-                scope.update(() -> succeeded(connection));
+                state.update(() -> succeeded(connection));
             } else {
                 Backoff.Failure examined = Backoff.Failure.of(Objects.requireNonNull(failure), isPermanent(failure));
-                scope.update(() -> failed(examined));
+                state.update(() -> {
+                    if (opens.remove(this)) {
+                        retireReplaced();
+                        failed(examined);
+                    }
+                });
             }
         }
 
         private boolean isPermanent(Throwable failure) {
             try {
-                return factory.isPermanent(failure);
+                return state.factory.isPermanent(failure);
             } catch (Throwable alsoFailed) {
                 events.factoryFailed("judge", alsoFailed);
                 return false;
@@ -447,7 +417,7 @@ final class Supply<C> {
 
         private void succeeded(C connection) {
             if (slot == null) {
-                slot = new Slot<>(connection, (int) openedCount, onFlaggedReturn);
+                slot = new Slot<>(connection, (int) openedCount, state::onFlaggedReturn);
             } else if (table.contains(slot) || slot.has(Slot.RETIRING)) {
                 return; // This is a repeat, after memory ran out further down.
             }
@@ -459,8 +429,9 @@ final class Supply<C> {
                 connections.reject(slot, unwanted);
             }
             openedCount++;
-            usualOpen = late ? usualOpen : SupplyPolicy.usualCall(usualOpen, age(this), openTimeout());
-            events.opened(scope.now() - startedAt);
+            long usual = usualOpen;
+            usualOpen = late ? usual : SupplyPolicy.usualCall(usual, age(this), openTimeout());
+            events.opened(now() - startedAt);
             if (backoff.isFailing()) {
                 events.cameBack();
             }
@@ -487,43 +458,32 @@ final class Supply<C> {
         }
 
         private void failed(Backoff.Failure failure) {
-            if (!opens.remove(this)) {
-                return;
-            }
-            retireReplaced();
             // If another open has succeeded since this one began, this says nothing about the server as it is now.
             if (closed || isEvicted() || openedCount != openedAtStart) {
                 backoff.noteOutdated(failure);
                 return;
             }
             boolean first = !backoff.isFailing();
-            backoff.failed(
-                    failure,
-                    isProbe,
-                    startedAt,
-                    scope.now(),
-                    queue.lastTicket(),
-                    nanos(scope.settings().keepalive()));
+            backoff.failed(failure, isProbe, startedAt);
             opensWanted = 0;
             if (first) {
-                events.wentDown(failure.cause(), scope.now());
+                events.wentDown(failure.cause(), now());
                 // Health is down only once nothing is alive, so find out now.
                 connections.suspectAll();
-                connections.validate(FactoryRunner.MOST_THREADS);
+                connections.validate(FactoryCalls.MOST_THREADS);
             }
         }
 
+        @Override
         void giveUp() {
-            String silent = "no answer within open-timeout ("
-                    + Durations.text(scope.settings().openTimeout()) + ")";
-            String noThread = ", as earlier opens still hold every thread; give the factory a connect timeout";
-            String why = closed ? "the pool closed" : hasBegun() ? silent : silent + noThread;
-            scope.afterUnlock(runner.abandon(this));
-            if (closed || age(this) >= timeout) {
-                failed(Backoff.Failure.of(new TimeoutException(why), false));
-            } else {
-                opens.remove(this); // Only its borrower's time was up.
-                retireReplaced();
+            opens.abandon(this);
+            retireReplaced();
+            // An open that is ended sooner, for a borrower's deadline or a shutdown, says nothing about the server.
+            if (age(this) >= timeout) {
+                String why = "no answer within open-timeout ("
+                        + Durations.text(settings().openTimeout()) + ")";
+                String noThread = ", as earlier opens still hold every thread; give the factory a connect timeout";
+                failed(Backoff.Failure.of(new TimeoutException(hasBegun() ? why : why + noThread), false));
             }
         }
 

@@ -11,6 +11,11 @@ final class ThreadWaiter<C> extends Waiter<C> {
     /** Why it is about to fail, which it finds out before it leaves the queue. */
     HolderWatch.@Nullable Finding finding;
 
+    /** It was woken, at {@link #calledAt}, to {@linkplain Barging#collect collect} a slot. It must, even if it has its answer. */
+    volatile boolean mustCollect;
+
+    long calledAt;
+
     ThreadWaiter(long now, Duration maxWait, Duration openTimeout) {
         super(now, maxWait, openTimeout);
     }

@@ -14,14 +14,18 @@ import org.jspecify.annotations.Nullable;
  * constant time. Every method but {@link #isEmpty} needs the pool's lock.
  */
 final class WaitQueue<C> {
-    /** Threads watch their own deadlines; these need the pool to. */
-    private final TreeSet<Waiter<C>> futuresByDeadline =
-            new TreeSet<>((first, second) -> first.deadline == second.deadline
-                    ? Long.compare(first.ticket, second.ticket)
-                    : Long.signum(first.deadline - second.deadline));
+    /**
+     * Threads watch their own deadlines, but futures need the pool to. Nearly all futures expire in arrival order, from
+     * {@link #firstInOrder} on. These are the others.
+     */
+    private final TreeSet<Waiter<C>> outOfOrder = new TreeSet<>((first, second) -> first.deadline == second.deadline
+            ? Long.compare(first.ticket, second.ticket)
+            : Long.signum(first.deadline - second.deadline));
 
     private @Nullable Waiter<C> head;
     private @Nullable Waiter<C> tail;
+    private @Nullable Waiter<C> firstInOrder;
+    private long lastDeadlineInOrder;
     private int size;
     private int noWaitCount;
     private int withOtherServers;
@@ -33,7 +37,7 @@ final class WaitQueue<C> {
     private long ticketWhenEmpty;
     private long servedSinceEmpty;
     private long waits;
-    private Duration waitTime = Duration.ZERO;
+    private double waitNanos;
     private volatile boolean empty = true;
 
     boolean isEmpty() {
@@ -88,7 +92,7 @@ final class WaitQueue<C> {
     }
 
     Duration waitTime() {
-        return waitTime;
+        return Duration.ofSeconds((long) (waitNanos / 1e9), (long) (waitNanos % 1e9));
     }
 
     /** The waiter to serve next. One that an {@link Error} has left behind is dropped here. */
@@ -103,7 +107,10 @@ final class WaitQueue<C> {
     /** The future with the earliest deadline. */
     @Nullable
     Waiter<C> firstToExpire() {
-        return futuresByDeadline.isEmpty() ? null : futuresByDeadline.first();
+        Waiter<C> other = outOfOrder.isEmpty() ? null : outOfOrder.first();
+        return other == null || (firstInOrder != null && firstInOrder.deadline - other.deadline <= 0)
+                ? firstInOrder
+                : other;
     }
 
     /** A copy, for loops that answer waiters. */
@@ -122,7 +129,13 @@ final class WaitQueue<C> {
         }
         waiter.ticket = ++lastTicket;
         if (waiter instanceof FutureWaiter) {
-            futuresByDeadline.add(waiter);
+            waiter.expiresInOrder = firstInOrder == null || waiter.deadline - lastDeadlineInOrder >= 0;
+            if (waiter.expiresInOrder) {
+                firstInOrder = firstInOrder == null ? waiter : firstInOrder;
+                lastDeadlineInOrder = waiter.deadline;
+            } else {
+                outOfOrder.add(waiter);
+            }
         }
         leastOutageLimit = Math.min(leastOutageLimit, waiter.outageLimit());
         withOtherServers += waiter.hasOtherServers() ? 1 : 0;
@@ -154,7 +167,7 @@ final class WaitQueue<C> {
         servedSinceEmpty++;
         if (waited) {
             waits++;
-            waitTime = waitTime.plusNanos(now - waiter.arrivedAt);
+            waitNanos += (double) (now - waiter.arrivedAt);
         }
         slot.borrowedBy(waiter.thread());
         slot.lend();
@@ -172,8 +185,12 @@ final class WaitQueue<C> {
     }
 
     private void remove(Waiter<C> waiter) {
-        if (waiter instanceof FutureWaiter) {
-            futuresByDeadline.remove(waiter);
+        if (waiter == firstInOrder) {
+            do {
+                firstInOrder = firstInOrder.next;
+            } while (firstInOrder != null && !firstInOrder.expiresInOrder);
+        } else if (waiter instanceof FutureWaiter && !waiter.expiresInOrder) {
+            outOfOrder.remove(waiter);
         }
         int elsewhere = waiter.hasOtherServers() ? 1 : 0;
         if (waiter.previous == null && head != waiter) {

@@ -32,6 +32,7 @@ abstract class Waiter<C> {
     volatile @Nullable AcquireFailure failure;
 
     long answeredAt;
+    boolean expiresInOrder;
 
     /** False if it was served on arrival. */
     boolean waited;

@@ -16,11 +16,6 @@ public abstract class ForwardingLease<C> implements Lease<C> {
     }
 
     @Override
-    public boolean isEvicted() {
-        return delegate().isEvicted();
-    }
-
-    @Override
     public void expectLongUse() {
         delegate().expectLongUse();
     }

@@ -1,0 +1,141 @@
+package dev.connpool.core.internal;
+
+import static dev.connpool.core.internal.util.Durations.earlier;
+import static dev.connpool.core.internal.util.Durations.nanos;
+
+import dev.connpool.core.CloseReason;
+import dev.connpool.core.internal.util.Durations;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+
+/** Starts, suspends and drains a pool, and calls back when each is done. A callback may run more than once. */
+final class Lifecycle<C> extends Part<C> {
+    /** How long past its time a call or a listener is waited for. */
+    private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final ConnectionSet<C> connections;
+    private final Supply<C> supply;
+    private final List<Milestone> milestones = new ArrayList<>(0);
+    private boolean closing;
+    private boolean stopped;
+    private long drainDeadline;
+
+    /** Its callback runs on a worker, once the listeners have heard all that came before, or else at the deadline. */
+    private final class Milestone {
+        final BooleanSupplier isReached;
+        final Runnable callback;
+        long deadline;
+        boolean reached;
+        volatile boolean done;
+
+        Milestone(BooleanSupplier isReached, long deadline, Runnable callback) {
+            this.isReached = isReached;
+            this.deadline = deadline + GRACE_NANOS;
+            this.callback = callback;
+        }
+
+        /** Not on the listeners' own worker, which the callback's continuations might block. */
+        void callBack() {
+            state.scheduler.execute(() -> {
+                OutOfMemory.retry(callback);
+                done = true;
+            });
+        }
+    }
+
+    Lifecycle(PoolState<C> state, ConnectionSet<C> connections, Supply<C> supply) {
+        super(state);
+        this.connections = connections;
+        this.supply = supply;
+    }
+
+    boolean isClosing() {
+        return closing;
+    }
+
+    boolean isStopped() {
+        return stopped;
+    }
+
+    void resume(Runnable whenStarted, Runnable ifClosed) {
+        if (closing) {
+            state.afterUnlock(ifClosed);
+            return;
+        }
+        supply.resume();
+        state.housekeeper.wake();
+        // A server that answers is waited for, but a silent one must not hold up the application's start.
+        long silentAt = now() + openTimeout() / 5;
+        long opened = supply.openedCount();
+        BooleanSupplier started = () -> supply.isFilled() || (now() - silentAt >= 0 && supply.openedCount() == opened);
+        milestones.add(new Milestone(started, now() + openTimeout(), whenStarted));
+    }
+
+    void suspend(Runnable whenClosed) {
+        supply.suspend();
+        BooleanSupplier allClosed = () -> connections.closes.isEmpty()
+                && !supply.hasEvictedOpens()
+                && table.all().stream().noneMatch(slot -> slot.has(Slot.RETIRING));
+        milestones.add(new Milestone(allClosed, now() + nanos(settings().drainTimeout()), whenClosed));
+    }
+
+    /** Begins the drain. A second call can only bring its deadline forward. */
+    void close(long timeoutNanos, Runnable whenDrained) {
+        drainDeadline = closing ? earlier(drainDeadline, now() + timeoutNanos) : now() + timeoutNanos;
+        closing = true;
+        supply.close();
+        queue.all().forEach(waiter -> state.refuse(waiter, AcquireFailure.CLOSED));
+        connections.retireAll(CloseReason.SHUTDOWN);
+        supply.opens.endNoLaterThan(now() + GRACE_NANOS);
+        connections.validations.endNoLaterThan(earlier(drainDeadline, now() + GRACE_NANOS));
+        milestones.add(new Milestone(() -> supply.held() == 0, drainDeadline, whenDrained));
+    }
+
+    /**
+     * Takes back the connections that are still in use at the deadline, or as soon as none of them can be expected back.
+     * Returns when to look again.
+     */
+    long drain() {
+        boolean overdue = now() - drainDeadline >= 0;
+        if (connections.inService() > 0 && (overdue || table.allHeldForGood())) {
+            List<Slot<C>> inUse = table.all().stream().filter(Slot::isInUse).toList();
+            inUse.forEach(slot -> connections.revoke(slot, slot.activity(), CloseReason.SHUTDOWN));
+            if (overdue && !inUse.isEmpty()) {
+                events.drainTimedOut(inUse.size());
+            }
+        }
+        long next = overdue ? now() + Durations.NEVER : drainDeadline;
+        return connections.validations.firstDeadline(supply.opens.firstDeadline(next));
+    }
+
+    /** The drain is over. */
+    void stop() {
+        stopped = true;
+        table.forgetHints();
+        List.copyOf(connections.closes).forEach(connections.closes::abandon);
+    }
+
+    /** Starts the callbacks that are due, and returns the earlier of {@code latest} and the next deadline. */
+    long callBack(long latest) {
+        long next = latest;
+        for (int i = milestones.size() - 1; i >= 0; i--) {
+            Milestone milestone = milestones.get(i);
+            if (milestone.done) {
+                milestones.remove(i);
+            } else if (stopped || now() - milestone.deadline >= 0) {
+                state.afterUnlock(milestone::callBack);
+                milestones.remove(i);
+            } else {
+                if (!milestone.reached && milestone.isReached.getAsBoolean()) {
+                    events.afterEarlierEvents(milestone::callBack);
+                    milestone.reached = true;
+                    milestone.deadline = earlier(milestone.deadline, now() + GRACE_NANOS);
+                }
+                next = earlier(next, milestone.deadline);
+            }
+        }
+        return next;
+    }
+}
