@@ -10,7 +10,7 @@ import dev.connpool.core.PoolSettings;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** The examples of docs/several-servers.md. */
+/** The examples of docs/own-client.md. */
 class SeveralServersTest {
     private final PoolSettings settings = PoolSettings.builder().build();
 
