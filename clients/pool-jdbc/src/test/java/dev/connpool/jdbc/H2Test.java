@@ -50,6 +50,16 @@ class H2Test extends PoolFixture {
     }
 
     @Test
+    void norIsItLostIfNoSecondConnectionCanBeOpened() throws SQLException {
+        PoolDataSource pool = start(PoolDataSource.builder()
+                .url("jdbc:h2:mem:" + UUID.randomUUID())
+                .initSql("create table notes (id int)")
+                .pool(oneConnection().build()));
+        borrowAndRun(pool, "insert into notes values (1)", "set @tenant = 'a'");
+        assertThat(query(pool, "select count(*) from notes")).isEqualTo("1");
+    }
+
+    @Test
     void aDatabaseThatOnlyOneConnectionReachesKeepsThatConnection() throws SQLException {
         PoolDataSource pool = start(PoolDataSource.builder()
                 .url("jdbc:h2:mem:")

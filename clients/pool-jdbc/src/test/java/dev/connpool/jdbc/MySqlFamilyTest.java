@@ -3,6 +3,7 @@ package dev.connpool.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.connpool.test.jdbc.LocalDatabase;
 import java.io.IOException;
 import java.sql.Blob;
 import java.sql.Connection;
@@ -102,6 +103,38 @@ class MySqlFamilyTest extends DatabaseFixture {
         PoolDataSource pool = start(builder().url(url() + "?sessionVariables=@region=7"));
         borrowAndRun(pool, "set @region = 8");
         assertThat(query(pool, "select @region")).isEqualTo("7");
+
+        pool = start(builder()
+                .property(
+                        driver == Driver.MARIADB ? "initSql" : "sessionVariables",
+                        driver == Driver.MARIADB ? "set @region = 7" : "@region=7"));
+        borrowAndRun(pool, "set @region = 8");
+        assertThat(query(pool, "select @region")).isEqualTo("7");
+    }
+
+    @Test
+    void soDoesAChangeInOneOfTheSessionsOfAReplicationUrl() throws SQLException {
+        String host = LocalDatabase.HOST + ":" + database.port();
+        PoolDataSource pool = start(builder().url(url().replace("//" + host, "replication://" + host + "," + host)));
+        for (boolean first : List.of(true, false)) {
+            try (Connection connection = pool.getConnection()) {
+                connection.setReadOnly(true);
+                assertThat(query(connection, first ? "select @tenant := 'a'" : "select @tenant"))
+                        .isEqualTo(first ? "a" : null);
+                connection.setReadOnly(false);
+            }
+        }
+    }
+
+    @Test
+    void aResetNeedsNoPrivilege() throws SQLException {
+        admin(
+                "create or replace user guest@'127.0.0.1' identified by 'guest' with max_user_connections 5",
+                "grant select on tests.* to guest@'127.0.0.1'");
+        PoolDataSource pool = start(builder().username("guest").password("guest"));
+        borrowAndRun(pool, "set @tenant = 'a'");
+        assertThat(query(pool, "select @tenant")).isNull();
+        assertThat(pool.stats().opened()).isOne();
     }
 
     @Test

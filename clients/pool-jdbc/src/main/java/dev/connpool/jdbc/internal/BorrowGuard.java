@@ -65,7 +65,6 @@ abstract class BorrowGuard extends Guard<Connection> implements Connection {
         this.physical = physical;
     }
 
-    /** It only reads, so the compiler can lift it out of a loop over rows. */
     @Override
     final void beforeCall() throws SQLException {
         if (returned || !mayHaveTransaction) {

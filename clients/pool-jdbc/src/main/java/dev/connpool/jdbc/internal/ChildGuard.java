@@ -33,7 +33,7 @@ abstract class ChildGuard<D extends Wrapper> extends Guard<D> {
     }
 
     @Override
-    final void beforeCall() throws SQLException {
+    void beforeCall() throws SQLException {
         connection.beforeCall();
     }
 

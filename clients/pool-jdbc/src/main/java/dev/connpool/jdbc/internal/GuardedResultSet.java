@@ -16,6 +16,17 @@ final class GuardedResultSet extends ForwardingResultSet {
         this.statement = statement;
     }
 
+    /**
+     * Repeats the connection's test, to give it a profile of its own. The compiler then sees a branch that is never taken,
+     * and lifts it out of a loop over rows.
+     */
+    @Override
+    void beforeCall() throws SQLException {
+        if (connection.returned || !connection.mayHaveTransaction) {
+            connection.beforeCall();
+        }
+    }
+
     /** Guards the result of {@code getStatement}. */
     @Override
     @Nullable

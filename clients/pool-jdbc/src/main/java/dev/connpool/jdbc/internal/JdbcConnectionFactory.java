@@ -61,10 +61,6 @@ public final class JdbcConnectionFactory implements ResettingConnectionFactory<P
         }
     }
 
-    Connection logIn() throws SQLException {
-        return connector.connect(connector.credentials(), timeoutSeconds);
-    }
-
     private PhysicalConnection prepare(Connection connection) throws SQLException {
         try {
             PhysicalConnection physical = new PhysicalConnection(this, connection);

@@ -33,7 +33,7 @@ final class MySqlDialect extends Dialect {
 
     /** Several hosts mean several sessions, and no query finds all that these options have set. */
     private static final Pattern NOT_REPEATABLE =
-            Pattern.compile("(?is)^jdbc:[^/]*:[^/]*:[^/]*://|initSql=|sessionVariables=[^&]*@");
+            Pattern.compile("(?is)^jdbc:\\w+:[\\w-]+://|initSql=|sessionVariables=[^&]*@");
 
     private final boolean isMariaDbDriver;
     private final List<String> afterReset = new ArrayList<>();
@@ -87,10 +87,12 @@ final class MySqlDialect extends Dialect {
                 set.append(name).append(" = ").append(literal(name, value)).append(", ");
             }
         });
-        // The reset keeps the role and the database. MySQL has roles from 8.0, and quotes them itself.
-        if (!version.startsWith("5.")) {
-            String role = query("SELECT CURRENT_ROLE()");
-            afterReset.add("SET ROLE " + (role == null ? "NONE" : isMariaDb ? quoted(role) : role));
+        // The reset keeps the role and the database. MySQL has roles from 8.0, quotes them itself, and sets them apart.
+        String role = version.startsWith("5.") ? null : query("SELECT CURRENT_ROLE()");
+        if (isMariaDb) {
+            set.append("ROLE ").append(role == null ? "NONE" : quoted(role)).append(", ");
+        } else if (role != null) {
+            afterReset.add("SET ROLE " + role);
         }
         afterReset.add("USE " + quoted(database));
         afterReset.add(0, set + "autocommit = ");
@@ -138,20 +140,19 @@ final class MySqlDialect extends Dialect {
         if (isMariaDbDriver) {
             call(own, "getContext", "resetStateFlag"); // or it would also undo the pool's own settings
             call(own, "reset");
+            try (Statement batch = connection.createStatement()) { // This driver sends a batch in one round trip.
+                for (String sql : statements) {
+                    batch.addBatch(sql);
+                }
+                batch.executeBatch();
+            }
         } else {
             forgetCachedStatements(own);
             own.getClass().getMethod("setSessionMaxRows", int.class).invoke(own, -1); // It remembers the limit it sent.
             call(own, "getSession", "resetSessionState");
-        }
-        try (Statement statement = connection.createStatement()) {
             for (String sql : statements) {
-                if (isMariaDbDriver) {
-                    statement.addBatch(sql); // It sends a batch in one round trip.
-                } else {
-                    statement.execute(sql);
-                }
+                execute(connection, sql);
             }
-            statement.executeBatch();
         }
     }
 

@@ -31,7 +31,7 @@ public final class PhysicalConnection {
     Connection connection;
     Dialect dialect;
     SessionSettings settings;
-    SessionSql sessionSql;
+    final SessionSql sessionSql;
 
     /** From a borrower's first call until the reset is done. Null while the connection is as it is lent. */
     @Nullable
@@ -45,13 +45,9 @@ public final class PhysicalConnection {
     private boolean closed;
     private int networkTimeout;
 
-    PhysicalConnection(JdbcConnectionFactory factory, Connection connection) throws SQLException {
+    PhysicalConnection(JdbcConnectionFactory factory, Connection opened) throws SQLException {
         this.factory = factory;
-        this.hasRequestBoundaries = overrides(connection, "beginRequest") || overrides(connection, "endRequest");
-        prepare(connection);
-    }
-
-    private void prepare(Connection opened) throws SQLException {
+        this.hasRequestBoundaries = overrides(opened, "beginRequest") || overrides(opened, "endRequest");
         connection = opened;
         try {
             networkTimeout = opened.getNetworkTimeout();
@@ -164,9 +160,7 @@ public final class PhysicalConnection {
             limitWaiting();
             last.closeLeftOpen();
             endTransaction(last);
-            if (newSession && dialect.isNamedInMemory()) {
-                reconnect();
-            } else {
+            if (!(newSession && dialect.isNamedInMemory() && reconnect())) {
                 restore(last, newSession);
             }
             stopLimitingWaiting();
@@ -231,12 +225,20 @@ public final class PhysicalConnection {
         settings.findChanges(EnumSet.of(Setting.AUTO_COMMIT));
     }
 
-    /** The old connection keeps a database in memory alive until the new one is open. */
-    private void reconnect() throws Exception {
-        factory.logReset(sessionSql);
-        try (Connection old = connection) {
-            prepare(factory.logIn());
+    /** The old connection keeps a database in memory alive until the new one is ready, or for good if none can be. */
+    private boolean reconnect() throws SQLException {
+        PhysicalConnection next;
+        try {
+            next = factory.open();
+        } catch (Exception takesOneConnection) {
+            return false;
         }
+        factory.logReset(sessionSql);
+        connection.close();
+        connection = next.connection;
+        dialect = next.dialect;
+        settings = next.settings;
+        return true;
     }
 
     boolean isClosed() {

@@ -183,11 +183,8 @@ final class SessionSql {
             addIf(has(Effect.TABLE) || !isDroppedOnCommit(token.fork()), Effect.TABLE);
         } else if (token.is("autocommit") || token.is("implicit_transactions") || token.is("chain")) {
             addIf(Set.of("set", "commit", "rollback").contains(verb), Effect.TRANSACTION);
-        } else if (token.is("transaction_read_only") || token.is("default_transaction_read_only") || token.is("read")) {
-            addIf(
-                    Set.of("set", "begin", "start").contains(verb)
-                            && !Set.of("write", "committed").contains(token.peek(1)),
-                    Effect.READ_ONLY);
+        } else if (token.is("only") || token.is("transaction_read_only") || token.is("default_transaction_read_only")) {
+            addIf(Set.of("set", "begin", "start").contains(verb), Effect.READ_ONLY);
         } else if (token.is("sp_set_session_context") || token.is("sp_setapprole") || assignsVariable(verb, token)) {
             add(Effect.SESSION);
         }

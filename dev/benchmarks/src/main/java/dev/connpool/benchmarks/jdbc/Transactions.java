@@ -110,25 +110,34 @@ final class Transactions {
 
     /** Takes the URL. The property {@code frameworks} narrows the run. */
     public static void main(String[] args) throws Exception {
-        LoggingSystem.get(Transactions.class.getClassLoader()).setLogLevel(null, LogLevel.WARN);
+        LoggingSystem.get(Transactions.class.getClassLoader()).setLogLevel(null, LogLevel.ERROR);
         Transactions benchmark = new Transactions(args[0]);
         Table table = new Table(
                 "Transactions through " + args[0].substring(0, args[0].indexOf("://")),
                 List.of("HikariCP, k/s", "PoolDataSource, k/s", "floor, k/s", "to HikariCP", "to the floor"));
+        Map<Framework, Map<JdbcPool, Client>> clients = new EnumMap<>(Framework.class);
         for (String name :
                 System.getProperty("frameworks", "jdbc_template,jpa,mybatis").split(",", -1)) {
-            benchmark.measure(Framework.valueOf(name.toUpperCase(Locale.ROOT)), table);
+            Framework framework = Framework.valueOf(name.toUpperCase(Locale.ROOT));
+            clients.put(framework, benchmark.warmUp(framework));
+        }
+        for (Map.Entry<Framework, Map<JdbcPool, Client>> framework : clients.entrySet()) {
+            benchmark.measure(framework.getKey(), framework.getValue(), table);
         }
         System.out.println(table.toMarkdown().replace("failed", "–"));
         System.exit(0);
     }
 
-    private void measure(Framework framework, Table table) throws Exception {
+    private Map<JdbcPool, Client> warmUp(Framework framework) throws InterruptedException {
         Map<JdbcPool, Client> clients = new EnumMap<>(JdbcPool.class);
         pools.forEach((pool, source) -> clients.put(pool, client(framework, source)));
         for (Map.Entry<JdbcPool, Client> client : clients.entrySet()) {
             run(client.getKey(), client.getValue(), Work.MOSTLY_READS, Main.WARM_UP.dividedBy(clients.size()));
         }
+        return clients;
+    }
+
+    private void measure(Framework framework, Map<JdbcPool, Client> clients, Table table) throws Exception {
         for (Work work : Stream.of(Work.values())
                 .filter(work -> work.hasFloor() || framework == Framework.JDBC_TEMPLATE)
                 .toList()) {
