@@ -68,7 +68,7 @@ class VerdictTest extends HoldersFixture {
     void differentOperationsThatAreAllUnansweredAreASilentServer() {
         start(sized(3, 3));
         List.of("get", "set", "ping").forEach(command -> payers(1, ConnectionActivity.running(command)));
-        assertThat(timeOut(WAIT)).contains("the server is silent", "answered on no connection for 900 ms");
+        assertThat(timeOut(WAIT)).contains("the server is silent", "3 of 3 connections have been stuck on it");
         assertThat(cause()).isEqualTo(Cause.SILENT_SERVER);
     }
 
@@ -91,6 +91,14 @@ class VerdictTest extends HoldersFixture {
 
         pool.resize(advised);
         assertThat(offerLoad()).isEmpty();
+    }
+
+    @Test
+    void aConnectionThatIsBeingReplacedDoesNotTurnThatIntoASilentServer() {
+        start(sized(4, 4).maxWait(ofSeconds(1)));
+        server.beforeOpen = hang();
+        pool.acquire().replace();
+        assertThat(offerLoad()).isNotEmpty().allSatisfy(it -> assertThat(it).hasMessageContaining("too small"));
     }
 
     /** 100 borrows a second, each of 100 ms, which keep ten connections busy. */

@@ -31,6 +31,7 @@ import org.junit.jupiter.params.provider.FieldSource;
 class ArchitectureTest {
     private static final String CORE_API = "dev.connpool.core";
     private static final String ENGINE = "dev.connpool.core.internal";
+    private static final String HOLDERS = "dev.connpool.core.internal.holders";
     private static final String UTIL = "dev.connpool.core.internal.util";
     private static final String BALANCE = "dev.connpool.core.internal.balance";
     private static final String[] DECORATOR_HELPERS = {"dev.connpool.core.internal.client"};
@@ -41,9 +42,11 @@ class ArchitectureTest {
     private static final String WEB = "dev.connpool.autoconfigure.web";
     private static final String SPRING = "org.springframework..";
 
-    /** The API's few doors to the engine. KeyedPool, BalancedPool, PooledClient and the decorators are not among them. */
+    /** The API's few doors to the engine. PooledClient and the decorators are not among them. */
     private static final DescribedPredicate<JavaClass> ENGINE_DOORS = named(
-            CORE_API, "PoolBuilder|ConnectionFactory|ConnectionFactoryBuilder|ConnectionLimit|PoolStats|Scheduler");
+            CORE_API,
+            "PoolBuilder|ConnectionFactory|ConnectionFactoryBuilder|ConnectionLimit|PoolStats|Scheduler"
+                    + "|KeyedPool|BalancedPool|Balancer");
 
     private static final DescribedPredicate<JavaClass> LIBRARY_USERS = resideInAPackage(
                     "dev.connpool.fastdfs.internal.library")
@@ -64,7 +67,8 @@ class ArchitectureTest {
     }
 
     static final List<Part> PARTS = List.of(
-            new Part("the engine", resideInAPackage(ENGINE).or(ENGINE_DOORS), CORE_API, ENGINE, UTIL),
+            new Part("the engine", resideInAPackage(ENGINE).or(ENGINE_DOORS), CORE_API, ENGINE, HOLDERS, UTIL),
+            new Part("the verdict on a pool's holders", HOLDERS, CORE_API, HOLDERS, UTIL),
             new Part("the core's utilities", UTIL, CORE_API, UTIL),
             new Part("balancing", BALANCE, CORE_API, UTIL, BALANCE),
             new Part(

@@ -27,7 +27,11 @@ final class Census {
     private long arrived;
     private long served;
 
-    /** The setting that bars another connection; empty if none does. */
+    /** The connections that are lent or could be at once, and how many there may be. */
+    private int size;
+
+    private long capacity;
+    private boolean allLent = true;
     private String limit = "max-active";
 
     /** Of one pool, or of the servers among which a borrower chooses. */
@@ -35,16 +39,20 @@ final class Census {
         Census census = new Census();
         pools.forEach(pool -> pool.addTo(census));
         SharedLimit shared = pools.get(0).sharedLimit;
-        if (census.limit.isEmpty() && shared != null && shared.isTaken()) {
+        if (!census.allLent && shared != null && shared.isTaken()) {
             shared.members().stream().filter(pool -> !pools.contains(pool)).forEach(pool -> pool.addTo(census));
-            census.limit = census.loans.size() >= shared.maxTotal() ? "max-total" : "";
+            census.capacity = shared.maxTotal();
+            census.limit = "max-total";
+            census.allLent = census.loans.size() >= census.capacity;
         }
         return census;
     }
 
-    void add(List<? extends Loan<?>> lent, int maxActive, WaitQueue<?> queue) {
+    void add(List<? extends Loan<?>> lent, int idle, int maxActive, WaitQueue<?> queue) {
         loans.addAll(lent);
-        limit = lent.size() < maxActive ? "" : limit;
+        size += lent.size() + idle;
+        capacity += maxActive;
+        allLent &= lent.size() >= maxActive;
         arrived += queue.arrivedSinceEmpty();
         served += queue.servedSinceEmpty();
         for (Waiter<?> waiter : queue.all()) {
@@ -82,7 +90,7 @@ final class Census {
     }
 
     Exhaustion exhaustion(Duration waited) {
-        return new Exhaustion(holders(), limit, waited, waiters.size(), arrived, served);
+        return new Exhaustion(holders(), size, capacity, limit, waited, waiters.size(), arrived, served);
     }
 
     /**
@@ -100,6 +108,6 @@ final class Census {
             }
             last = last == null || waits.get(0).arrivedAt - last.arrivedAt >= 0 ? waits.get(0) : last;
         }
-        return last != null && !limit.isEmpty() && before - last.arrivedAt >= 0 ? last.thread() : null;
+        return last != null && allLent && before - last.arrivedAt >= 0 ? last.thread() : null;
     }
 }

@@ -15,37 +15,49 @@ import java.util.function.Predicate;
  * A pool that has failed a borrower, and the verdict on it. The first of these that applies decides:
  *
  * <ol>
- *   <li>The pool has room, so it is the server that gives it no connection.
+ *   <li>The pool lacks connections that it has room for, so it is the server that gives it none.
  *   <li>Every holder waits in the pool, and none has a leak to its name: a deadlock.
  *   <li>Most leases are short: the pool is too small.
  *   <li>What most of the long leases do: they have leaked, wait for the server, or are held for other work.
  * </ol>
  *
  * @param holders longest first
- * @param limit the setting that bars another connection; empty if none does
+ * @param size the connections that are lent, or are idle for a moment between two leases
+ * @param capacity how many there may be, by the setting {@code limit}
  * @param waited how long the borrower has waited
  * @param arrived how many borrowers have joined the queue since it was last empty
  * @param served how many of those got a connection
  */
-public record Exhaustion(List<Holder> holders, String limit, Duration waited, int waiters, long arrived, long served) {
+public record Exhaustion(
+        List<Holder> holders,
+        int size,
+        long capacity,
+        String limit,
+        Duration waited,
+        int waiters,
+        long arrived,
+        long served) {
     private static final Duration LONG_LEASE = Duration.ofMillis(500);
+    private static final Duration MUCH_LATER = Duration.ofSeconds(2);
 
     /** A pool that is exactly as large as its average load still has a queue. */
     private static final double HEADROOM = 1.25;
 
     /** The likely cause. */
     public Verdict verdict() {
-        if (limit.isEmpty() || holders.isEmpty()) {
+        // While the queue moves, a few may be missing only because they are being replaced.
+        if (size < capacity && (isStalled() || 2L * size <= capacity)) {
             return verdict(
                     Cause.SILENT_SERVER,
                     "the server is silent or slow to open, validate or close connections, so look at it, or at"
                             + " max-wait and open-timeout");
         }
-        if (holders.stream().allMatch(holder -> holder.has(Fact.WAITING) && !holder.seemsLeaked())) {
+        if (holders.size() == size
+                && holders.stream().allMatch(holder -> holder.has(Fact.WAITING) && !holder.seemsLeaked())) {
             return deadlock();
         }
         List<Holder> slow = those(holders, it -> isLong(it.heldFor()));
-        if (2 * slow.size() < holders.size()) {
+        if (2 * slow.size() < size) {
             return tooSmall();
         }
         List<Holder> leaked = those(slow, Holder::seemsLeaked);
@@ -61,8 +73,11 @@ public record Exhaustion(List<Holder> holders, String limit, Duration waited, in
 
     /** Under a short max-wait a lease is long if it outlasts the wait, unless the queue has been moving. */
     private boolean isLong(Duration time) {
-        boolean stalled = served < 2L * holders.size() && !waited.isZero();
-        return time.compareTo(LONG_LEASE) >= 0 || (stalled && time.compareTo(waited.dividedBy(2)) >= 0);
+        return time.compareTo(LONG_LEASE) >= 0 || (isStalled() && 4 * time.toNanos() >= 3 * waited.toNanos());
+    }
+
+    private boolean isStalled() {
+        return served < 2L * size && !waited.isZero();
     }
 
     private Verdict deadlock() {
@@ -78,9 +93,8 @@ public record Exhaustion(List<Holder> holders, String limit, Duration waited, in
 
     /** By Little's law: the connections in use, times how much faster borrowers came than they were served. */
     private Verdict tooSmall() {
-        int size = holders.size();
         long forRate = (long) Math.ceil(HEADROOM * size * arrived / Math.max(1, served));
-        long needed = Math.max(size + 1, Math.min(forRate, size + waiters));
+        long needed = Math.max(capacity + 1, Math.min(forRate, size + waiters));
         return verdict(
                 Cause.TOO_SMALL,
                 "the pool is too small, since leases are short and this load needs about " + needed
@@ -101,18 +115,18 @@ public record Exhaustion(List<Holder> holders, String limit, Duration waited, in
         String operation = commonest(running, "", Holder::doing);
         List<Holder> alike = those(running, it -> it.doing().equals(operation));
         String what = operation + commonest(alike, " from ", it -> it.current().place());
-        List<Duration> times =
-                running.stream().map(Holder::unchangedFor).sorted().toList();
-        Duration latest = times.get(0);
-        // The connection of a later operation must have been answered since the first one began.
-        boolean answers = !isLong(latest)
-                || times.get(times.size() - 1).minus(latest).compareTo(LONG_LEASE) > 0
-                || !holders.stream().allMatch(it -> isLong(it.heldFor()));
+        // A connection is validated before it is lent, unless it has just been used. So a much later lease proves an
+        // answer.
+        Duration newestLease = holders.get(holders.size() - 1).heldFor();
+        boolean answers = running.stream().noneMatch(it -> isLong(it.unchangedFor()))
+                || running.stream()
+                        .anyMatch(it -> it.unchangedFor().minus(newestLease).compareTo(MUCH_LATER) >= 0);
         if (!answers && 2 * alike.size() <= running.size()) {
             return verdict(
                     Cause.SILENT_SERVER,
-                    "the server is silent, or a lock blocks everything, since it has answered on no connection for "
-                            + text(latest) + "; one is " + what);
+                    "the server is silent or overloaded, since " + share(running, holders.size())
+                            + " been stuck on it in different operations for up to " + longest(running) + "; one is "
+                            + what);
         }
         return verdict(
                 Cause.SLOW_OPERATION,

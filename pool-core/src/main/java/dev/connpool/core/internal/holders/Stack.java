@@ -109,7 +109,8 @@ public final class Stack {
     }
 
     private static boolean isGenerated(StackTraceElement frame) {
-        return frame.getClassName().contains("$$") || frame.getClassName().contains("$HibernateProxy");
+        String name = frame.getClassName();
+        return name.contains("$$") || name.contains(".$Proxy") || name.contains("$HibernateProxy");
     }
 
     private static String method(StackTraceElement frame) {
