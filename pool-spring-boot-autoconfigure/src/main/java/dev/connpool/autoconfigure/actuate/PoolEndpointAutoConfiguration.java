@@ -27,6 +27,12 @@ public final class PoolEndpointAutoConfiguration {
     }
 
     @Bean
+    @ConditionalOnBean(PoolsEndpoint.class)
+    PoolsWebExtension poolsWebExtension(PoolsEndpoint endpoint) {
+        return new PoolsWebExtension(endpoint);
+    }
+
+    @Bean
     OperationInvokerAdvisor poolsEndpointArgumentCheck() {
         return new UnknownArgumentAdvisor();
     }

@@ -4,12 +4,14 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
-import dev.connpool.core.CloseReason;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.HeldLease;
 import dev.connpool.core.PoolOwner;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolStats;
+import dev.connpool.core.Verdict;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -22,13 +24,16 @@ import org.springframework.core.NestedExceptionUtils;
 /** Describes pools as plain maps, which every version of Jackson writes alike and without reflection. */
 final class PoolReports {
 
+    private static final int MOST_HOLDERS = 100;
+    private static final int MOST_FRAMES = 40;
+
     private PoolReports() {}
 
     static String status(boolean up) {
         return up ? "UP" : "DOWN";
     }
 
-    static String reasonName(CloseReason reason) {
+    static String reasonName(Enum<?> reason) {
         return reason.name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
@@ -89,12 +94,21 @@ final class PoolReports {
         report.put("borrows", stats.borrows());
         report.put("opened", stats.opened());
         report.put("closed", closed);
+        report.put("waits", stats.waits());
+        report.put("waitMillis", stats.waitTime().toMillis());
         report.put("timeouts", stats.timeouts());
         report.put("leaks", stats.leaks());
         report.put("oldestWaitMillis", stats.oldestWait().toMillis());
         report.put(
                 "longestLeases",
                 stats.longestLeases().stream().map(PoolReports::lease).toList());
+        report.put(
+                "holders",
+                pool.holders().stream()
+                        .limit(MOST_HOLDERS)
+                        .map(PoolReports::holder)
+                        .toList());
+        stats.lastVerdict().ifPresent(verdict -> report.put("lastVerdict", verdict(verdict)));
         stats.lastFailure().ifPresent(failure -> report.put("lastFailure", describe(failure)));
         return report;
     }
@@ -113,9 +127,29 @@ final class PoolReports {
 
     private static Map<String, Object> lease(HeldLease lease) {
         Map<String, Object> report = new LinkedHashMap<>();
+        report.put("thread", lease.thread());
         report.put("heldMillis", lease.heldFor().toMillis());
-        report.put(
-                "borrowedAt", lease.borrowedAt().stream().map(Object::toString).toList());
+        report.put("borrowedAt", frames(lease.borrowedAt()));
+        return report;
+    }
+
+    private static Map<String, Object> holder(HeldLease lease) {
+        Map<String, Object> report = lease(lease);
+        report.put("activity", lease.activity());
+        report.put("stack", frames(lease.stack()));
+        return report;
+    }
+
+    private static List<String> frames(List<StackTraceElement> stack) {
+        return stack.stream().limit(MOST_FRAMES).map(Object::toString).toList();
+    }
+
+    private static Map<String, Object> verdict(Verdict verdict) {
+        Map<String, Object> report = new LinkedHashMap<>();
+        report.put("cause", reasonName(verdict.cause()));
+        report.put("text", verdict.text());
+        report.put("at", verdict.at().toString());
+        report.put("ageMillis", Duration.between(verdict.at(), Instant.now()).toMillis());
         return report;
     }
 

@@ -7,6 +7,7 @@ import org.springframework.boot.actuate.endpoint.invoke.OperationInvoker;
 import org.springframework.boot.actuate.endpoint.invoke.OperationInvokerAdvisor;
 import org.springframework.boot.actuate.endpoint.invoke.OperationParameter;
 import org.springframework.boot.actuate.endpoint.invoke.OperationParameters;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 
 /** Refuses a write to {@link PoolsEndpoint} with a field that it cannot apply. Actuator would drop that field. */
 final class UnknownArgumentAdvisor implements OperationInvokerAdvisor {
@@ -25,7 +26,8 @@ final class UnknownArgumentAdvisor implements OperationInvokerAdvisor {
                     .toList();
             return unknown.isEmpty()
                     ? invoker.invoke(context)
-                    : PoolsEndpoint.badRequest(
+                    : PoolsWebExtension.error(
+                            WebEndpointResponse.STATUS_BAD_REQUEST,
                             "Cannot change %s here, only %s".formatted(unknown, known.subList(1, known.size())));
         };
     }

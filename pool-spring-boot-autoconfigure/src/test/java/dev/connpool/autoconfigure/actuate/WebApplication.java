@@ -77,6 +77,17 @@ final class WebApplication implements AutoCloseable {
         return send("GET", path, "");
     }
 
+    /** From the port of Actuator, which may be the application's own. */
+    HttpResponse<String> getAs(String accept, String path) {
+        String port = context.getEnvironment().getProperty("local.management.port");
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path));
+        if (!accept.isEmpty()) {
+            request.header("Accept", accept);
+        }
+        return HTTP.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
+                .join();
+    }
+
     Object read(String path, String jsonPath) {
         return JsonPath.read(get(path).body(), jsonPath);
     }
