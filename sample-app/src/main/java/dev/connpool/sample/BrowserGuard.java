@@ -28,7 +28,7 @@ final class BrowserGuard extends OncePerRequestFilter {
     private static final Pattern LOCAL_OR_NUMERIC = Pattern.compile("(?i)localhost|[0-9.]+|\\[[0-9a-f:.]+]");
 
     private static final String POLICY =
-            "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+            "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'self'";
 
     private final List<String> hosts;
     private final HandlerExceptionResolver problems;

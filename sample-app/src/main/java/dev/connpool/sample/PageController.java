@@ -15,12 +15,13 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.server.ResponseStatusException;
 
-/** The page, the two parts of it that its script refreshes, and its load button. None of the pages needs FastDFS up. */
+/** The page, the two parts of it that its script refreshes, and its buttons. None of the pages needs FastDFS up. */
 @Controller
 final class PageController {
     private final FastDfsClient fastDfs;
     private final Catalog catalog;
     private final LoadRun load;
+    private final Incidents incidents;
     private final UploadLimit limit;
     private final boolean embedded;
 
@@ -28,11 +29,13 @@ final class PageController {
             FastDfsClient fastDfs,
             Catalog catalog,
             LoadRun load,
+            Incidents incidents,
             UploadLimit limit,
             Optional<EmbeddedFastDfs> embedded) {
         this.fastDfs = fastDfs;
         this.catalog = catalog;
         this.load = load;
+        this.incidents = incidents;
         this.limit = limit;
         this.embedded = embedded.isPresent();
     }
@@ -69,15 +72,34 @@ final class PageController {
 
     @GetMapping("/parts/pool")
     String pool(Model model) {
-        model.addAttribute("pool", PoolView.of(fastDfs)).addAttribute("load", load.progress());
+        model.addAttribute("up", fastDfs.isAvailable())
+                .addAttribute("load", load.progress())
+                .addAttribute("staging", incidents.isRunning())
+                .addAttribute("incident", incidents.message());
         return "pool";
     }
 
     @PostMapping("/load")
     @ResponseStatus(HttpStatus.ACCEPTED)
     void startLoad() {
-        if (!load.start()) {
-            throw new ResponseStatusException(HttpStatus.CONFLICT, "A load run is already going on.");
+        refuseUnless(load.start(), "A load run is already going on.");
+    }
+
+    @PostMapping("/leak")
+    @ResponseStatus(HttpStatus.ACCEPTED)
+    void stageLeak() {
+        refuseUnless(incidents.stageLeak(), "An incident is already going on.");
+    }
+
+    @PostMapping("/deadlock")
+    @ResponseStatus(HttpStatus.ACCEPTED)
+    void stageDeadlock() {
+        refuseUnless(incidents.stageDeadlock(), "An incident is already going on.");
+    }
+
+    private static void refuseUnless(boolean started, String reason) {
+        if (!started) {
+            throw new ResponseStatusException(HttpStatus.CONFLICT, reason);
         }
     }
 }

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.sun.net.httpserver.HttpServer;
+import dev.connpool.core.ConnectionPool;
 import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.test.EmbeddedFastDfs;
@@ -353,25 +354,41 @@ class PageTest {
         List<String> before = server.fileIds();
         new Actions(browser).doubleClick(page.find("#run-load")).perform();
 
-        page.awaitTrue(select("#waiters") + ".textContent >= 10 && " + select("#run-load[aria-disabled=true]"));
+        page.awaitTrue(inFrame(".waiters dd") + ".some(it => it.textContent >= 10) && "
+                + select("#run-load[aria-disabled=true]"));
         problem(sample.send(sample.request("POST", "/load")), 409);
         sample.bean(LoadRun.class).close();
-        page.awaitTrue(select("#waiters") + ".textContent == 0 && !" + select("#run-load[aria-disabled=true]"));
+        page.awaitTrue(inFrame(".waiters dd") + ".every(it => it.textContent == 0) && !"
+                + select("#run-load[aria-disabled=true]"));
 
         assertThat(page.find("#notices").isDisplayed()).isFalse();
         assertThat(page.hasFocus("#run-load")).isTrue();
         assertThat(page.text("#load")).contains("Last run", " 0 failed");
         assertThat(server.fileIds()).isEqualTo(before);
-        assertThat(browser.executeScript("""
-                const canvas = document.querySelector('#chart canvas');
-                const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
-                const hex = (i) => '#' + [...data.slice(i, i + 3)].map((v) => v.toString(16).padStart(2, '0')).join('');
-                const waiters = getComputedStyle(canvas).getPropertyValue('--waiters');
-                const upperHalf = data.slice(0, data.length / 2);
-                return upperHalf.some((alpha, i) => i % 4 === 3 && alpha === 255 && hex(i - 3) === waiters);
-                """))
+        assertThat(page.evaluate(inFrame("path.waiters") + ".some(it => it.getBBox().height > 50)"))
                 .as("the waiters' line reaches the upper half of the chart")
                 .isEqualTo(true);
+    }
+
+    private static String inFrame(String selector) {
+        return "[..." + select("#pools") + ".contentDocument.querySelectorAll('" + selector + "')]";
+    }
+
+    @Test
+    void aStagedLeakAndAStagedDeadlockAreNamedAndLeaveThePoolAsItWas() {
+        page.click("#stage-leak");
+        page.awaitTrue(select("#stage-deadlock[aria-disabled=true]"));
+        problem(sample.send(sample.request("POST", "/deadlock")), 409);
+        page.awaitText("#incident", "a leak");
+        assertThat(page.text("#incident")).contains("borrowed at dev.connpool.sample.Incidents.borrowAndForget");
+        page.awaitTrue(inFrame(".verdict .cause") + ".some(it => it.textContent.includes('Leak'))");
+
+        page.awaitTrue("!" + select("#stage-deadlock[aria-disabled=true]"));
+        page.click("#stage-deadlock");
+        page.awaitText("#incident", "a deadlock");
+        assertThat(page.text("#incident")).contains("others can finish", "Incidents.writeAudit");
+        page.awaitTrue(inFrame(".verdict .cause") + ".some(it => it.textContent.includes('Deadlock'))");
+        assertThat(sample.bean(ConnectionPool.class).stats().busy()).isZero();
     }
 
     @Test
@@ -380,10 +397,10 @@ class PageTest {
         server.storage().stop();
         try {
             sample.get(path);
-            page.awaitTrue(select("#outage") + " && " + select(".health.down") + " && " + select(".health.up"));
+            page.awaitTrue(select("#outage") + " && " + inFrame(".server .status.down") + ".length === 1");
         } finally {
             server.storage().start();
-            page.awaitTrue("!" + select("#outage") + " && !" + select(".health.down"));
+            page.awaitTrue("!" + select("#outage") + " && " + inFrame(".status.down") + ".length === 0");
         }
     }
 
