@@ -24,18 +24,18 @@ groups:
           severity: warning
         annotations:
           summary: "Pool {{ $labels.pool }} ({{ $labels.server }}) has every connection lent, and waiters"
-          description: Read longestLeases in /actuator/pools. If they are short, raise max-active.
+          description: Open /actuator/pools to see who holds them.
       - alert: PoolTimeouts
         expr: increase(pool_timeouts_total[5m]) > 0
         labels:
           severity: critical
         annotations:
           summary: "Pool {{ $labels.pool }} ({{ $labels.server }}) failed to serve borrowers in time"
-          description: Look for saturation, a leak or a slow server.
+          description: The log and /actuator/pools give the likely cause.
       - alert: PoolLeak
         expr: increase(pool_leaks_total[15m]) > 0
         labels:
           severity: warning
         annotations:
           summary: "Pool {{ $labels.pool }} ({{ $labels.server }}) has a lease that was not returned"
-          description: Search the log for the leak report. The next one has the stack of the borrower.
+          description: Search the log for leak-threshold. That report has the stack of the borrower.
