@@ -81,7 +81,8 @@ final class HolderWatch<C> extends Part<C> {
 
     void addTo(Census census) {
         synchronized (state) {
-            census.add(loans(scheduler.nanoTime()), table.countIdle(), settings().maxActive(), queue);
+            census.add(
+                    loans(scheduler.nanoTime()), table.countIdle(), settings().maxActive(), queue);
         }
     }
 
