@@ -30,7 +30,7 @@ final class Failures {
         NEVER
     }
 
-    private record Failure(Route route, IOException cause, Retry retry, int count) {}
+    private record Failure(Route route, IOException cause, Retry retry, int losses) {}
 
     private final Connections connections;
     private final OperationContext call;
@@ -45,17 +45,17 @@ final class Failures {
     void add(Route route, IOException cause, Plan.Step step) {
         call.checkInterrupt(cause);
         Failure earlier = byServer.get(route.address());
-        int count = earlier == null ? 1 : earlier.count() + 1;
-        Retry retry = Retry.NEVER;
         // A pool closes a lent connection only as it closes itself, which the next borrow reports.
         boolean isLost = cause instanceof ConnectionLostException || cause instanceof ClosedChannelException;
-        if (cause instanceof Connections.Busy || (isLost && count < TRIES_ON_ONE_SERVER)) {
+        int losses = (earlier == null ? 0 : earlier.losses()) + (isLost ? 1 : 0);
+        Retry retry = Retry.NEVER;
+        if (cause instanceof Connections.Busy || (isLost && losses < TRIES_ON_ONE_SERVER)) {
             retry = Retry.AT_ONCE;
         } else if ((cause instanceof Connections.Unreachable && step.waits() != Plan.Wait.ALWAYS)
                 || (cause instanceof SocketTimeoutException && step.shortTimeout())) {
             retry = Retry.LAST;
         }
-        byServer.put(route.address(), new Failure(route, cause, retry, count));
+        byServer.put(route.address(), new Failure(route, cause, retry, losses));
         last = cause;
     }
 

@@ -75,20 +75,17 @@ public final class ReadPlan implements Plan<FastDfsException> {
         if (takesAnyCopy) {
             Listing listing = ownership == null ? groups.recent(call, id) : ownership.listing();
             List<Route> holders = failures.ready(router.holdersOf(call, listing, id));
+            boolean hasReplicas = listing.members().size() > 1;
             if (!holders.isEmpty()) {
-                return new Step(
-                        holders,
-                        Policy.LEAST_LOADED,
-                        Wait.WHILE_BUSY,
-                        listing.members().size() > 1);
+                return new Step(holders, Policy.LEAST_LOADED, Wait.WHILE_BUSY, hasReplicas);
             }
         }
         if (ownership == null) {
             ownership = groups.ownerOf(call, id);
         }
         Ownership group = ownership;
-        if (last != null && isMissing(group, failures)) {
-            throw call.notFound();
+        if (last != null) {
+            throwIfMissing(group, failures);
         }
         handOverOwnChange(group);
         List<Route> routes = inOrder(group);
@@ -151,25 +148,27 @@ public final class ReadPlan implements Plan<FastDfsException> {
         }
     }
 
-    private boolean isMissing(Ownership group, Failures failures) {
+    private void throwIfMissing(Ownership group, Failures failures) {
         Member deleter = ownChange != null && ownChange.effect() == Effect.DELETED ? ownChange.taker(group) : null;
         if (deleter != null && failures.missed(deleter)) {
-            return true;
+            throw call.notFound();
         }
         Member owner = group.owner();
         if (owner == null || !failures.missed(owner) || !(group.isOriginal() || group.isComplete())) {
-            return false;
+            return;
         }
         List<Member> others = group.members().stream()
                 .filter(member -> !failures.missed(member))
                 .toList();
         if (others.isEmpty()) {
-            return true;
+            throw call.notFound();
         }
         // A replica that has the file is usually about to get another client's delete, so it is given a moment.
         boolean searches = !hasSearched && owner.route().isActive() && !group.sourceHasMoved();
         hasSearched = true;
-        return searches && router.copies(call, group, id).awaitGoneFrom(others);
+        if (searches && router.copies(call, group, id).awaitGoneFrom(others)) {
+ throw call.notFound();
+}
     }
 
     private FastDfsException failure(Ownership group, Failures failures) {
