@@ -5,14 +5,23 @@ import dev.connpool.ssdb.SsdbClient;
 import dev.connpool.ssdb.SsdbException;
 import dev.connpool.test.SsdbDaemon;
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** More callers than connections, so that calls share them: writes, pipelines, and reads that must get their own value. */
+/**
+ * More callers than connections, so that calls are batched: writes, pipelines, and reads that must get their own value. Some
+ * calls are interrupted, which must not let the thread's next one overtake a write.
+ */
 final class SsdbScenario extends SingleServerScenario {
     private static final String WRITES = "writes";
     private static final int VALUES = 100;
+    private static final int INTERRUPTED_ONE_IN = 10;
+    private static final Duration LATEST_INTERRUPT = Duration.ofMillis(1);
 
     private final SsdbDaemon server;
     private final SsdbClient ssdb;
@@ -42,6 +51,47 @@ final class SsdbScenario extends SingleServerScenario {
 
     @Override
     void call(int worker, Random random) {
+        if (random.nextInt(INTERRUPTED_ONE_IN) == 0) {
+            interruptAWrite(random);
+        } else {
+            readOrWrite(random);
+        }
+    }
+
+    private void interruptAWrite(Random random) {
+        String key = "ordered" + random.nextLong();
+        long start = System.nanoTime();
+        Thread caller = Thread.currentThread();
+        long delay = random.nextLong(LATEST_INTERRUPT.toNanos());
+        CompletableFuture<Void> interrupt = CompletableFuture.runAsync(
+                caller::interrupt, CompletableFuture.delayedExecutor(delay, TimeUnit.NANOSECONDS, Runnable::run));
+        boolean interrupted = false;
+        try {
+            // The interrupt is likely to strike one of these.
+            while (!caller.isInterrupted()) {
+                ssdb.set(key, "first");
+            }
+        } catch (SsdbException | PoolException e) {
+            interrupted = e instanceof SsdbException && e.getCause() instanceof InterruptedIOException;
+        }
+        interrupt.join();
+        try {
+            ssdb.set(key, "second");
+            String stored = ssdb.get(key).orElse("");
+            ssdb.del(key);
+            // Once a write has timed out, the silent network may still deliver it.
+            if (interrupted && System.nanoTime() - start < Environment.NETWORK_TIMEOUT.toNanos()) {
+                expect("second", stored, "the value after an interrupted and a confirmed write");
+                tally.count("interrupted writes that kept their order");
+            }
+        } catch (SsdbException | PoolException e) {
+            tally.count("calls failed");
+        } finally {
+            Thread.interrupted();
+        }
+    }
+
+    private void readOrWrite(Random random) {
         int index = random.nextInt(VALUES);
         List<Long> writes = Stream.generate(ledger::next)
                 .limit(random.nextBoolean() ? 0 : random.nextInt(1, 3))

@@ -154,6 +154,9 @@ final class Operations {
         watch.time("multiHset" + of, c -> c.multiHset(name, entries));
         watch.time("multiZset" + of, c -> c.multiZset(name, scores));
         watch.time("push, pop" + of, both(c -> c.qpushBackAll(name, items), c -> c.qpopFront(name, count)));
+        ssdb.multiZset(name, Map.of("kept", (long) count, "last", count + 1L));
+        ssdb.zremrangebyscore(name, 0, count - 1);
+        watch.time("zsum of 1 after removing" + of, c -> c.zsum(name, count, count));
         watch.time("multiDel" + of, c -> c.multiDel(keys));
         ssdb.del(end + "~");
         clear(name);

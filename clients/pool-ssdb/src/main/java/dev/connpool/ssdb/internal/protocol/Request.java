@@ -23,7 +23,12 @@ public record Request(String command, CommandSpec spec, List<byte[]> blocks, lon
     private static final Set<String> STATEFUL = Set.of("auth", "ignore_key_range", "dump", "sync140");
 
     /** As an argument, the highest score of a range whose members the caller takes to be text. */
-    public record TextBound(long score) {}
+    public record TextBound(long score) {
+        @Override
+        public String toString() {
+            return Long.toString(score);
+        }
+    }
 
     /** Checks a caller's command against the server's limits. */
     public static Request of(String command, @Nullable Object[] arguments) {
@@ -110,10 +115,10 @@ public record Request(String command, CommandSpec spec, List<byte[]> blocks, lon
         if (argument instanceof byte[] bytes) {
             return bytes;
         }
-        if (argument instanceof TextBound bound) {
-            return Long.toString(bound.score).getBytes(UTF_8);
-        }
-        if (argument instanceof CharSequence || argument instanceof Long || argument instanceof Integer) {
+        if (argument instanceof CharSequence
+                || argument instanceof Long
+                || argument instanceof Integer
+                || argument instanceof TextBound) {
             return argument.toString().getBytes(UTF_8);
         }
         throw refusal(
