@@ -15,7 +15,6 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -170,35 +169,37 @@ public final class Pipeliner<C, T extends PipelinedCall> {
         Lease<C> lease = pool.acquire(waitLeft(call));
         call.markSent(scheduler.nanoTime());
         List<T> batch = List.of(call);
-        Throwable failure = exchange(lease, batch);
-        if (failure == null || !call.caller.isInterrupted()) {
-            finish(lease, batch, failure);
-            return;
+        try {
+            exchange(lease, batch);
+        } catch (Throwable e) {
+            if (!call.caller.isInterrupted()) {
+                finish(lease, batch, e);
+                return;
+            }
+            if (call.readOnly) {
+                lease.replace();
+            } else {
+                onWorker(lease, () -> awaitInterrupted(lease, call));
+                abandon(call);
+            }
+            throw new ExecutionException(e);
         }
-        if (call.readOnly) {
-            lease.replace();
-        } else {
-            onWorker(lease, () -> awaitInterrupted(lease, call));
-            abandon(call);
-        }
-        throw new ExecutionException(failure);
+        finish(lease, batch, null);
     }
 
     private void runInBatch(T call) throws ExecutionException {
         T head;
-        List<T> due = List.of();
         synchronized (queue) {
             call.queued = true;
             queue.add(call);
             head = headToBorrowFor();
-            if (queue.size() > pool.settings().maxWaiters().orElse(Integer.MAX_VALUE) || call.maxWait <= BORROW_AFTER) {
-                // Only the pool refuses a call. To refuse the right one, it must first know of those ahead.
-                due = notYetBorrowing();
-            }
         }
         try {
             borrowFor(head);
-            due.forEach(this::borrowFor);
+            // Only the pool refuses a call, so it must hear at once of one that may be due for that.
+            if (calls.get() > pool.settings().maxWaiters().orElse(Integer.MAX_VALUE) || call.maxWait <= BORROW_AFTER) {
+                borrowFor(call);
+            }
             awaitSending(call);
             awaitReply(call);
         } finally {
@@ -287,19 +288,6 @@ public final class Pipeliner<C, T extends PipelinedCall> {
         return head == null || head.borrowStarted || batches >= pool.settings().maxActive() ? null : head;
     }
 
-    /** The calls at the end of the queue that are not yet the pool's waiters, in order. */
-    private List<T> notYetBorrowing() {
-        Deque<T> due = new ArrayDeque<>();
-        for (Iterator<T> fromLast = queue.descendingIterator(); fromLast.hasNext(); ) {
-            T call = fromLast.next();
-            if (call.borrowStarted) {
-                break;
-            }
-            due.addFirst(call);
-        }
-        return List.copyOf(due);
-    }
-
     private void borrowFor(@Nullable T call) {
         if (call != null && claimBorrow(call)) {
             sendWhenLent(startBorrow(call), call);
@@ -349,19 +337,19 @@ public final class Pipeliner<C, T extends PipelinedCall> {
         return true;
     }
 
-    /** Takes this call and as many others as fit out of the queue, or none if this one has left it. */
-    private List<T> takeBatch(T first) {
+    /** Moves this call and as many others as fit from the queue to the batch, or none if this one has left the queue. */
+    private void take(T first, List<T> batch) {
         int connections = pool.settings().maxActive();
         // A write that times out in a batch has an unknown outcome. So on a slow server it is better left unsent.
         long room = Math.min(
                 (long) MAX_IMBALANCE * (calls.get() / connections + 1), first.timeout / 2 / Math.max(1, nanosPerCall));
         long now = scheduler.nanoTime();
-        List<T> batch = new ArrayList<>();
         T next;
         synchronized (queue) {
             if (!first.queued) {
-                return batch;
+                return;
             }
+            batches++;
             long bytes = 0;
             next = first;
             do {
@@ -372,12 +360,10 @@ public final class Pipeliner<C, T extends PipelinedCall> {
                 next.queued = false;
                 next = queue.peek();
             } while (next != null && batch.size() < room && bytes + next.bytes <= MAX_BATCH_BYTES);
-            batches++;
             next = headToBorrowFor();
         }
         batch.forEach(PipelinedCall::stopBorrowing);
         borrowFor(next);
-        return batch;
     }
 
     // With a connection.
@@ -394,8 +380,15 @@ public final class Pipeliner<C, T extends PipelinedCall> {
     /** Returns the connection after each batch, and goes on if the pool has one for the next at once. */
     private void sendBatches(Lease<C> lease, T first) {
         while (true) {
-            List<T> batch = takeBatch(first);
-            finish(lease, batch, batch.isEmpty() ? null : exchange(lease, batch));
+            List<T> batch = new ArrayList<>(1);
+            Throwable failure = null;
+            try {
+                take(first, batch);
+                exchange(lease, batch);
+            } catch (Throwable e) {
+                failure = e;
+            }
+            finish(lease, batch, failure);
             T next;
             synchronized (queue) {
                 batches -= batch.isEmpty() ? 0 : 1;
@@ -414,14 +407,10 @@ public final class Pipeliner<C, T extends PipelinedCall> {
         }
     }
 
-    /** Returns what the protocol threw. */
-    private @Nullable Throwable exchange(Lease<C> lease, List<T> batch) {
-        try {
+    private void exchange(Lease<C> lease, List<T> batch) throws IOException {
+        if (!batch.isEmpty()) {
             protocol.exchange(lease, batch);
             nanosPerCall = (scheduler.nanoTime() - batch.get(0).sentAt) / batch.size();
-            return null;
-        } catch (Throwable e) {
-            return e;
         }
     }
 

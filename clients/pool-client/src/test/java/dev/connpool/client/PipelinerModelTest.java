@@ -24,13 +24,11 @@ import org.junit.jupiter.api.Test;
 
 /**
  * Lincheck tries interleavings of the real pipeliner, its callers and its workers, over a plain model of a pool. A call that is
- * never served shows as a hang. {@code -Dinterleavings=5000} searches at length.
+ * never served shows as a hang; a lost wake-up does not, since Lincheck lets a park return for no reason. {@code -Dinterleavings=5000} searches at length.
  */
 class PipelinerModelTest {
     private static final int INTERLEAVINGS = Integer.getInteger("interleavings", 25);
     private static final Duration LONG = Duration.ofHours(1);
-    private static final PoolSettings ONE =
-            PoolSettings.builder().initSize(1).maxActive(1).build();
 
     @Test
     void everyCallIsSentOnceAndGetsItsOwnReply() {
@@ -50,6 +48,18 @@ class PipelinerModelTest {
             });
             model.start(() -> model.expectReply("other"));
             twice.interrupt();
+        });
+    }
+
+    @Test
+    void aWriteThatIsLeftOnItsWayIsNotOvertaken() {
+        check(2, model -> {
+            model.interruptsFirst = true;
+            model.start(() -> {
+                model.attempt("first");
+                model.secondBegun = true;
+                model.expectReply("second");
+            });
         });
     }
 
@@ -76,8 +86,10 @@ class PipelinerModelTest {
     }
 
     private static void check(int connections, Consumer<Model> scenario) {
+        PoolSettings settings =
+                PoolSettings.builder().initSize(1).maxActive(connections).build();
         Lincheck.runConcurrentTest(INTERLEAVINGS, () -> {
-            Model model = new Model(connections);
+            Model model = new Model(settings);
             scenario.accept(model);
             model.verify();
         });
@@ -95,10 +107,13 @@ class PipelinerModelTest {
 
     /** A first-come pool, its threads, and the server's log. */
     private static final class Model implements Scheduler, InvocationHandler, Pipeliner.Protocol<Object, Write> {
-        private final int connections;
+        private final PoolSettings settings;
         private final ConnectionPool<Object> pool;
         private final Pipeliner<Object, Write> pipeliner;
         private final ConcurrentLinkedQueue<Thread> threads = new ConcurrentLinkedQueue<>();
+        private volatile boolean interruptsFirst;
+        private volatile boolean secondBegun;
+        private volatile boolean secondWaits;
         private volatile long now;
         private volatile Throwable violation;
 
@@ -109,13 +124,13 @@ class PipelinerModelTest {
         private int lent;
 
         @SuppressWarnings("unchecked") // The proxy answers for any connection type.
-        Model(int connections) {
-            this.connections = connections;
+        Model(PoolSettings settings) {
+            this.settings = settings;
             pool = (ConnectionPool<Object>)
                     Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {ConnectionPool.class}, this);
             pipeliner = new Pipeliner<>(pool, this, this, true);
-            // Another call is always under way, so that these are all batched.
-            pipeliner.calls.incrementAndGet();
+            // As if other calls were under way, so that these are all batched.
+            pipeliner.calls.set(settings.maxActive());
         }
 
         void expectReply(String name) {
@@ -142,6 +157,12 @@ class PipelinerModelTest {
         @Override
         public void exchange(Lease<Object> lease, List<Write> batch) {
             for (Write write : batch) {
+                if (interruptsFirst && write.name.equals("first")) {
+                    write.caller.interrupt();
+                    while (!secondWaits) {
+                        Thread.onSpinWait();
+                    }
+                }
                 synchronized (this) {
                     require(!applied.contains(write.name), write.name + " was sent twice");
                     require(!write.name.equals("first") || !applied.contains("second"), "a write was overtaken");
@@ -179,7 +200,7 @@ class PipelinerModelTest {
         @Override
         public Object invoke(Object proxy, Method method, Object[] arguments) {
             return switch (method.getName()) {
-                case "settings" -> ONE;
+                case "settings" -> settings;
                 case "acquireAsync" -> borrow();
                 case "acquire" -> borrow().join();
                 case "toString" -> "the model";
@@ -201,7 +222,7 @@ class PipelinerModelTest {
         private void lend() {
             CompletableFuture<Lease<Object>> next;
             synchronized (this) {
-                next = lent < connections ? waiters.poll() : null;
+                next = lent < settings.maxActive() ? waiters.poll() : null;
                 lent += next != null ? 1 : 0;
             }
             Lease<Object> lease = new ModelLease();
@@ -211,13 +232,13 @@ class PipelinerModelTest {
         }
 
         void timeOutFirstWaiter() {
-            CompletableFuture<Lease<Object>> first;
-            synchronized (this) {
-                first = waiters.poll();
+            CompletableFuture<Lease<Object>> first = null;
+            while (first == null) {
+                synchronized (this) {
+                    first = waiters.poll();
+                }
             }
-            if (first != null) {
-                first.completeExceptionally(new PoolTimeoutException("timed out", null));
-            }
+            first.completeExceptionally(new PoolTimeoutException("timed out", null));
         }
 
         private final class ModelLease implements Lease<Object> {
@@ -273,6 +294,7 @@ class PipelinerModelTest {
 
         @Override
         public void parkUntil(long deadline) {
+            secondWaits = secondBegun;
             LockSupport.park();
         }
 

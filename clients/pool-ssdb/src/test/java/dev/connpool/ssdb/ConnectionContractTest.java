@@ -44,7 +44,7 @@ class ConnectionContractTest extends ContractServer {
     }
 
     @Test
-    void aRefusedPasswordIsNotTriedAgainForLaterCalls() {
+    void aRefusedPasswordFailsCallsAtOnceWithNoLoginOfTheirOwn() {
         assumeFalse(password.isEmpty(), "the server has no password");
         for (String wrong : List.of("wrong", "")) {
             TestClock clock = new TestClock();
@@ -56,7 +56,6 @@ class ConnectionContractTest extends ContractServer {
                     .build()) {
                 Throwable first = refused.pools().get(0).stats().lastFailure().orElseThrow();
                 for (int i = 0; i < 5; i++) {
-                    clock.advance(Duration.ofSeconds(2));
                     assertThatThrownBy(() -> refused.get(key("a"))).isInstanceOf(PoolUnavailableException.class);
                 }
                 assertThat(refused.pools().get(0).stats().lastFailure()).containsSame(first);

@@ -81,7 +81,7 @@ class KeyValueContractTest extends ContractServer {
                         e -> assertThat(e.isOutcomeUnknown()).isFalse())
                 .hasMessageContainingAll("incr", address, "not an integer");
         assertThat(ssdb.get(b)).hasValue("words");
-        assertThat(ssdb.pools().get(0).stats().opened()).isOne();
+        assertThat(ssdb.pools().get(0).stats().closed()).isZero();
     }
 
     @Test

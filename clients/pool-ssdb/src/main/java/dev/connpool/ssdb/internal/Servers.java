@@ -6,6 +6,7 @@ import static dev.connpool.client.Arguments.notNull;
 import dev.connpool.client.Watchdog;
 import dev.connpool.core.BalancedPool.Policy;
 import dev.connpool.core.ConnectionPool;
+import dev.connpool.core.ForwardingPoolOwner;
 import dev.connpool.core.PoolListener;
 import dev.connpool.core.PoolOwner;
 import dev.connpool.core.PoolSettings;
@@ -17,7 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /** A client's masters and replicas, with the controls of all their pools. Only the masters decide whether it is available. */
-public final class Servers implements PoolOwner {
+public final class Servers extends ForwardingPoolOwner {
     final ServerGroup masters;
     final LargeValues largeValues = new LargeValues();
     final Scheduler scheduler;
@@ -27,6 +28,7 @@ public final class Servers implements PoolOwner {
     private final List<ServerGroup> groups;
 
     private Servers(List<ServerGroup> groups, Scheduler scheduler, Watchdog watchdog) {
+        super(groups.get(0).pool());
         this.masters = groups.get(0);
         this.groups = groups;
         this.scheduler = scheduler;
@@ -64,23 +66,8 @@ public final class Servers implements PoolOwner {
     }
 
     @Override
-    public String name() {
-        return masters.pool().name();
-    }
-
-    @Override
-    public PoolSettings settings() {
-        return masters.pool().settings();
-    }
-
-    @Override
     public List<ConnectionPool<?>> pools() {
         return groups.stream().flatMap(group -> group.pool().pools().stream()).toList();
-    }
-
-    @Override
-    public boolean isAvailable() {
-        return masters.pool().isAvailable();
     }
 
     @Override

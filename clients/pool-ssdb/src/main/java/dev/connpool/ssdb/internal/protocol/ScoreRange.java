@@ -17,7 +17,7 @@ import java.util.Set;
  * that start with 0xff, as one in 256 binary ids does. A scan that is sent along with the command finds them. Text
  * needs none, since UTF-8 has no 0xff.
  *
- * <p>Its sums also wrap at 64 bits. Where {@link SumBound} cannot rule that out, the client adds the scores up itself.
+ * <p>Its sums also wrap at 64 bits. Where {@link SumBound} cannot rule that out, or members were skipped, the client adds the scores up itself.
  */
 final class ScoreRange {
     private static final Set<String> COMMANDS = Set.of("zcount", "zsum", "zavg", "zremrangebyscore");
@@ -133,21 +133,19 @@ final class ScoreRange {
         if (mayWrap(replies.subList(0, own), List.of()) || mayWrap(after, List.of())) {
             return addUp();
         }
-        List<byte[]> skipped = new ArrayList<>();
         List<byte[]> page = firstSkipped(after);
+        if (page.isEmpty()) {
+            return reply;
+        }
+        if (sums) {
+            return addUp();
+        }
+        List<byte[]> skipped = new ArrayList<>();
         while (!page.isEmpty()) {
             skipped.addAll(page);
             page = membersAtMax(channel.ask(scanAfter(page.get(page.size() - 1), block(max), PAGE)));
         }
-        if (skipped.isEmpty()) {
-            return reply;
-        }
-        return switch (request.command()) {
-            case "zcount" -> ok(number(reply) + skipped.size());
-            case "zsum" -> ok(number(reply) + max * skipped.size());
-            case "zavg" -> meanWith(skipped.size());
-            default -> ok(number(reply) + remove(skipped));
-        };
+        return ok(number(reply) + (request.spec().readOnly() ? skipped.size() : remove(skipped)));
     }
 
     private List<byte[]> firstSkipped(List<List<byte[]>> answers) throws Refused {
@@ -178,22 +176,12 @@ final class ScoreRange {
             }
         }
         if (request.command().equals("zavg")) {
-            return mean(sum, count);
+            return ok(
+                    count == 0 ? "nan" : sum.divide(BigDecimal.valueOf(count), MEAN_DECIMALS, RoundingMode.HALF_EVEN));
         }
         return sum.toBigInteger().bitLength() < Long.SIZE
                 ? ok(sum)
                 : List.of(block("error"), block("the sum, " + sum + ", does not fit in 64 bits"));
-    }
-
-    private List<byte[]> meanWith(int skipped) throws IOException, Refused {
-        List<byte[]> range = request.blocks().subList(1, 4);
-        List<List<byte[]>> replies =
-                channel.exchange(List.of(Request.trusted("zsum", range), Request.trusted("zcount", range)));
-        return mean(BigDecimal.valueOf(number(replies.get(0)) + max * skipped), number(replies.get(1)) + skipped);
-    }
-
-    private static List<byte[]> mean(BigDecimal sum, long count) {
-        return ok(count == 0 ? "nan" : sum.divide(BigDecimal.valueOf(count), MEAN_DECIMALS, RoundingMode.HALF_EVEN));
     }
 
     private long remove(List<byte[]> members) throws IOException, Refused {
