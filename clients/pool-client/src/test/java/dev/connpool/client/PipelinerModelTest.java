@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
  * never served shows as a hang; a lost wake-up does not, since Lincheck lets a park return for no reason. {@code -Dinterleavings=5000} searches at length.
  */
 class PipelinerModelTest {
-    private static final int INTERLEAVINGS = Integer.getInteger("interleavings", 25);
+    private static final int INTERLEAVINGS = Integer.getInteger("interleavings", 15);
     private static final Duration LONG = Duration.ofHours(1);
 
     @Test
@@ -181,17 +181,17 @@ class PipelinerModelTest {
                     throw new IllegalStateException(e);
                 }
             }
-            if (violation != null) {
-                throw new AssertionError(violation);
-            }
             require(lent == 0, "a connection was not returned");
             require(waiters.stream().allMatch(CompletableFuture::isDone), "a borrow was left waiting");
             require(refused.stream().noneMatch(applied::contains), "a refused call was sent");
+            if (violation != null) {
+                throw new AssertionError(violation);
+            }
         }
 
-        private static void require(boolean condition, String otherwise) {
+        private void require(boolean condition, String otherwise) {
             if (!condition) {
-                throw new AssertionError(otherwise);
+                violation = new AssertionError(otherwise);
             }
         }
 

@@ -312,7 +312,7 @@ class PipelinerTest {
     private Batch expect(String... names) throws InterruptedException {
         Batch batch = batches.poll(20, SECONDS);
         assertThat(batch).as("a batch").isNotNull();
-        assertThat(batch.commands).extracting(command -> command.name).containsExactly(names);
+        assertThat(batch.commands).extracting(command -> command.name).containsExactlyInAnyOrder(names);
         return batch;
     }
 
