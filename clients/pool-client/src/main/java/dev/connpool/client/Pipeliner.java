@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A call normally borrows a connection and uses it on its own thread. While there are more calls than {@code max-active},
  * small ones queue here instead. The first in the queue borrows a connection, and a worker sends that call and those behind
- * it as one batch, hands out the replies and returns the connection. Nothing waits for a batch to fill.
+ * it as one batch, hands out the replies and returns the connection.
  *
  * <ul>
  *   <li>No caller touches a connection that carries another's command. An interrupt can close a socket, so this is what lets
@@ -51,10 +51,7 @@ public final class Pipeliner<C, T extends PipelinedCall> {
     /** Socket buffers take this much even from a server that does not read. */
     private static final int MAX_BATCH_BYTES = 32 << 10;
 
-    /** A server runs a batch one command at a time, so none has more than this many times a connection's even share. */
-    private static final int MAX_IMBALANCE = 4;
-
-    /** Most calls are sent within this time, and are spared the cost of joining and leaving the pool's queue. */
+    /** When a queued call borrows for itself. Most are sent sooner, and spared the cost of the pool's queue. */
     private static final long BORROW_AFTER = MILLISECONDS.toNanos(10);
 
     /** Long enough to mean never, and short enough to add to a reading of the clock. */
@@ -280,12 +277,19 @@ public final class Pipeliner<C, T extends PipelinedCall> {
     // The queue.
 
     /**
-     * Whoever changes the queue or ends a batch asks this, under the lock, and borrows for the answer. So the head is never
-     * forgotten. While batches hold every connection it needs no borrow, since the first of them to end will ask again.
+     * Whoever changes the queue or ends a batch asks this, under the lock, and borrows for the answer. So the head may be left
+     * waiting while a batch is under way, and is in two cases: batches hold every connection, or too few calls are queued.
+     * Small batches would use up the connections, and leave most calls to wait a whole round trip.
      */
     private @Nullable T headToBorrowFor() {
         T head = queue.peek();
-        return head == null || head.borrowStarted || batches >= pool.settings().maxActive() ? null : head;
+        boolean due = batches == 0 || (batches < pool.settings().maxActive() && queue.size() >= evenShare());
+        return due && head != null && !head.borrowStarted ? head : null;
+    }
+
+    /** How many of the calls under way fall to each connection. */
+    private int evenShare() {
+        return calls.get() / pool.settings().maxActive();
     }
 
     private void borrowFor(@Nullable T call) {
@@ -339,10 +343,10 @@ public final class Pipeliner<C, T extends PipelinedCall> {
 
     /** Moves this call and as many others as fit from the queue to the batch, or none if this one has left the queue. */
     private void take(T first, List<T> batch) {
-        int connections = pool.settings().maxActive();
-        // A write that times out in a batch has an unknown outcome. So on a slow server it is better left unsent.
-        long room = Math.min(
-                (long) MAX_IMBALANCE * (calls.get() / connections + 1), first.timeout / 2 / Math.max(1, nanosPerCall));
+        // A server runs a batch one command at a time, so a large one ends late. And a write that times out in a batch
+        // has
+        // an unknown outcome, so on a slow server it is better left unsent.
+        long room = Math.min(2L * (evenShare() + 1), first.timeout / 2 / Math.max(1, nanosPerCall));
         long now = scheduler.nanoTime();
         T next;
         synchronized (queue) {

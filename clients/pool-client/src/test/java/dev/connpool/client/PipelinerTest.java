@@ -107,6 +107,23 @@ class PipelinerTest {
     }
 
     @Test
+    void aCallThatWaitsForABatchToFillTakesAFreeConnectionSoon() throws Exception {
+        occupy(settings -> settings);
+        for (String name : List.of("a", "b", "c", "d")) {
+            queue(name);
+        }
+        held.answerAll();
+        holder.result();
+        Batch slow = expect("a", "b", "c", "d");
+        pool.resize(2);
+        queue("e");
+        assertThat(batches).isEmpty();
+        clock.advance(ofMillis(10));
+        expect("e").answerAll();
+        slow.answerAll();
+    }
+
+    @Test
     void aServerTooSlowToAnswerABatchInTimeGetsOneCallAtATime() throws Exception {
         occupy(settings -> settings);
         clock.advance(ofSeconds(20));
