@@ -2,7 +2,7 @@ package dev.connpool.core;
 
 import static dev.connpool.core.internal.util.Arguments.notNull;
 
-import dev.connpool.core.internal.FactoryDefaults;
+import dev.connpool.core.internal.util.FactoryDefaults;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 

@@ -2,8 +2,8 @@ package dev.connpool.core;
 
 import static dev.connpool.core.internal.util.Arguments.notNull;
 
-import dev.connpool.core.internal.FactoryDefaults;
 import dev.connpool.core.internal.util.Causes;
+import dev.connpool.core.internal.util.FactoryDefaults;
 import java.util.concurrent.Callable;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;

@@ -332,7 +332,7 @@ public final class PoolSettings {
             return this;
         }
 
-        /** A lease held this long is reported. Default 5 min. */
+        /** A lease held this long is reported. Default 5 min; any other value also has every borrow record its stack. */
         public Builder leakThreshold(Duration leakThreshold) {
             this.leakThreshold = leakThreshold;
             return this;

@@ -11,7 +11,7 @@ import java.util.Set;
 
 /** A server in simulated time, whose state a test changes. Its connections are bare objects. */
 final class SimulatedServer implements ConnectionFactory<Object> {
-    static final Duration READ_TIMEOUT = ofMillis(1000);
+    static final Duration READ_TIMEOUT = Duration.ofSeconds(1);
 
     enum State {
         HEALTHY,

@@ -3,6 +3,7 @@ package dev.connpool.core.internal;
 import static dev.connpool.core.internal.util.Durations.nanos;
 
 import dev.connpool.core.CloseReason;
+import dev.connpool.core.internal.util.FactoryDefaults;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;

@@ -245,6 +245,9 @@ final class ServerWait<K, C> {
                 lookAgainAt = earlier(lookAgainAt, eligibleAt);
             }
         }
+        if (eligible.isEmpty()) {
+            eligible.addAll(candidates); // The quickest has just turned slow too.
+        }
         Predicate<Server<K, C>> hasRoom = server -> placeAt(server) == null && server.hasRoom(servers);
         List<Server<K, C>> withRoom = filter(eligible, hasRoom);
         if (!isQueued()) {

@@ -247,7 +247,7 @@ final class Slot<C> {
     }
 
     boolean isInUse() {
-        return (word & STATE) == IN_USE;
+        return ((long) WORD.getOpaque(this) & STATE) == IN_USE;
     }
 
     boolean isReserved() {

@@ -1,6 +1,6 @@
 package dev.connpool.core.internal.client;
 
-import dev.connpool.core.internal.FactoryDefaults;
+import dev.connpool.core.internal.util.FactoryDefaults;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Set;

@@ -1,6 +1,6 @@
 package dev.connpool.core.internal.client;
 
-import dev.connpool.core.internal.FactoryDefaults;
+import dev.connpool.core.internal.util.FactoryDefaults;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;

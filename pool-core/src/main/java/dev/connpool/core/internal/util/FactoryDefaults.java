@@ -1,7 +1,6 @@
-package dev.connpool.core.internal;
+package dev.connpool.core.internal.util;
 
 import dev.connpool.core.ConnectionFactory;
-import dev.connpool.core.internal.util.Causes;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
@@ -58,7 +57,7 @@ public final class FactoryDefaults {
     }
 
     /** Whether {@link #guess} has been called on this thread since the last call of this method. */
-    static boolean takeGuess() {
+    public static boolean takeGuess() {
         boolean guessed = GUESSED.get() != null;
         GUESSED.remove();
         return guessed;
