@@ -44,7 +44,7 @@ class SimulationTest {
     void thePoolKeepsItsPromisesOnABadDay(long seed) {
         Policy policy = start(seed);
         for (int round = 0; round < 3; round++) {
-            servers.forEach(server -> server.become(State.values()[random.nextInt(State.values().length)]));
+            servers.forEach(server -> server.become(anyOf(State.values())));
             history.add(clock.nanoTime() / 1_000_000 + " ms "
                     + servers.stream().map(it -> it.state).toList());
             clock.run(ofMillis(random.nextInt(500, 4000)));
@@ -105,7 +105,7 @@ class SimulationTest {
                 .openTimeout(ofSeconds(4))
                 .suspended(true)
                 .build();
-        Policy policy = Policy.values()[random.nextInt(3)];
+        Policy policy = anyOf(Policy.values());
         pool = servers.size() == 1
                 ? PoolFixture.create("simulated", servers.get(0), settings, clock)
                 : BalancedPool.<Integer, Object>builder(
@@ -123,6 +123,10 @@ class SimulationTest {
         }
         clock.run(ofSeconds(1));
         return policy;
+    }
+
+    private <T> T anyOf(T[] choices) {
+        return choices[random.nextInt(choices.length)];
     }
 
     private void resetCounts() {
