@@ -11,8 +11,10 @@ import dev.connpool.redis.internal.JedisVersions;
 import dev.connpool.redis.internal.PoolConnectionProvider;
 import dev.connpool.redis.internal.RedisPools;
 import dev.connpool.redis.internal.Sentinels;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.DefaultRedisCredentials;
@@ -93,6 +95,11 @@ public class RedisPool extends ForwardingPoolOwner {
     /** The database that every connection has selected when it is lent. */
     public int database() {
         return config.getDatabase();
+    }
+
+    @Override
+    public CompletableFuture<Void> closeAsync(Duration drainTimeout) {
+        return pools.closeAsync(drainTimeout);
     }
 
     /** Describes a pool. It is not thread-safe. */

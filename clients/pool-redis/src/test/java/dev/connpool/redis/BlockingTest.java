@@ -4,13 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.connpool.core.HeldLease;
 import dev.connpool.core.InvalidSettingException;
 import dev.connpool.core.PoolSettings;
+import dev.connpool.test.FaultProxy;
 import dev.connpool.test.RedisDaemon;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -23,6 +26,7 @@ import redis.clients.jedis.JedisPubSub;
 import redis.clients.jedis.args.ClientPauseMode;
 import redis.clients.jedis.args.UnblockType;
 import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.util.SafeEncoder;
 
 /** Calls that wait for data have connections of their own, and do not hold up a shutdown. */
 class BlockingTest extends WithRedis {
@@ -72,6 +76,16 @@ class BlockingTest extends WithRedis {
                 }
             }
         }
+    }
+
+    @Test
+    void anApplicationThatNeverBlocksHasNoConnectionForIt() {
+        connect(builder(1)
+                .pool(PoolSettings.builder().keepalive(Duration.ofMillis(20)).build()));
+        try (Jedis admin = direct(server)) {
+            await().until(() -> admin.info("commandstats").matches("(?s).*cmdstat_ping:calls=\\d\\d.*"));
+        }
+        assertThat(blockingStats().opened()).isZero();
     }
 
     @Test
@@ -151,6 +165,39 @@ class BlockingTest extends WithRedis {
     }
 
     @Test
+    void aJobThatWasPoppedBeforeTheCloseArrivesAndCanBeFinished() {
+        try (FaultProxy proxy = FaultProxy.to(server.host(), server.port());
+                Jedis admin = direct(server)) {
+            connect(builder(1).address(proxy.address()));
+            Future<Object> worker = inBackground(() -> client.blpop(0, "jobs"));
+            awaitBlocked(1);
+            Jedis busy = pool.getResource();
+            admin.rpush("others", "1");
+            busy.blpop(0, "others");
+
+            proxy.setRoundTrip(Duration.ofMillis(200));
+            admin.rpush("jobs", "on its way");
+            CompletableFuture<Void> closed = pool.closeAsync();
+            assertThat(worker).succeedsWithin(PATIENCE).isEqualTo(List.of("jobs", "on its way"));
+            assertThat(busy.incr("done")).isOne();
+            busy.close();
+            assertThat(closed).succeedsWithin(PATIENCE);
+        }
+    }
+
+    @Test
+    void aSilentServerDoesNotHoldUpTheClose() {
+        try (FaultProxy proxy = FaultProxy.to(server.host(), server.port())) {
+            connect(builder(1).address(proxy.address()));
+            Future<Object> worker = inBackground(() -> client.blpop(0, "jobs"));
+            awaitBlocked(1);
+            proxy.blackHole();
+            assertThat(pool.closeAsync(Duration.ofHours(1))).succeedsWithin(PATIENCE);
+            assertThat(worker).failsWithin(PATIENCE);
+        }
+    }
+
+    @Test
     void waitCoversAWriteThatWentOnAnotherConnection(@TempDir Path folder) {
         connect(2, config());
         try (RedisDaemon replica = replicaOf(server, folder);
@@ -164,6 +211,25 @@ class BlockingTest extends WithRedis {
             jedis.set("a", "2");
             assertThat(jedis.waitReplicas(1, 200)).isZero();
         }
+    }
+
+    @Test
+    void aLeaseTellsItsCommandButNoKey() {
+        connect(1, config());
+        Future<Object> unused = inBackground(() -> client.blpop(0, "secret-key"));
+        awaitBlocked(1);
+        try (Jedis idle = pool.getResource()) {
+            assertThat(activities())
+                    .satisfiesExactly(
+                            held -> assertThat(held).startsWith("idle"),
+                            blocked -> assertThat(blocked).isEqualTo("running \"BLPOP\""));
+            idle.getConnection().sendCommand(() -> SafeEncoder.encode("GET secret-key"));
+            assertThat(activities().get(0)).isEqualTo("running \"a command\"");
+        }
+    }
+
+    private List<String> activities() {
+        return pool.holders().stream().map(HeldLease::activity).toList();
     }
 
     private void awaitBlocked(int count) {

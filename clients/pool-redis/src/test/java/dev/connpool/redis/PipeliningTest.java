@@ -116,21 +116,20 @@ class PipeliningTest extends WithRedis {
     }
 
     @Test
-    void eachCallOfAnUnansweredBatchTimesOut() {
-        connect(builder(1)
-                .address(proxy.address())
-                .clientConfig(config().socketTimeoutMillis(1000).build()));
-        List<Future<Object>> calls;
-        try (Jedis held = pool.getResource()) {
-            calls = calling(8, i -> client.get("a"));
-            proxy.blackHole();
+    void eachCallOfAnUnansweredBatchTimesOutAndNoneIsSentAgain() {
+        connect(builder(1).clientConfig(config().socketTimeoutMillis(500).build()));
+        try (Jedis admin = direct(server)) {
+            admin.clientPause(600_000, ClientPauseMode.WRITE);
+            for (Future<Object> call : queued(8, i -> client.incr("n"))) {
+                assertThatThrownBy(call::get)
+                        .cause()
+                        .isInstanceOf(JedisConnectionException.class)
+                        .hasRootCauseInstanceOf(SocketTimeoutException.class);
+            }
+            await().until(() -> admin.info("clients").contains("blocked_clients:0"));
+            admin.clientUnpause();
         }
-        for (Future<Object> call : calls) {
-            assertThatThrownBy(call::get)
-                    .cause()
-                    .isInstanceOf(JedisConnectionException.class)
-                    .hasRootCauseInstanceOf(SocketTimeoutException.class);
-        }
+        assertThat(client.get("n")).isNull();
     }
 
     @ParameterizedTest
@@ -217,16 +216,12 @@ class PipeliningTest extends WithRedis {
     /** Starts the calls while the only connection is lent, and returns it once the pool counts them all as waiters. */
     private List<Future<Object>> queued(int count, IntFunction<Object> call) {
         try (Jedis held = pool.getResource()) {
-            return calling(count, call);
+            List<Future<Object>> calls = IntStream.range(0, count)
+                    .<Future<Object>>mapToObj(i -> inBackground(() -> call.apply(i)))
+                    .toList();
+            await().until(() -> stats().waiters() == count);
+            return calls;
         }
-    }
-
-    private List<Future<Object>> calling(int count, IntFunction<Object> call) {
-        List<Future<Object>> calls = IntStream.range(0, count)
-                .<Future<Object>>mapToObj(i -> inBackground(() -> call.apply(i)))
-                .toList();
-        await().until(() -> stats().waiters() == count);
-        return calls;
     }
 
     private static ThreadFactory threads(boolean virtual) {

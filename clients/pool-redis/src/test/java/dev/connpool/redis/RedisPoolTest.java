@@ -180,7 +180,10 @@ class RedisPoolTest extends WithRedis {
     @EnumSource(names = {"RESP2", "RESP3"})
     void aPoolBuiltWhileRedisIsDownWorksOnceItIsBack(RedisProtocol protocol) {
         server.close();
-        connect(1, config().protocol(protocol));
+        connect(
+                server.address(),
+                PoolSettings.builder().maxWait(Duration.ofMillis(300)).build(),
+                config().protocol(protocol));
         assertThatThrownBy(() -> client.get("a"))
                 .isInstanceOf(JedisConnectionException.class)
                 .hasCauseInstanceOf(PoolUnavailableException.class)
@@ -188,6 +191,7 @@ class RedisPoolTest extends WithRedis {
                 .hasMessageContaining(server.address());
         server.restart();
         await().until(pool::isAvailable);
+        pool.reconfigure(PoolSettings.builder().build());
         client.hset("h", "f", "v");
         client.zadd("z", 1.5, "m");
         assertThat(client.hgetAll("h")).isEqualTo(Map.of("f", "v"));

@@ -168,7 +168,7 @@ class SentinelTest extends WithRedis {
     }
 
     @Test
-    void openConnectionsOutliveTheSentinelsAndASuspendedPoolLetsGoOfThem() {
+    void thePrimaryIsServedWithoutTheSentinelsAndASuspendedPoolLetsGoOfThem() {
         server = RedisDaemon.start();
         sentinels.add(RedisDaemon.startSentinel(folder, "main", server, 1));
         connect(following());
@@ -180,6 +180,7 @@ class SentinelTest extends WithRedis {
             await().until(() -> sentinel.clientList().contains("cmd=subscribe"));
         }
         sentinels.get(0).close();
+        pool.evictAll();
         assertThat(client.incr("a")).isOne();
         pool.close();
         await().until(() -> Thread.getAllStackTraces().keySet().stream()

@@ -20,6 +20,7 @@ import redis.clients.jedis.AbstractTransaction;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.exceptions.JedisBusyException;
+import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
 
 /** A server that answers, but refuses something for the time being. */
@@ -101,5 +102,19 @@ class ServerStateTest extends WithRedis {
                 }
             }
         }
+    }
+
+    @Test
+    void aUserWhoIsCreatedAMomentLaterIsServedLongBeforeTheNextKeepalive() {
+        server = RedisDaemon.start();
+        connect(
+                server.address(),
+                PoolSettings.builder().keepalive(Duration.ofMinutes(10)).build(),
+                config().user("shop").password("hunter2"));
+        assertThatThrownBy(() -> client.get("a")).hasMessageContaining("WRONGPASS");
+        try (Jedis admin = direct(server)) {
+            admin.aclSetUser("shop", "on", ">hunter2", "~*", "+@all");
+        }
+        await().ignoreException(JedisConnectionException.class).until(() -> client.incr("a") == 1);
     }
 }

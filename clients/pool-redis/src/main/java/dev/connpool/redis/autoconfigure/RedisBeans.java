@@ -2,7 +2,6 @@ package dev.connpool.redis.autoconfigure;
 
 import dev.connpool.autoconfigure.PoolSettingsBinder;
 import dev.connpool.autoconfigure.internal.PoolPrefix;
-import dev.connpool.autoconfigure.redis.RedisPoolProperties;
 import dev.connpool.redis.RedisPool;
 import dev.connpool.redis.spring.RedisConnectionFactories;
 import org.springframework.beans.factory.ObjectProvider;
@@ -40,6 +39,11 @@ final class RedisBeans {
         UnsupportedSetups poolRedisUnsupportedSetups(
                 ConfigurableListableBeanFactory beans, DataRedisSettings settings, Environment environment) {
             return new UnsupportedSetups(beans, settings, PoolPrefix.of(environment));
+        }
+
+        @Bean
+        BlockingCallsShutdown poolRedisBlockingCallsShutdown(ConfigurableListableBeanFactory beans) {
+            return new BlockingCallsShutdown(beans);
         }
 
         @Bean

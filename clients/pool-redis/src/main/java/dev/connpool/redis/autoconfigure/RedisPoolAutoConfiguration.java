@@ -2,7 +2,6 @@ package dev.connpool.redis.autoconfigure;
 
 import dev.connpool.autoconfigure.PoolAutoConfiguration;
 import dev.connpool.autoconfigure.internal.ConditionalOnPoolProperty;
-import dev.connpool.autoconfigure.redis.RedisPoolProperties;
 import dev.connpool.redis.RedisPool;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

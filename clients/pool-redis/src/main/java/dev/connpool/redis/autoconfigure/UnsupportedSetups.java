@@ -2,7 +2,6 @@ package dev.connpool.redis.autoconfigure;
 
 import dev.connpool.autoconfigure.internal.PoolConfigurationException;
 import dev.connpool.autoconfigure.internal.PoolPrefix;
-import dev.connpool.autoconfigure.redis.RedisPoolProperties;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

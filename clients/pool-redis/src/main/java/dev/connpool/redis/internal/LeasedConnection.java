@@ -142,8 +142,9 @@ final class LeasedConnection extends Connection {
             if (old != null) {
                 old.close();
             }
+        } else if (!fromBlockingPool) {
+            old.expectLongUse();
         }
-        held().expectLongUse();
     }
 
     private Lease<TrackedConnection> held() {

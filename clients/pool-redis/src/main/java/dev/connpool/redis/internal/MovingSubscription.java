@@ -90,7 +90,6 @@ final class MovingSubscription implements Lease<TrackedConnection> {
 
     private synchronized boolean subscribeOn(Lease<TrackedConnection> next) {
         lease = next;
-        next.expectLongUse();
         next.get().setTimeoutInfinite();
         wanted.forEach((name, targets) ->
                 targets.forEach(target -> next.get().sendCommand(Protocol.Command.valueOf(name), target)));

@@ -46,7 +46,7 @@ public final class RedisConnections implements ResettingConnectionFactory<Tracke
     private final Lock locating = new ReentrantLock();
 
     private volatile HostAndPort address;
-    private boolean located;
+    private volatile boolean located;
     private volatile Runnable evictAll = () -> {};
     private volatile long evictedAt = System.nanoTime() - NANOS_BETWEEN_EVICTIONS;
 
@@ -73,9 +73,27 @@ public final class RedisConnections implements ResettingConnectionFactory<Tracke
         this.evictAll = evictAll;
     }
 
+    /** The primary that was last named is tried first, so that it is served even while every sentinel is down. */
     @Override
     public TrackedConnection open() {
-        HostAndPort target = locate();
+        if (sentinels == null) {
+            return open(address);
+        }
+        if (!located || !sentinels.isListening()) {
+            return open(locate(sentinels));
+        }
+        HostAndPort known = address;
+        try {
+            return open(known);
+        } catch (JedisException failure) {
+            if (locate(sentinels).equals(known)) {
+                throw failure;
+            }
+            return open(address);
+        }
+    }
+
+    private TrackedConnection open(HostAndPort target) {
         TrackedConnection connection = connect(new RedisSocket(target, config), config, this::replicaMet, workers);
         open.add(connection);
         try {
@@ -91,11 +109,8 @@ public final class RedisConnections implements ResettingConnectionFactory<Tracke
         }
     }
 
-    /** Asks the sentinels, if there are any, where the primary is, and leaves one that has been replaced. */
-    HostAndPort locate() {
-        if (sentinels == null) {
-            return address;
-        }
+    /** Asks where the primary is, and leaves one that has been replaced. */
+    HostAndPort locate(Sentinels sentinels) {
         try {
             locating.lockInterruptibly();
         } catch (InterruptedException e) {
@@ -105,8 +120,8 @@ public final class RedisConnections implements ResettingConnectionFactory<Tracke
         try {
             HostAndPort primary = sentinels.primary();
             boolean moved = located && !primary.equals(address);
-            located = true;
             address = primary;
+            located = true;
             if (moved) {
                 LOG.log(Level.WARNING, "The Redis primary '" + sentinels.primaryName() + "' has moved to " + primary);
                 List<TrackedConnection> outdated = List.copyOf(open);

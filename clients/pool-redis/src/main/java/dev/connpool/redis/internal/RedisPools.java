@@ -29,6 +29,10 @@ public final class RedisPools extends ForwardingPoolOwner {
     private final @Nullable Sentinels sentinels;
     private final Scheduler scheduler;
     private volatile boolean closed;
+    private volatile boolean suspended;
+
+    /** The second pool is suspended until it is needed, since a running pool opens connections to watch its server. */
+    private volatile boolean blockingStarted;
 
     private RedisPools(
             ConnectionPool<TrackedConnection> main,
@@ -45,6 +49,7 @@ public final class RedisPools extends ForwardingPoolOwner {
         this.connections = connections;
         this.sentinels = sentinels;
         this.scheduler = scheduler;
+        this.suspended = main.settings().suspended();
     }
 
     /** Creates pools on the primary that {@code sentinels} name, or without them on {@code address}. */
@@ -72,12 +77,16 @@ public final class RedisPools extends ForwardingPoolOwner {
         }
     }
 
+    /** Its leases are long by nature. Marking each as such would have it cut off at shutdown, with its reply unread. */
     private static PoolSettings onDemand(PoolSettings settings, int size) {
         return settings.toBuilder()
                 .maxActive(size)
                 .initSize(0)
                 .minIdle(0)
+                .suspended(true)
                 .required(false)
+                .leakThreshold(Duration.ofDays(365))
+                .closeLeaks(false)
                 .build();
     }
 
@@ -101,6 +110,10 @@ public final class RedisPools extends ForwardingPoolOwner {
 
     Lease<TrackedConnection> borrow(boolean toBlock) {
         ConnectionPool<TrackedConnection> pool = toBlock ? blocking : main;
+        if (toBlock && !blockingStarted && !suspended) {
+            blockingStarted = true;
+            CompletableFuture<Void> unused = blocking.resume();
+        }
         try {
             return pool.acquire();
         } catch (PoolException failure) {
@@ -115,7 +128,7 @@ public final class RedisPools extends ForwardingPoolOwner {
             pool.probe();
         }
         boolean full = pool.equals(blocking) && failure instanceof PoolTimeoutException;
-        String advice = full ? " The limit on blocking commands and subscriptions is max-blocking." : "";
+        String advice = full ? " (the size of this pool is set by max-blocking)" : "";
         return new JedisConnectionException(failure.getMessage() + advice, failure);
     }
 
@@ -126,10 +139,11 @@ public final class RedisPools extends ForwardingPoolOwner {
     }
 
     private void listenToSentinels(boolean listen) {
-        if (sentinels != null && listen) {
-            sentinels.listen(connections::locate);
-        } else if (sentinels != null) {
-            sentinels.stopListening();
+        Sentinels group = sentinels;
+        if (group != null && listen) {
+            group.listen(() -> connections.locate(group));
+        } else if (group != null) {
+            group.stopListening();
         }
     }
 
@@ -162,11 +176,14 @@ public final class RedisPools extends ForwardingPoolOwner {
     @Override
     public CompletableFuture<Void> resume() {
         listenToSentinels(!closed);
-        return CompletableFuture.allOf(main.resume(), blocking.resume());
+        suspended = false;
+        return main.resume();
     }
 
     @Override
     public CompletableFuture<Void> suspend() {
+        suspended = true;
+        blockingStarted = false;
         return drained(main.suspend(), blocking.suspend());
     }
 

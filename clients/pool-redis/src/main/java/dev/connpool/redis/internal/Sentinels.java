@@ -95,6 +95,10 @@ public final class Sentinels {
         }
     }
 
+    synchronized boolean isListening() {
+        return !listeners.isEmpty();
+    }
+
     synchronized void stopListening() {
         for (Listener listener : listeners) {
             listener.interrupt();

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -131,6 +132,9 @@ public final class TrackedConnection extends Connection {
         refusesToBlock = true;
         if (blocked) {
             socket.hangUp();
+            // For a server that does not answer.
+            CompletableFuture.delayedExecutor(QUIT_TIMEOUT_MILLIS, TimeUnit.MILLISECONDS, Runnable::run)
+                    .execute(socket::abort);
         }
     }
 

@@ -46,7 +46,10 @@ final class BareClients {
             rivals.put("ConnPool", new Client(ours.client()::get, ours.client()::set));
             rivals.put("Lettuce", new Client(shared.sync()::get, shared.sync()::set));
             rivals.put("Jedis's pool", new Client(stock::get, stock::set));
-            for (int threads : List.of(200, 50)) {
+            if (network.equals("loopback")) {
+                Workload.warmUp(rivals, client -> SMALL.reading(client.get));
+            }
+            for (int threads : List.of(50, 200)) {
                 race("GET 100 B, " + network, threads, rivals, client -> SMALL.reading(client.get));
             }
             race("SET 100 B, " + network, 200, rivals, client -> SMALL.writing(client.set));

@@ -73,7 +73,11 @@ final class SpringData {
             Map<String, Beans> rivals = new LinkedHashMap<>();
             rivals.put("ConnPool", beans(ours));
             rivals.put("Lettuce", beans(lettuce));
-            for (int threads : List.of(200, 1)) {
+            if (network.equals("loopback")) {
+                Workload.warmUp(rivals, beans -> SMALL.reading(beans.template::get));
+                Workload.warmUp(rivals, beans -> SMALL.reading(beans.catalog::find));
+            }
+            for (int threads : List.of(1, 200)) {
                 race("template get 100 B, " + network, threads, rivals, beans -> SMALL.reading(beans.template::get));
             }
             race("template set 100 B, " + network, 200, rivals, beans -> SMALL.writing(beans.template::set));

@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 record Workload(String name, List<String> keys, String value) {
     static final int CONNECTIONS = 10;
     static final String ONLY = System.getProperty("only", "");
-    static final int ROUNDS = Integer.getInteger("rounds", 15);
+    static final int ROUNDS = Integer.getInteger("rounds", 13);
     static final Workload SMALL = of("100 B", 10_000, 100);
     static final Workload LARGE = of("64 KiB", 100, 64 << 10);
 
@@ -34,10 +34,19 @@ record Workload(String name, List<String> keys, String value) {
             throws Exception {
         String title = what + ", threads: " + threads;
         if (title.contains(ONLY)) {
-            Race race = new Race(title, ROUNDS);
-            rivals.forEach((name, rival) -> race.add(name, threads, work.apply(rival)));
-            race.run();
+            run(new Race(title, ROUNDS), threads, rivals, work);
         }
+    }
+
+    /** With just enough threads to pipeline: 200 would leave the JIT compiler no processor. */
+    static <R> void warmUp(Map<String, R> rivals, Function<R, Race.Work> work) throws Exception {
+        run(new Race("warm-up", 2 * ROUNDS), CONNECTIONS + 2, rivals, work);
+    }
+
+    private static <R> void run(Race race, int threads, Map<String, R> rivals, Function<R, Race.Work> work)
+            throws Exception {
+        rivals.forEach((name, rival) -> race.add(name, threads, work.apply(rival)));
+        race.run();
     }
 
     Race.Work reading(UnaryOperator<String> get) {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -47,6 +48,7 @@ import org.springframework.data.redis.listener.ChannelTopic;
 import org.springframework.data.redis.listener.RedisMessageListenerContainer;
 import org.springframework.data.redis.stream.StreamMessageListenerContainer;
 import org.springframework.data.redis.stream.StreamMessageListenerContainer.StreamMessageListenerContainerOptions;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 import org.springframework.util.ClassUtils;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.UnifiedJedis;
@@ -263,6 +265,19 @@ class SpringDataRedisTest extends WithRedis {
             assertThat(CompletableFuture.runAsync(context::close)).succeedsWithin(Duration.ofMinutes(1));
         });
         assertThat(worker).succeedsWithin(Duration.ofMinutes(1)).isInstanceOf(RedisConnectionFailureException.class);
+    }
+
+    @Test
+    void aWorkerOnSpringsExecutorDoesNotHoldUpTheShutdown() {
+        withoutBoots().withBean(ThreadPoolTaskExecutor.class).run(context -> {
+            UnifiedJedis jedis = context.getBean(UnifiedJedis.class);
+            Future<?> worker = context.getBean(ThreadPoolTaskExecutor.class).submit(() -> jedis.blpop(0, "jobs"));
+            await().until(() ->
+                    context.getBean(RedisPool.class).pools().get(1).stats().busy() == 1);
+            // Spring would wait 30 s for the task.
+            assertThat(CompletableFuture.runAsync(context::close)).succeedsWithin(Duration.ofSeconds(20));
+            assertThat(worker).isDone();
+        });
     }
 
     record Farewell(StringRedisTemplate template) implements DisposableBean {

@@ -1,4 +1,4 @@
-package dev.connpool.autoconfigure.redis;
+package dev.connpool.redis.autoconfigure;
 
 import dev.connpool.autoconfigure.ClientProperties;
 import org.springframework.boot.context.properties.ConfigurationProperties;
