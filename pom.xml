@@ -50,6 +50,8 @@
     <maven.install.skip>false</maven.install.skip>
     <maven.source.skip>${maven.install.skip}</maven.source.skip>
     <maven.javadoc.skip>${maven.install.skip}</maven.javadoc.skip>
+    <!-- Tests with these tags run in the profile "servers". -->
+    <excludedGroups>servers,slow</excludedGroups>
     <!-- Each module sets its own. -->
     <module.name>dev.connpool</module.name>
 
@@ -172,14 +174,16 @@
 
   <profiles>
     <profile>
-      <!-- Formatting and lint for all code, nullness for main source, and the source and Javadoc jars.
-           -Dquick leaves them out. -->
-      <id>checks</id>
-      <activation>
-        <property>
-          <name>!quick</name>
-        </property>
-      </activation>
+      <!-- Only the tests that the ordinary build leaves out: real servers, the browser and the long searches. -->
+      <id>servers</id>
+      <properties>
+        <groups>servers,slow</groups>
+        <excludedGroups/>
+      </properties>
+    </profile>
+    <profile>
+      <!-- The source and Javadoc jars. -->
+      <id>release</id>
       <build>
         <plugins>
           <plugin>
@@ -212,6 +216,19 @@
               </execution>
             </executions>
           </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- Formatting and lint for all code, and nullness for main source. -Dquick leaves them out. -->
+      <id>checks</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
           <plugin>
             <groupId>com.diffplug.spotless</groupId>
             <artifactId>spotless-maven-plugin</artifactId>

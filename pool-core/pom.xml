@@ -44,6 +44,7 @@
       <!-- The long runs: many more interleavings for Lincheck, and jcstress. -->
       <id>proofs</id>
       <properties>
+        <excludedGroups/>
         <interleavings>1000</interleavings>
         <jcstress.mode>quick -sc false -fsm 1</jcstress.mode>
       </properties>

@@ -51,31 +51,35 @@
     </dependency>
   </dependencies>
 
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <executions>
-          <execution>
-            <id>empty-javadoc</id>
-            <goals>
-              <goal>jar</goal>
-            </goals>
-            <configuration>
-              <classifier>javadoc</classifier>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-    </plugins>
-  </build>
-
   <profiles>
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-jar-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>empty-javadoc</id>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+                <configuration>
+                  <classifier>javadoc</classifier>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <!-- Runs the tests of the auto-configuration, the web module and whole applications on Boot 4, against the classes as compiled for Boot 3. -->
       <id>boot4</id>
       <properties>
         <boot.version>${boot4.version}</boot.version>
+        <groups/>
+        <excludedGroups/>
         <junit.version>6.1.3</junit.version>
         <tests.directory>${project.basedir}/../pool-spring-boot-autoconfigure/src/test</tests.directory>
         <web-tests.directory>${project.basedir}/../clients/pool-fastdfs-spring/src/test</web-tests.directory>

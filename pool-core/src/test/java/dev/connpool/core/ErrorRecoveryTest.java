@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -73,6 +74,7 @@ class ErrorRecoveryTest extends PoolFixture {
     }
 
     @Test
+    @Tag("slow")
     @Timeout(120)
     void aPoolHealsAfterTheHeapWasFull() throws Exception {
         Process process = new ProcessBuilder(
