@@ -9,7 +9,6 @@ import dev.connpool.core.internal.Server;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -52,11 +51,6 @@ public final class Balancer<K, C> {
         } catch (PoolClosedException e) {
             return CompletableFuture.failedFuture(e);
         }
-    }
-
-    /** As {@link ConnectionPool#tryAcquireIdle}, from one of these servers. */
-    public Optional<ServerLease<K, C>> tryAcquireIdle(List<? extends K> servers, Policy policy) {
-        return Optional.ofNullable(router.tryAcquireIdle(find(servers), notNull(policy, "policy")));
     }
 
     /** False if the server is ejected or known to be down. Asking counts as demand for it. It never blocks. */

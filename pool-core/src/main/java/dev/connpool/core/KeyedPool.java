@@ -114,7 +114,7 @@ public final class KeyedPool<K, C> implements PoolOwner {
     public static <K, C> KeyedPool<K, C> create(
             String name, Function<? super K, ? extends ConnectionFactory<C>> factories, PoolSettings settings) {
         // Java evaluates these in order, so no threads are claimed for a call that is refused.
-        return new KeyedPool<>(
+        return create(
                 notNull(name, "name"),
                 notNull(factories, "factories"),
                 notNull(settings, "settings"),

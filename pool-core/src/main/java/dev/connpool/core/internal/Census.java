@@ -57,7 +57,7 @@ final class Census {
         served += queue.servedSinceEmpty();
         for (Waiter<?> waiter : queue.all()) {
             waiters.add(waiter);
-            Thread thread = waiter.thread();
+            Thread thread = waiter.thread;
             if (thread != null) {
                 waitingThreads.computeIfAbsent(thread, it -> new ArrayList<>()).add(waiter);
             }
@@ -108,6 +108,6 @@ final class Census {
             }
             last = last == null || waits.get(0).arrivedAt - last.arrivedAt >= 0 ? waits.get(0) : last;
         }
-        return last != null && allLent && before - last.arrivedAt >= 0 ? last.thread() : null;
+        return last != null && allLent && before - last.arrivedAt >= 0 ? last.thread : null;
     }
 }

@@ -20,7 +20,7 @@ final class FutureWaiter<C> extends Waiter<C> implements Runnable {
     private @Nullable Lease<C> lease;
 
     FutureWaiter(DefaultPool<C> pool, long now, Duration maxWait, Duration openTimeout) {
-        super(now, maxWait, openTimeout);
+        super(now, maxWait, openTimeout, null);
         this.pool = pool;
     }
 

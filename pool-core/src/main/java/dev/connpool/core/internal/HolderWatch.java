@@ -119,7 +119,7 @@ final class HolderWatch<C> extends Part<C> {
     /** Otherwise the freed connection would go to a new borrower, who would close the deadlock again. */
     private void serveHoldersFirst() {
         state.update(() -> queue.all().stream()
-                .filter(waiter -> table.isLentTo(waiter.thread()))
+                .filter(waiter -> table.isLentTo(waiter.thread))
                 .forEach(queue::moveToFront));
     }
 

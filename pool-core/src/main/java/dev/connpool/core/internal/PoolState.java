@@ -267,9 +267,9 @@ final class PoolState<C> {
             if (first) {
                 requestAllHandOffs();
             }
-            int limit = waiter.countsAgainstMaxWaiters()
-                    ? settings.maxWaiters().orElse(Integer.MAX_VALUE)
-                    : Integer.MAX_VALUE;
+            int limit = waiter.limitedElsewhere
+                    ? Integer.MAX_VALUE
+                    : settings.maxWaiters().orElse(Integer.MAX_VALUE);
             int allowed = waiter.noWait ? 0 : limit;
             if (!waiter.isAnswered() && countWaitersNeedingAReturn(allowed) > allowed) {
                 queue.refuse(waiter, waiter.noWait ? AcquireFailure.ALL_IN_USE : AcquireFailure.TOO_MANY_WAITERS);

@@ -72,48 +72,28 @@ final class ServerWait<K, C> {
 
     private final class Place extends Waiter<C> {
         final Server<K, C> server;
-        final boolean oneOfSeveral;
 
         /** Its failure when the rules were last applied, which must see one state throughout. */
         @Nullable
         AcquireFailure refusal;
 
         Place(Server<K, C> server, boolean oneOfSeveral) {
-            super(ServerWait.this.arrivedAt, maxWait, settings.openTimeout());
+            super(ServerWait.this.arrivedAt, maxWait, settings.openTimeout(), ServerWait.this.thread);
             this.server = server;
-            this.oneOfSeveral = oneOfSeveral;
+            this.hasOtherServers = oneOfSeveral;
+            this.limitedElsewhere = true;
+            this.outageLimit = router.waitsOutOutages ? outageLimit : 0;
             this.site = siteOfFuture;
         }
 
         /** At {@code max-total} only a borrower's one place makes other pools give way, so this pool would never open. */
         boolean isHopeless() {
-            return oneOfSeveral && server.connections() == 0 && server.pool.state.isAtSharedLimit();
-        }
-
-        @Override
-        long outageLimit() {
-            return router.waitsOutOutages ? super.outageLimit() : 0;
-        }
-
-        @Override
-        boolean hasOtherServers() {
-            return oneOfSeveral;
-        }
-
-        @Override
-        boolean countsAgainstMaxWaiters() {
-            return false;
+            return hasOtherServers && server.connections() == 0 && server.pool.state.isAtSharedLimit();
         }
 
         @Override
         int poolsThatCouldServe() {
             return serversThatCouldServe;
-        }
-
-        @Override
-        @Nullable
-        Thread thread() {
-            return thread;
         }
 
         @Override

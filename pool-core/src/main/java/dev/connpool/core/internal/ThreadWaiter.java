@@ -6,8 +6,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A thread that waits for a connection. It watches its own deadline. */
 final class ThreadWaiter<C> extends Waiter<C> {
-    private final Thread thread = Thread.currentThread();
-
     /** Why it is about to fail, which it finds out before it leaves the queue. */
     HolderWatch.@Nullable Finding finding;
 
@@ -17,12 +15,7 @@ final class ThreadWaiter<C> extends Waiter<C> {
     long calledAt;
 
     ThreadWaiter(long now, Duration maxWait, Duration openTimeout) {
-        super(now, maxWait, openTimeout);
-    }
-
-    @Override
-    Thread thread() {
-        return thread;
+        super(now, maxWait, openTimeout, Thread.currentThread());
     }
 
     @Override
@@ -30,7 +23,7 @@ final class ThreadWaiter<C> extends Waiter<C> {
         wake(thread);
     }
 
-    static void wake(Thread thread) {
+    static void wake(@Nullable Thread thread) {
         if (thread != Thread.currentThread()) {
             LockSupport.unpark(thread);
         }

@@ -62,10 +62,10 @@ final class WaitQueue<C> {
         if (outage >= leastOutageLimit) {
             long least = Durations.NEVER;
             for (Waiter<C> waiter : all()) {
-                if (outage >= waiter.outageLimit()) {
+                if (outage >= waiter.outageLimit) {
                     refuse.accept(waiter);
                 } else {
-                    least = Math.min(least, waiter.outageLimit());
+                    least = Math.min(least, waiter.outageLimit);
                 }
             }
             leastOutageLimit = least;
@@ -137,8 +137,8 @@ final class WaitQueue<C> {
                 outOfOrder.add(waiter);
             }
         }
-        leastOutageLimit = Math.min(leastOutageLimit, waiter.outageLimit());
-        withOtherServers += waiter.hasOtherServers() ? 1 : 0;
+        leastOutageLimit = Math.min(leastOutageLimit, waiter.outageLimit);
+        withOtherServers += waiter.hasOtherServers ? 1 : 0;
         waiter.previous = tail;
         if (tail == null) {
             head = waiter;
@@ -169,7 +169,7 @@ final class WaitQueue<C> {
             waits++;
             waitNanos += (double) (now - waiter.arrivedAt);
         }
-        slot.borrowedBy(waiter.thread());
+        slot.borrowedBy(waiter.thread);
         slot.lend();
         slot.recipient = waiter;
         waiter.slot = slot;
@@ -192,12 +192,11 @@ final class WaitQueue<C> {
         } else if (waiter instanceof FutureWaiter && !waiter.expiresInOrder) {
             outOfOrder.remove(waiter);
         }
-        int elsewhere = waiter.hasOtherServers() ? 1 : 0;
         if (waiter.previous == null && head != waiter) {
             return;
         }
         unlink(waiter);
-        withOtherServers -= elsewhere;
+        withOtherServers -= waiter.hasOtherServers ? 1 : 0;
         noWaitCount -= waiter.noWait ? 1 : 0;
         if (--size == 0) {
             empty = true;

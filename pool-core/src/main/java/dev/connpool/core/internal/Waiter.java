@@ -17,6 +17,18 @@ abstract class Waiter<C> {
     /** Waits for an open or a validation, but not for another borrower. */
     final boolean noWait;
 
+    /** The thread that is blocked, if one is. */
+    final @Nullable Thread thread;
+
+    /** How long an outage must have lasted for this borrower to be refused. */
+    long outageLimit;
+
+    /** The borrower waits at other servers too. */
+    boolean hasOtherServers;
+
+    /** It is counted against {@code max-waiters} over several servers, and not by this pool. */
+    boolean limitedElsewhere;
+
     /** An {@link Error} has struck the borrower, who will never take an answer. */
     volatile boolean abandoned;
 
@@ -46,26 +58,13 @@ abstract class Waiter<C> {
     @Nullable
     Waiter<C> next;
 
-    Waiter(long now, Duration maxWait, Duration openTimeout) {
+    Waiter(long now, Duration maxWait, Duration openTimeout, @Nullable Thread thread) {
+        this.thread = thread;
         this.arrivedAt = now;
         this.noWait = maxWait.isZero();
         this.timeout = noWait ? openTimeout : maxWait;
         this.deadline = now + Durations.nanos(timeout);
-    }
-
-    /** How long an outage must have lasted for this borrower to be refused. */
-    long outageLimit() {
-        return noWait ? 0 : deadline - arrivedAt;
-    }
-
-    /** Whether the borrower waits at other servers too. */
-    boolean hasOtherServers() {
-        return false;
-    }
-
-    /** Whether this pool's {@code max-waiters} applies to it. */
-    boolean countsAgainstMaxWaiters() {
-        return true;
+        this.outageLimit = Durations.nanos(maxWait);
     }
 
     /** Called just before it is served. False if the borrower has a connection from elsewhere, or has given up. */
@@ -76,12 +75,6 @@ abstract class Waiter<C> {
     /** How many pools could serve its borrower. */
     int poolsThatCouldServe() {
         return 1;
-    }
-
-    /** The thread that is blocked, if one is. */
-    @Nullable
-    Thread thread() {
-        return null;
     }
 
     boolean isAnswered() {
