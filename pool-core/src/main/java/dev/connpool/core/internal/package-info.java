@@ -1,4 +1,4 @@
-/** The engine; docs/engine.md explains it. Not for users: it changes without notice. */
+/** The engine; docs/internals/engine.md explains it. Not for users: it changes without notice. */
 @NullMarked
 package dev.connpool.core.internal;
 
