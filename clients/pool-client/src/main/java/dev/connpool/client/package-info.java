@@ -1,6 +1,6 @@
 /**
- * What the clients share: the socket and its timeouts, the pipeliner,
- * observation and options. It is not an API for applications, and may change in any release.
+ * What the clients share: the socket and its timeouts, the pipeliner, observation and options. It is not an API for
+ * applications, and may change in any release.
  */
 @NullMarked
 package dev.connpool.client;

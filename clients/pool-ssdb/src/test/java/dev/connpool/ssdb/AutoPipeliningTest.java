@@ -192,6 +192,15 @@ class AutoPipeliningTest {
     }
 
     @Test
+    void aHolderIsNamedByTheCommandThatItWaitsForAndNoKey() throws Exception {
+        List<Sent> batch = batchOfIncrAndGet();
+        assertThat(ssdb.holders().get(0).activity()).contains("incr").doesNotContain("incr a");
+        batch.get(0).request.reply("1");
+        batch.get(0).caller.result();
+        assertThat(ssdb.holders().get(0).activity()).contains("get").doesNotContain("get b");
+    }
+
+    @Test
     void aLongScanOrAnUnknownCommandWaitsForAConnectionOfItsOwn() throws Exception {
         Sent a = firstShared();
         waiting(2, () -> ssdb.keys("", "").first(1000));

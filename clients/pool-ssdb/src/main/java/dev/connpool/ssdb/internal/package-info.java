@@ -1,4 +1,4 @@
-/** The way of a call to a server: failover, replicas and retries. */
+/** The way of a call to a server: batches, failover, replicas and retries. */
 @NullMarked
 package dev.connpool.ssdb.internal;
 
