@@ -1,6 +1,6 @@
 package dev.connpool.jdbc;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
+import static dev.connpool.jdbc.PoolDataSourceBuilder.notNull;
 
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.PoolStats;

@@ -1,7 +1,5 @@
 package dev.connpool.jdbc;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
-
 import dev.connpool.core.BalancedPool;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.InvalidSettingException;
@@ -300,6 +298,13 @@ public final class PoolDataSourceBuilder {
                 : BalancedPool.create(
                         name, IntStream.range(0, connectors.size()).boxed().toList(), factories, sizes);
         return new Servers(pool, connectors.get(0));
+    }
+
+    static <T> T notNull(@Nullable T value, String name) {
+        if (value == null) {
+            throw new IllegalArgumentException(name + " must not be null");
+        }
+        return value;
     }
 
     private static List<String> withoutBlanks(List<String> texts, String name) {

@@ -83,10 +83,11 @@ final class Replicas {
         TransactionTemplate reading = new TransactionTemplate(new JdbcTransactionManager(source));
         reading.setReadOnly(true);
         contenders.put(label, thread -> {
-            if (!Boolean.TRUE.equals(
-                    reading.execute(status -> jdbc.queryForObject("select pg_is_in_recovery()", Boolean.class)))) {
-                throw new IllegalStateException("A read went to the primary");
-            }
+            reading.executeWithoutResult(status -> {
+                if (!Boolean.TRUE.equals(jdbc.queryForObject("select pg_is_in_recovery()", Boolean.class))) {
+                    throw new IllegalStateException("A read went to the primary");
+                }
+            });
             return System.nanoTime();
         });
     }

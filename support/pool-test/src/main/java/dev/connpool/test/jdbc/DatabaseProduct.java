@@ -139,6 +139,8 @@ public enum DatabaseProduct {
                                     program.toString(),
                                     "--no-defaults",
                                     "--datadir=" + folder.resolve("data"),
+                                    // At its start a server deletes the temporary tables that it finds there.
+                                    "--tmpdir=" + folder,
                                     "--skip-name-resolve",
                                     "--innodb-log-file-size=8M",
                                     "--innodb-flush-log-at-trx-commit=0"),
