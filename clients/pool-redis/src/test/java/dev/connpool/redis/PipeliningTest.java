@@ -10,6 +10,7 @@ import dev.connpool.core.PoolSettings;
 import dev.connpool.core.PoolTimeoutException;
 import dev.connpool.test.FaultProxy;
 import dev.connpool.test.RedisDaemon;
+import java.io.InterruptedIOException;
 import java.net.SocketTimeoutException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -22,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -156,6 +158,35 @@ class PipeliningTest extends WithRedis {
             admin.clientUnpause();
             assertThat(write).succeedsWithin(PATIENCE).isEqualTo(true);
             assertThat(admin.get("a")).isEqualTo("1");
+        }
+    }
+
+    @Test
+    void aBorrowedJedisDoesNotOvertakeItsThreadsInterruptedWrite() {
+        connect(2, config());
+        AtomicBoolean left = new AtomicBoolean();
+        try (Jedis admin = direct(server);
+                Jedis own = pool.getResource()) {
+            FutureTask<String> read = new FutureTask<>(() -> {
+                assertThatThrownBy(() -> client.set("a", "1")).hasCauseInstanceOf(InterruptedIOException.class);
+                left.set(Thread.interrupted());
+                return own.get("a");
+            });
+            Thread thread = new Thread(read);
+            admin.clientPause(600_000, ClientPauseMode.WRITE);
+            try (Jedis held = pool.getResource()) {
+                IntStream.range(0, 2)
+                        .forEach(i ->
+                                assertThat(inBackground(() -> client.get("b"))).isNotDone());
+                await().until(() -> stats().waiters() == 2);
+                thread.start(); // The third call on two connections, so it goes in a batch.
+                await().until(() -> stats().waiters() == 3);
+            }
+            await().until(() -> admin.info("clients").contains("blocked_clients:1"));
+            thread.interrupt();
+            await().until(() -> read.isDone() || (left.get() && thread.getState() != Thread.State.RUNNABLE));
+            admin.clientUnpause();
+            assertThat(read).succeedsWithin(PATIENCE).isEqualTo("1");
         }
     }
 
