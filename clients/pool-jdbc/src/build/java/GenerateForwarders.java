@@ -7,7 +7,9 @@ import com.palantir.javapoet.ParameterizedTypeName;
 import com.palantir.javapoet.TypeName;
 import com.palantir.javapoet.TypeSpec;
 import com.palantir.javapoet.TypeVariableName;
+import com.palantir.javapoet.WildcardTypeName;
 import com.sun.source.util.JavacTask;
+import java.io.Flushable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -97,6 +99,9 @@ public final class GenerateForwarders {
         generator.writeChild(CallableStatement.class, "GuardedPreparedStatement", false);
         generator.writeChild(Blob.class, "LobGuard", false);
         generator.writeChild(Clob.class, "LobGuard", false);
+        for (Class<?> stream : List.of(InputStream.class, Reader.class, OutputStream.class, Writer.class)) {
+            generator.writeStream(stream);
+        }
     }
 
     private static Set<String> names(Class<?>... types) {
@@ -130,6 +135,53 @@ public final class GenerateForwarders {
         write(api, type);
     }
 
+    /** The whole guard of a large object's stream. */
+    private void writeStream(Class<?> api) throws IOException {
+        TypeName lob =
+                ParameterizedTypeName.get(ClassName.get(PACKAGE, "LobGuard"), WildcardTypeName.subtypeOf(Object.class));
+        TypeSpec.Builder type = TypeSpec.classBuilder("Guarded" + api.getSimpleName())
+                .addModifiers(Modifier.FINAL)
+                .superclass(api)
+                .addField(api, "delegate", Modifier.PRIVATE, Modifier.FINAL)
+                .addField(lob, "lob", Modifier.PRIVATE, Modifier.FINAL)
+                .addField(boolean.class, "closed", Modifier.PRIVATE)
+                .addMethod(MethodSpec.constructorBuilder()
+                        .addParameter(api, "delegate")
+                        .addParameter(lob, "lob")
+                        .addStatement("this.delegate = delegate")
+                        .addStatement("this.lob = lob")
+                        .build());
+        // Those that return a stream are static, or would return the driver's.
+        publicMethods(api)
+                .filter(method -> !method.getReturnType().toString().equals(api.getName()))
+                .forEach(method -> type.addMethod(streamForwarder(method, Flushable.class.isAssignableFrom(api))));
+        save(type.build());
+    }
+
+    /**
+     * Closing a stream needs the connection too. After the return, the end of the transaction has closed it, but the first
+     * close of an output stream fails, since what it has buffered is lost.
+     */
+    private static MethodSpec streamForwarder(ExecutableElement method, boolean isOutput) {
+        MethodSpec.Builder forwarder = MethodSpec.overriding(method);
+        if (method.getSimpleName().contentEquals("close")) {
+            forwarder
+                    .beginControlFlow(isOutput ? "if (closed)" : "if (closed || lob.connection.returned)")
+                    .addStatement("return")
+                    .endControlFlow()
+                    .addStatement("closed = true");
+        }
+        if (!method.getThrownTypes().isEmpty()) {
+            forwarder.addStatement("lob.beforeStreamCall()");
+        }
+        return forwarder.addStatement(call(method, Set.of())).build();
+    }
+
+    private Stream<ExecutableElement> publicMethods(Class<?> api) {
+        return ElementFilter.methodsIn(elements.getTypeElement(api.getName()).getEnclosedElements()).stream()
+                .filter(method -> method.getModifiers().contains(Modifier.PUBLIC));
+    }
+
     private static TypeSpec.Builder forwarding(Class<?> api) {
         return TypeSpec.classBuilder("Forwarding" + api.getSimpleName())
                 .addModifiers(Modifier.ABSTRACT)
@@ -142,11 +194,11 @@ public final class GenerateForwarders {
 
     private void write(Class<?> api, TypeSpec.Builder type) throws IOException {
         Set<String> guarded = api == Blob.class || api == Clob.class ? GUARDED_STREAMS : GUARDED_RESULTS;
-        ElementFilter.methodsIn(elements.getTypeElement(api.getName()).getEnclosedElements()).stream()
-                .filter(method -> method.getModifiers().contains(Modifier.PUBLIC))
-                .forEach(method -> type.addMethod(forwarder(method, guarded)));
+        publicMethods(api).forEach(method -> type.addMethod(forwarder(method, guarded)));
+        save(type.build());
+    }
 
-        TypeSpec built = type.build();
+    private void save(TypeSpec built) throws IOException {
         String source = JavaFile.builder(PACKAGE, built)
                 .addFileComment("Written by GenerateForwarders.")
                 .skipJavaLangImports(true)

@@ -105,7 +105,8 @@ final class SqlLexer {
         if (first == '$' && syntax != Syntax.MYSQL && syntax != Syntax.SQL_SERVER) {
             return readDollarQuoted();
         }
-        while (isWordPart(at(end))) {
+        boolean isNumber = first >= '0' && first <= '9';
+        while (isWordPart(at(end)) || (isNumber && continuesNumber())) {
             end++;
         }
         if (at(end) == '\'' && syntax == Syntax.POSTGRESQL && is("e")) {
@@ -118,7 +119,11 @@ final class SqlLexer {
             end = after((bracket < 0 ? at(end + 1) : ")]}>".charAt(bracket)) + "'", end + 2);
             return Kind.LITERAL;
         }
-        return first >= '0' && first <= '9' ? Kind.LITERAL : Kind.WORD;
+        return isNumber ? Kind.LITERAL : Kind.WORD;
+    }
+
+    private boolean continuesNumber() {
+        return Character.isDigit(at(end + 1)) && (at(end) == '.' || (at(end) == '-' && (at(end - 1) | ' ') == 'e'));
     }
 
     /** {@code $tag$text$tag$}, or else the sign of a parameter such as {@code $1}. */

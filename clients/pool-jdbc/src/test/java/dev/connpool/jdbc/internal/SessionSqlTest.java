@@ -108,7 +108,7 @@ class SessionSqlTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
-            POSTGRESQL | select "a", t1.b from t1 /* secret */ where c = 'secret' and d > 12.5 | select "a", t1.b from t1 where c = ? and d > ?.?
+            POSTGRESQL | select "a", t1.b from t1 /* secret */ where c = 'secret' and d > 12.5e-3 | select "a", t1.b from t1 where c = ? and d > ?
             POSTGRESQL | select $a$secret$a$, E'secret', ?, array['secret'], 'secret | select ?, ?, ?, array[?], ?
             POSTGRESQL | select 'a\\' secret ' | select ? ...
             MYSQL | select "secret", 0xCAFE, `a` # secret | select ?, ?, `a`
