@@ -1,9 +1,8 @@
 package dev.connpool.jdbc.internal;
 
-import static dev.connpool.core.internal.util.Arguments.notNull;
-
 import java.sql.SQLException;
 import java.sql.Wrapper;
+import java.util.Objects;
 
 /**
  * What a borrower holds in place of a driver's object. It refuses calls once the connection has been returned, and
@@ -29,7 +28,7 @@ abstract class Guard<D extends Wrapper> implements Wrapper {
 
     @Override
     public final <T> T unwrap(Class<T> type) throws SQLException {
-        if (notNull(type, "type").isInstance(this)) {
+        if (Objects.requireNonNull(type, "type must not be null").isInstance(this)) {
             return type.cast(this);
         }
         beforeUnwrap(type);
@@ -38,7 +37,7 @@ abstract class Guard<D extends Wrapper> implements Wrapper {
 
     @Override
     public final boolean isWrapperFor(Class<?> type) throws SQLException {
-        if (notNull(type, "type").isInstance(this)) {
+        if (Objects.requireNonNull(type, "type must not be null").isInstance(this)) {
             return true;
         }
         beforeCall();
