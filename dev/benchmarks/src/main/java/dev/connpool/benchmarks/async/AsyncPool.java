@@ -1,10 +1,5 @@
 package dev.connpool.benchmarks.async;
 
-import java.util.stream.Stream;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Executor;
-import java.util.Queue;
-import java.util.ArrayDeque;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.connpool.core.ConnectionPool;
@@ -13,8 +8,13 @@ import dev.connpool.core.PoolSettings;
 import io.lettuce.core.support.AsyncObjectFactory;
 import io.lettuce.core.support.BoundedAsyncPool;
 import io.lettuce.core.support.BoundedPoolConfig;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import reactor.core.publisher.Mono;
 import reactor.pool.Pool;
 import reactor.pool.PoolBuilder;
@@ -72,7 +72,8 @@ enum AsyncPool {
     private static Running<Object> bareQueue(int size) {
         Executor worker = Executors.newSingleThreadExecutor();
         Queue<Consumer<Object>> waiters = new ArrayDeque<>();
-        Queue<Object> idle = new ArrayDeque<>(Stream.generate(Object::new).limit(size).toList());
+        Queue<Object> idle =
+                new ArrayDeque<>(Stream.generate(Object::new).limit(size).toList());
         return new Running<>() {
             @Override
             public void borrow(Consumer<Object> then) {

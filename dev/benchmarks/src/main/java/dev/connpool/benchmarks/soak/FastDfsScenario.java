@@ -7,7 +7,6 @@ import dev.connpool.fastdfs.model.FileModel;
 import dev.connpool.fastdfs.model.FileModel.State;
 import dev.connpool.fastdfs.model.RandomCalls;
 import dev.connpool.test.FastDfsDaemons;
-import dev.connpool.test.FastDfsDaemons.Daemon;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -72,13 +71,10 @@ final class FastDfsScenario extends Scenario {
                     sleep(Environment.OUTAGE);
                 }),
                 nodes.storage("killed", storage -> {
-                    killOnceReplicated(storage);
+                    onceReplicated(storage::kill);
                     sleep(Environment.OUTAGE);
                 }),
-                nodes.storage("rebuilt", storage -> {
-                    killOnceReplicated(storage);
-                    storage.rebuild();
-                })));
+                nodes.storage("rebuilt", storage -> onceReplicated(storage::rebuild))));
         if (cluster.supportsReadOnly()) {
             faults.add(nodes.storage("read-only", storage -> {
                 storage.setReadOnly(true);
@@ -90,11 +86,14 @@ final class FastDfsScenario extends Scenario {
         return faults;
     }
 
-    /** A crash loses the last second of a storage's log, and no client can prevent that. */
-    private void killOnceReplicated(Daemon storage) throws InterruptedException {
+    /**
+     * A crash loses the last second of a storage's log, and a storage that joins never gets the appends that the one which
+     * fills it still lacks. No client can prevent either.
+     */
+    private void onceReplicated(Runnable fault) throws InterruptedException {
         workers.pause();
         cluster.awaitReplicated();
-        storage.kill();
+        fault.run();
         workers.resume();
     }
 

@@ -167,8 +167,8 @@ public final class ReadPlan implements Plan<FastDfsException> {
         boolean searches = !hasSearched && owner.route().isActive() && !group.sourceHasMoved();
         hasSearched = true;
         if (searches && router.copies(call, group, id).awaitGoneFrom(others)) {
- throw call.notFound();
-}
+            throw call.notFound();
+        }
     }
 
     private FastDfsException failure(Ownership group, Failures failures) {
