@@ -3,8 +3,10 @@ package dev.connpool.redis.spring;
 import dev.connpool.redis.RedisPool;
 import java.time.Duration;
 import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
+import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.jedis.JedisClientConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnection;
 import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
@@ -12,6 +14,7 @@ import org.springframework.util.StringUtils;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.RedisClient;
+import redis.clients.jedis.UnifiedJedis;
 
 /** Puts Spring Data Redis 3.5 or later on a {@link RedisPool}. In Boot, the auto-configuration does this. */
 public final class RedisConnectionFactories {
@@ -82,6 +85,35 @@ public final class RedisConnectionFactories {
         @Override
         protected RedisClient createRedisClient(RedisStandaloneConfiguration server) {
             return (RedisClient) pool.client();
+        }
+
+        @Override
+        public RedisConnection getConnection() {
+            JedisConnection connection = new QuickToClose(pool.client());
+            connection.setConvertPipelineAndTxResults(getConvertPipelineAndTxResults());
+            return connection;
+        }
+    }
+
+    /** With no transaction to drop, Spring Data's own close throws and catches an exception: once for each template call. */
+    private static final class QuickToClose extends JedisConnection {
+        private boolean closed;
+
+        QuickToClose(UnifiedJedis client) {
+            super(client);
+        }
+
+        @Override
+        protected void doClose() {
+            if (getTransaction() != null || isPipelined()) {
+                super.doClose();
+            }
+            closed = true;
+        }
+
+        @Override
+        public boolean isClosed() {
+            return closed || super.isClosed();
         }
     }
 

@@ -213,6 +213,23 @@ class SpringDataRedisTest extends WithRedis {
     }
 
     @Test
+    void closingAConnectionEndsItsWatchTransactionOrPipeline() {
+        application().run(context -> {
+            List<Consumer<RedisConnection>> starts = List.of(
+                    it -> {}, it -> it.watch(new byte[1]), RedisConnection::multi, RedisConnection::openPipeline);
+            for (Consumer<RedisConnection> start : starts) {
+                RedisConnection connection =
+                        context.getBean(RedisConnectionFactory.class).getConnection();
+                start.accept(connection);
+                connection.stringCommands().get(new byte[1]);
+                connection.close();
+                assertThat(connection.isClosed()).isTrue();
+                assertThat(stats(context).busy()).isZero();
+            }
+        });
+    }
+
+    @Test
     void theCallsOfATemplateShareAConnection() {
         application("pool.redis.max-active=1", "pool.max-wait=60s").run(context -> {
             StringRedisTemplate template = context.getBean(StringRedisTemplate.class);
