@@ -34,7 +34,9 @@ public interface ConnectionPool<C> extends PoolOwner {
     }
 
     /**
-     * Borrows a connection, waiting for at most {@code max-wait}.
+     * Borrows a connection, waiting for at most {@code max-wait}. The one exception is a caller that holds a lock which
+     * {@link ConnectionFactory#open} needs: it opens the connection itself, which only an interrupt or the factory's own
+     * timeout can end.
      *
      * @throws PoolTimeoutException if there is none in time, or too many are waiting
      * @throws PoolUnavailableException if the server has been out of reach for {@code max-wait}, or refuses the login
@@ -65,7 +67,9 @@ public interface ConnectionPool<C> extends PoolOwner {
      * wait, one of the pool's worker threads completes it.
      *
      * <p>Cancelling the future, or completing it from outside, gives up the borrow and loses no connection. Once it has
-     * completed with a lease, the caller must end that lease. {@link #executeAsync} does so in every case.
+     * completed with a lease, the caller must end that lease. {@link #executeAsync} does so in every case. If a
+     * future derived from this one is cancelled or timed out, a lease that is still unused goes back to the pool; its {@code
+     * get} then borrows again, and may block.
      */
     default CompletableFuture<Lease<C>> acquireAsync() {
         return acquireAsync(settings().maxWait());

@@ -288,7 +288,7 @@ public final class PoolSettings {
         }
 
         /**
-         * Most borrowers that may wait for another borrower; the next is refused at once. Default 100,000.
+         * Most borrowers that may wait for another borrower; the next is refused at once. Default 100,000, which take some 50 MB.
          * {@link Integer#MAX_VALUE} is no limit.
          */
         public Builder maxWaiters(int maxWaiters) {

@@ -20,7 +20,7 @@ import java.util.List;
  *   <li>The buffered and data streams of {@code java.io} do the same, and so does any of these in an {@code Optional}.
  *   <li>A method that returns a {@code CompletionStage} or {@code CompletableFuture} of a plain value runs as {@link
  *       ConnectionPool#executeAsync} does: it does not wait for a connection, and every failure arrives in the stage.
- *       Cancelling the stage, or timing it out, replaces the connection.
+ *       Cancelling that very stage, or timing it out, replaces the connection; a derived one cannot pass that on.
  *   <li>A method that returns any other stage or {@code Future} waits for a connection, and keeps it until that is done.
  *       A stage that delivers a stream passes the lease on to the stream.
  *   <li>An {@code Iterable} that is not a collection is copied before the connection goes back.

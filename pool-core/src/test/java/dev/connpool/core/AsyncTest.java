@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.connpool.core.FakeServer.Connection;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -21,6 +22,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class AsyncTest extends PoolFixture {
 
@@ -148,10 +150,29 @@ class AsyncTest extends PoolFixture {
         continued.join().close();
         clock.advance(WINDOW);
         try (Lease<Connection> late = joined.join()) {
+            late.reportFailure();
             assertThat(late.get()).isSameAs(server.connections.get(0));
             assertThat(stats().busy()).isOne();
         }
         assertThat(stats().idle()).isOne();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anIdleConnectionIsNotLostToAContinuationThatTimedOutInItsExecutorsQueue(boolean balanced) {
+        if (balanced) {
+            pool = BalancedPool.<String, Connection>builder("orders", List.of("a"), key -> server)
+                    .scheduler(clock)
+                    .build();
+        } else {
+            start(sized(1, 1));
+        }
+        List<Runnable> busyExecutor = new ArrayList<>();
+        pool.acquireAsync()
+                .thenAcceptAsync(Lease::close, busyExecutor::add)
+                .completeExceptionally(new TimeoutException());
+        busyExecutor.forEach(Runnable::run);
+        assertThat(stats().busy()).isZero();
     }
 
     @Test

@@ -385,6 +385,19 @@ class BalancedPoolTest extends PoolFixture {
     }
 
     @Test
+    void aWaiterIsToldOfThePresentServersAndNotOfOneThatWasRemoved() {
+        b.goDown();
+        start(LEAST_LOADED, sized(1, 1));
+        outlastMaxWait();
+        hold(2);
+        List<CompletableFuture<Lease<Connection>>> waiters =
+                Stream.generate(balanced::acquireAsync).limit(50).toList();
+        balanced.setServers(List.of("b"));
+        assertThat(waiters)
+                .allSatisfy(waiter -> assertThat(failureOf(waiter)).isInstanceOf(PoolUnavailableException.class));
+    }
+
+    @Test
     void aRefusedListLeavesTheOldOne() {
         start(LEAST_LOADED, sized(1, 1).required(true));
         d.goDown();

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -157,6 +158,32 @@ class BalancerTest extends PoolFixture {
             borrow(ABC, policy).replace();
         }
         assertThat(ABC).allMatch(balancer::isUsable);
+    }
+
+    @Test
+    void errorsThatComeByChanceEjectNoServer() {
+        startKeyed(sized(1, 4));
+        Random random = new Random(1);
+        for (int i = 0; i < 3000; i++) {
+            try (ServerLease<String, Connection> lease = balancer.acquire(ABC, LEAST_LOADED, WAIT)) {
+                if (random.nextInt(100) < 30) {
+                    lease.reportFailure();
+                }
+            }
+        }
+        assertThat(ABC).allMatch(balancer::isUsable);
+    }
+
+    @Test
+    void atMaxTotalTheIdleConnectionsOfOtherKeysGiveWay() {
+        startKeyed(sized(0, 8).maxTotal(8));
+        Stream.generate(() -> keyed.acquire("other")).limit(8).toList().forEach(Lease::close);
+        List<String> five = List.of("a", "b", "c", "d", "e");
+        for (int i = 0; i < 8; i++) {
+            CompletableFuture<?> borrow = balancer.acquireAsync(five, LEAST_LOADED, WAIT);
+            clock.settle();
+            assertThat(borrow).isCompleted();
+        }
     }
 
     @Test

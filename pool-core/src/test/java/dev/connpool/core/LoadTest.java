@@ -104,7 +104,7 @@ class LoadTest {
     @CsvSource({"1, 250", "0, 250", "1, 3000"})
     void slowLoginsAreNotDoubled(int initSize, int loginMillisUnderLoad) {
         first.login = ofMillis(250);
-        first.call = ofMillis(5);
+        first.call = ofMillis(25);
         start(sized(initSize, 90).minIdle(0));
         first.login = ofMillis(loginMillisUnderLoad);
         loop(50, ZERO, () -> pool.execute(first::call));
@@ -166,9 +166,10 @@ class LoadTest {
         assertThat(servers.get(2).served).isZero();
     }
 
-    @Test
-    void idempotentWorkThatTimedOutOnAFrozenServerIsRepeatedOnAnother() {
-        start(3, Policy.LEAST_LOADED, sized(1, 16).maxWait(SimulatedServer.READ_TIMEOUT));
+    @ParameterizedTest
+    @EnumSource
+    void idempotentWorkThatTimedOutOnAFrozenServerIsRepeatedOnAnother(Policy policy) {
+        start(3, policy, sized(1, 16).maxWait(SimulatedServer.READ_TIMEOUT));
         first.become(State.FROZEN_BUT_CONNECTING);
         loop(
                 1,

@@ -113,7 +113,7 @@ final class BalancedLease<K, C> extends ForwardingLease<C> implements ServerLeas
             return;
         }
         reported = true;
-        if (server.countFailure()) {
+        if (server.countFailure(mayBeCallersFault)) {
             for (Server<K, C> other : alternatives) {
                 if (!other.equals(server) && other.checkUsable() && !(mayBeCallersFault && other.failedLastCall())) {
                     server.eject();

@@ -9,6 +9,7 @@ import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -162,8 +163,12 @@ final class ConnectionSet<C> extends Part<C> {
         table.all().forEach(this::suspect);
     }
 
-    /** As {@link #suspectAll}, before work is repeated: a connection that cannot be shown to be alive is replaced. */
+    /**
+     * As {@link #suspectAll}, before work is repeated. A connection that cannot be shown to be alive is replaced, and new ones
+     * are validated too until one has passed, since a frozen server may still accept them.
+     */
     void distrustAll() {
+        whenVerified = Objects.requireNonNullElse(whenVerified, () -> {});
         table.all().forEach(slot -> slot.distrusted = true);
         suspectAll();
     }

@@ -153,7 +153,9 @@ public final class DefaultPool<C> implements ConnectionPool<C> {
         }
         Slot<C> slot = table.tryHinted(ANY_FLAG);
         slot = slot != null ? slot : tryWithoutLock();
-        return slot == null ? queueFuture(maxWait) : lend(slot, null, CompletableFuture::completedFuture);
+        return slot == null
+                ? queueFuture(maxWait)
+                : lend(slot, null, lease -> LeaseFuture.completed(lease, this, it -> it));
     }
 
     @Override

@@ -5,23 +5,32 @@ import dev.connpool.core.Lease;
 import dev.connpool.core.internal.util.ForwardingLease;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The future of a borrow that has to wait. However its caller abandons it, the lease is not lost.
+ * The future of a borrow. However its caller abandons it, the lease is not lost.
  *
  * <p>In {@code acquireAsync().thenCompose(work).orTimeout(...)} the timeout completes only a derived future. Its function
  * is then skipped, so nobody would end the lease. Whether other code still wants the lease cannot be known. So once a
  * derived future has been abandoned, a lease that no continuation has touched goes back to the pool, and if its {@code get}
  * is called after all, that borrows again.
  */
-abstract class LeaseFuture<L extends Lease<?>> extends CompletableFuture<L> {
+class LeaseFuture<L extends Lease<?>> extends CompletableFuture<L> {
     private @Nullable Reclaimable<?> reclaimable;
     private volatile boolean delivered;
     private volatile boolean abandoned;
 
+    /** The future of a borrow that did not have to wait. An asynchronous continuation of it can still be skipped. */
+    static <C, L extends Lease<C>> LeaseFuture<L> completed(
+            Lease<C> lease, ConnectionPool<C> pool, Function<Lease<C>, L> as) {
+        LeaseFuture<L> future = new LeaseFuture<>();
+        future.deliver(as.apply(future.reclaimable(lease, pool)));
+        return future;
+    }
+
     /** Gives up the wait, if it is still going on. Called whenever this future is completed, by anyone. */
-    abstract void stopWaiting();
+    void stopWaiting() {}
 
     /** Wraps the pool's lease, for {@link #deliver}. */
     final <C> Lease<C> reclaimable(Lease<C> lease, ConnectionPool<C> pool) {
@@ -129,10 +138,21 @@ abstract class LeaseFuture<L extends Lease<?>> extends CompletableFuture<L> {
 
         @Override
         protected Lease<C> delegate() {
-            if (state != State.TOUCHED) {
-                state = State.TOUCHED;
+            if (state == null) {
+                STATE.compareAndSet(this, null, State.TOUCHED);
             }
             return lease;
+        }
+
+        @Override
+        protected void discarded() {
+            state = State.TOUCHED;
+        }
+
+        @Override
+        public void close() {
+            STATE.lazySet(this, State.TOUCHED); // A reclaim that races with this ends the same lease.
+            lease.close();
         }
 
         @Override

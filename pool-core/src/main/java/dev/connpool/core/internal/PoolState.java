@@ -115,7 +115,7 @@ final class PoolState<C> {
 
     /** An estimate of the leases and waiters together. */
     int load() {
-        return table.countInUse() + queue.size();
+        return hasWaiters() ? connections.inService() + queue.size() : table.countInUse();
     }
 
     boolean isAtSharedLimit() {

@@ -112,7 +112,10 @@ public final class Router<K, C> {
         BalancedLease<K, C> idle = mustQueue ? null : idleOf(servers, policy, chosen, false);
         if (idle != null) {
             ((SlotLease<C>) idle.delegate()).forgetThread();
-            return CompletableFuture.completedFuture(as.apply(idle));
+            return LeaseFuture.completed(
+                    idle.delegate(),
+                    idle.server.pool,
+                    lease -> as.apply(new BalancedLease<>(lease, idle.server, servers, policy)));
         }
         FutureBorrow<L> future = new FutureBorrow<>(source, policy, maxWait, chosen, as);
         future.advance();
@@ -203,7 +206,7 @@ public final class Router<K, C> {
 
         void advance() {
             try {
-                if (takeAnswer() && (wait.isServed() || !isDone())) {
+                if (takeAnswer() && !wait.wasGivenUp()) {
                     deliver(as.apply(wait.lease(this::reclaimable)));
                 }
             } catch (PoolException refusal) {

@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.Scheduler;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +17,12 @@ import org.jspecify.annotations.Nullable;
  * <em>trial</em> call now and then. One that is <em>ejected</em> gets none, and is tested with {@code isAlive} instead.
  */
 public final class Server<K, C> {
-    private static final int FAILURES_TO_EJECT = 3;
+    /** A run of failures that may be the callers' own must be too long to come by chance. */
+    private static final int FAILURES_TO_EJECT = 21;
+
+    /** So three broken connections in a row are enough. */
+    private static final int WEIGHT_OF_A_BROKEN_CONNECTION = 7;
+
     private static final long FIRST_PAUSE = MILLISECONDS.toNanos(250);
     private static final long LONGEST_TRIAL_INTERVAL = SECONDS.toNanos(4);
     private static final long LONGEST_EJECTION = SECONDS.toNanos(8);
@@ -97,14 +103,19 @@ public final class Server<K, C> {
         return load < pool.settings().maxActive() && (load < connections() || mayOpen(alternatives));
     }
 
-    /** At {@code max-total}, an open closes another server's connection. That pays only until the shares are even. */
+    /**
+     * At {@code max-total}, an open closes another server's connection. That pays if the other is of no use to this borrower,
+     * and otherwise only until the shares are even.
+     */
     private boolean mayOpen(List<Server<K, C>> alternatives) {
         if (!pool.state.isAtSharedLimit()) {
             return true;
         }
         List<Server<K, C>> usable =
                 alternatives.stream().filter(Server::isUsable).toList();
-        return usable.stream().allMatch(it -> it.connections() == 0)
+        int held = usable.stream().mapToInt(it -> it.pool.state.supply.held()).sum();
+        return held == 0
+                || held < Objects.requireNonNull(pool.state.share).limit().held()
                 || pool.state.load() < pool.settings().maxTotal().orElse(0) / usable.size();
     }
 
@@ -146,8 +157,9 @@ public final class Server<K, C> {
     }
 
     /** Counts a failed call, and says whether there have been enough in a row to eject the server. */
-    synchronized boolean countFailure() {
-        int failures = Math.min(failuresInARow + 1, FAILURES_TO_EJECT);
+    synchronized boolean countFailure(boolean mayBeCallersFault) {
+        int failures =
+                Math.min(failuresInARow + (mayBeCallersFault ? 1 : WEIGHT_OF_A_BROKEN_CONNECTION), FAILURES_TO_EJECT);
         failuresInARow = failures;
         return failures == FAILURES_TO_EJECT;
     }

@@ -197,6 +197,7 @@ final class ServerWait<K, C> {
     /** Rule 1. A server that has refused the borrower is no candidate, unless it was down and is back. */
     private List<Server<K, C>> candidates() {
         places.forEach(place -> place.refusal = place.failure);
+        places.removeIf(place -> place.refusal != null && !servers.contains(place.server));
         places.removeIf(place ->
                 place.refusal == AcquireFailure.UNAVAILABLE && !maxWait.isZero() && place.server.pool.isAvailable());
         List<Server<K, C>> left = filter(servers, server -> {
@@ -355,7 +356,12 @@ final class ServerWait<K, C> {
 
     // The outcome, once the wait has ended.
 
-    boolean isServed() {
+    /** Whether its borrower has left, and so wants no answer. */
+    boolean wasGivenUp() {
+        return ending == AcquireFailure.CANCELLED && !isServed();
+    }
+
+    private boolean isServed() {
         return places.stream().anyMatch(place -> place.slot != null);
     }
 
@@ -394,7 +400,7 @@ final class ServerWait<K, C> {
                 .filter(place -> place.failure == why)
                 .map(place -> place.server)
                 .findFirst()
-                .orElse(chosen != null ? chosen : servers.get(0));
+                .orElse(servers.get(0));
         PoolException failure =
                 server.pool.failure(why, waited, finding == null && why.isExhaustion() ? explain() : finding);
         return why != AcquireFailure.TIMED_OUT

@@ -59,6 +59,10 @@ public final class SharedLimit implements ConnectionLimit {
         return taken;
     }
 
+    synchronized int held() {
+        return totalHeld;
+    }
+
     private boolean isFull() {
         return totalHeld >= maxTotal;
     }
