@@ -101,7 +101,9 @@ public record Holder(
         if (isOfFuture()) {
             return heldFor.toSeconds() >= 1;
         }
-        return has(Fact.ENDED) || (has(Fact.BORROWED_AGAIN) && !has(Fact.OWN_TRANSACTION)) || hasLeftTheBorrowingCode();
+        // A library such as Hibernate may well keep one connection while the thread uses others.
+        boolean passedOver = has(Fact.BORROWED_AGAIN) && !has(Fact.OWN_TRANSACTION) && site.isDirectCall();
+        return has(Fact.ENDED) || passedOver || hasLeftTheBorrowingCode();
     }
 
     private boolean hasLeftTheBorrowingCode() {

@@ -16,6 +16,7 @@ public final class Stack {
             dev.connpool.jdbc. dev.connpool.redis. dev.connpool.ssdb. dev.connpool.fastdfs.
             org.springframework. org.apache. org.eclipse. org.jboss. org.xnio. io.undertow. io.netty. reactor.
             org.hibernate. org.jooq. org.jdbi. org.mybatis. com.baomidou. com.querydsl. org.aspectj. net.bytebuddy.
+            org.flywaydb. liquibase.
             org.postgresql. org.mariadb. com.mysql. oracle. com.microsoft.sqlserver. org.h2. redis.clients.
             feign. okhttp3. okio. retrofit2. io.grpc. com.fasterxml. tools.jackson. com.google.common.
             io.micrometer. io.opentelemetry. net.ttddyy. com.p6spy. ch.qos.""".split("\\s"));
@@ -98,6 +99,12 @@ public final class Stack {
     boolean sharesApplicationMethodWith(Stack other) {
         List<String> theirs = other.application().stream().map(Stack::method).toList();
         return application().stream().map(Stack::method).anyMatch(theirs::contains);
+    }
+
+    /** Whether the application called ConnPool itself, and not through a library. */
+    boolean isDirectCall() {
+        return frames().subList(0, frames().size() - fromApplication().size()).stream()
+                .allMatch(it -> isIn(PLUMBING, it) || it.getClassName().startsWith("dev.connpool."));
     }
 
     boolean passesThrough(String classPrefix) {
