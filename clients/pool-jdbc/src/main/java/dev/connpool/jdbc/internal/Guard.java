@@ -2,7 +2,7 @@ package dev.connpool.jdbc.internal;
 
 import java.sql.SQLException;
 import java.sql.Wrapper;
-import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a borrower holds in place of a driver's object. It refuses calls once the connection has been returned, and
@@ -28,7 +28,7 @@ abstract class Guard<D extends Wrapper> implements Wrapper {
 
     @Override
     public final <T> T unwrap(Class<T> type) throws SQLException {
-        if (Objects.requireNonNull(type, "type must not be null").isInstance(this)) {
+        if (isA(type)) {
             return type.cast(this);
         }
         beforeUnwrap(type);
@@ -37,10 +37,17 @@ abstract class Guard<D extends Wrapper> implements Wrapper {
 
     @Override
     public final boolean isWrapperFor(Class<?> type) throws SQLException {
-        if (Objects.requireNonNull(type, "type must not be null").isInstance(this)) {
+        if (isA(type)) {
             return true;
         }
         beforeCall();
         return type.isInstance(delegate) || delegate.isWrapperFor(type);
+    }
+
+    private boolean isA(@Nullable Class<?> type) {
+        if (type == null) {
+            throw new IllegalArgumentException("type must not be null");
+        }
+        return type.isInstance(this);
     }
 }
