@@ -7,9 +7,9 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Phaser;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import redis.clients.jedis.DefaultJedisClientConfig;
@@ -55,20 +55,17 @@ final class RedisScenario extends RedisServerScenario {
     private void burst(Random random) throws Exception {
         long borrows = client().stats().borrows();
         List<Future<?>> calls = new ArrayList<>();
-        CountDownLatch ready = new CountDownLatch(BURST);
+        Phaser ready = new Phaser(BURST + 1);
         Thread[] callers = new Thread[BURST];
         for (int i = 0; i < BURST; i++) {
             int index = i;
             calls.add(bursts.submit(() -> {
                 callers[index] = Thread.currentThread();
-                ready.countDown();
-                while (ready.getCount() > 0) {
-                    Thread.yield(); // Not await, which the interrupt could end.
-                }
+                ready.arriveAndAwaitAdvance(); // The interrupt cannot end this wait.
                 call(random, true);
             }));
         }
-        ready.await();
+        ready.arriveAndAwaitAdvance();
         callers[random.nextInt(BURST)].interrupt();
         for (Future<?> call : calls) {
             call.get();
