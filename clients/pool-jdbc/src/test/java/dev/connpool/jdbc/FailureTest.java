@@ -68,6 +68,7 @@ class FailureTest extends PoolFixture {
         try (Connection connection = pool.getConnection()) {
             assertThatThrownBy(() -> connection.createStatement().execute("")).isSameAs(failure);
         }
+        driver.heal();
         pool.getConnection().close();
         return driver.opened.size();
     }
