@@ -164,6 +164,21 @@ class RoutingTest extends WithEmbedded {
     }
 
     @Test
+    void aStorageThatHasNotJoinedYetIsNotTakenToBeFull() {
+        EmbeddedStorage storage = start(1).storage();
+        FileId master = client().upload(random(10), "bin");
+        server.tracker().restart();
+        FastDfsClient files = client();
+        storage.failNext(FastDfsCommand.UPLOAD, 28);
+        storage.failNext(FastDfsCommand.UPLOAD_SLAVE, 28);
+
+        files.upload(random(10), "bin");
+        files.uploadSlave(master, "_s", random(10), "bin");
+
+        assertThat(server.fileIds()).hasSize(3);
+    }
+
+    @Test
     void anUnreachableAddressNamesTheTrackerAndIsMendedByTheAddressMap() {
         EmbeddedStorage storage = start(1).storage();
         FaultProxy gone = closing(storage.behindProxy());

@@ -5,6 +5,7 @@ import dev.connpool.core.Lease;
 import dev.connpool.core.ServerAddress;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.internal.protocol.Connections;
+import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.Exchange;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
@@ -14,6 +15,7 @@ import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * @param <X> the exception of a call that has failed for good
  */
 public final class Failover<X extends Exception> {
+    private static final long START_UP_PAUSE = TimeUnit.SECONDS.toNanos(1);
+
     private final Connections connections;
     private final OperationContext call;
     private final Plan<X> plan;
@@ -92,7 +96,15 @@ public final class Failover<X extends Exception> {
         if (cause instanceof SocketTimeoutException) {
             connections.eject(loan.route().address());
         }
-        failures.add(loan.route(), cause, loan.step());
+        boolean mayBeStarting = !loan.route().isActive() || loan.step().waits() == Wait.ALWAYS;
+        if (mayBeStarting && ErrorStatusException.is(cause, ErrorStatusException.NO_SPACE)) {
+            // A storage has no space until it has measured its disk, which it does once it has joined a tracker.
+            connections.scheduler.parkUntil(connections.scheduler.nanoTime() + START_UP_PAUSE);
+            String reason = "it reports no space, and may not have measured its disk since it started";
+            failures.add(loan.route(), new ConnectionLostException(reason, cause), loan.step());
+        } else {
+            failures.add(loan.route(), cause, loan.step());
+        }
     }
 
     /** A transfer has made progress, so a later failure gets all its tries and all of {@code max-wait} again. */
