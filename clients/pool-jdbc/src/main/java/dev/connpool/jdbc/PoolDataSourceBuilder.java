@@ -11,6 +11,7 @@ import dev.connpool.jdbc.internal.PhysicalConnection;
 import dev.connpool.jdbc.internal.SqlErrors;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -257,7 +258,7 @@ public final class PoolDataSourceBuilder {
         }
         List<Connector> connectors =
                 dataSource != null ? List.of(Connector.of(dataSource, login)) : connectors(urls, login);
-        return () -> start(connectors, readOnly, settings);
+        return () -> start(connectors, readOnly, initSql, settings);
     }
 
     /** As {@link #preparePrimary}; null if there are none. */
@@ -265,11 +266,29 @@ public final class PoolDataSourceBuilder {
     Supplier<Servers> prepareReplicas(Supplier<Credentials> login) {
         try {
             List<Connector> connectors = connectors(replicas, login);
-            return connectors.isEmpty() ? null : () -> start(connectors, true, replicaSettings());
+            return connectors.isEmpty()
+                    ? null
+                    : () -> start(connectors, true, replicaInitSql(connectors.get(0)), replicaSettings());
         } catch (InvalidSettingException e) {
             throw new InvalidSettingException(
                     e.getMessage() + ". A URL with a comma must be a list item of its own, in quotes", "replicas");
         }
+    }
+
+    /**
+     * MariaDB's driver may keep {@code setReadOnly} to itself, as 3.5.8 does, and a replica takes writes unless it is set
+     * up not to. A reset keeps the session read-only, and the init SQL that follows it may write.
+     */
+    private List<String> replicaInitSql(Connector replica) {
+        if (!"org.mariadb.jdbc.Driver".equals(replica.driverClassName())) {
+            return initSql;
+        }
+        List<String> statements = new ArrayList<>(initSql);
+        if (!statements.isEmpty()) {
+            statements.add(0, "SET SESSION TRANSACTION READ WRITE");
+        }
+        statements.add("SET SESSION TRANSACTION READ ONLY");
+        return statements;
     }
 
     PoolSettings replicaSettings() {
@@ -283,8 +302,9 @@ public final class PoolDataSourceBuilder {
                 .toList();
     }
 
-    private Servers start(List<Connector> connectors, @Nullable Boolean lentReadOnly, PoolSettings sizes) {
-        InitialState state = new InitialState(autoCommit, lentReadOnly, isolation, catalog, schema, initSql);
+    private Servers start(
+            List<Connector> connectors, @Nullable Boolean lentReadOnly, List<String> statements, PoolSettings sizes) {
+        InitialState state = new InitialState(autoCommit, lentReadOnly, isolation, catalog, schema, statements);
         Function<Integer, JdbcConnectionFactory> factories = server -> new JdbcConnectionFactory(
                 connectors.get(server),
                 state,

@@ -3,6 +3,7 @@ package dev.connpool.jdbc;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.connpool.core.ConnectionPool;
@@ -109,6 +110,32 @@ class ReplicationTest {
         @Override
         String replay(boolean on) {
             return on ? "start slave sql_thread" : "stop slave sql_thread";
+        }
+
+        /** The option makes the driver behave as its older releases do, and this user may override read_only. */
+        @Test
+        @Order(0)
+        void aReplicaRefusesAWriteThatTheDriverAndTheServerWouldAllow() {
+            Cluster cluster = this;
+            try (PoolDataSource source = cluster.builder()
+                    .replicas(List.of(cluster.first.url() + "?readOnlyPropagatesToServer=false"))
+                    .username(cluster.first.username())
+                    .password(cluster.first.password())
+                    .initSql("create temporary table scratch (id int)")
+                    .pool(PoolFixture.oneConnection().build())
+                    .build()) {
+                JdbcTemplate jdbc = new JdbcTemplate(source);
+                TransactionTemplate reading = new TransactionTemplate(new JdbcTransactionManager(source));
+                reading.setReadOnly(true);
+                for (int resets = 0; resets < 2; resets++) {
+                    reading.executeWithoutResult(status -> {
+                        assertThatThrownBy(() -> jdbc.update("insert into orders values (-1)"))
+                                .hasMessageContaining("READ ONLY transaction");
+                        jdbc.execute("set @causes = 'a reset'");
+                    });
+                }
+                assertThat(source.pools().get(1).stats().opened()).isOne();
+            }
         }
 
         @Test
