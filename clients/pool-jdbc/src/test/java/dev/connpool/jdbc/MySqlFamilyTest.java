@@ -2,17 +2,21 @@ package dev.connpool.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
+import dev.connpool.test.FaultProxy;
 import dev.connpool.test.jdbc.LocalDatabase;
 import java.io.IOException;
 import java.sql.Blob;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
@@ -123,6 +127,33 @@ class MySqlFamilyTest extends DatabaseFixture {
                         .isEqualTo(first ? "a" : null);
                 connection.setReadOnly(false);
             }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aSettingThatWaitsToBeSentDoesNotOutlastTheBorrowersTimeout(boolean asksIfValid) throws Exception {
+        try (FaultProxy network = FaultProxy.to(LocalDatabase.HOST, database.port())) {
+            Connection connection = start(builder().url(driver.url(database.url(network.port()))))
+                    .getConnection();
+            connection.setAutoCommit(false);
+            execute(connection, "select 1");
+            connection.commit();
+            connection.setAutoCommit(true);
+            network.blackHole();
+
+            assertTimeoutPreemptively(Duration.ofSeconds(20), () -> {
+                if (asksIfValid) {
+                    assertThat(connection.isValid(1)).isFalse();
+                } else {
+                    assertThat(connection.getNetworkTimeout()).isZero();
+                    connection.setNetworkTimeout(Runnable::run, 200);
+                    assertThat(catchThrowable(() -> execute(connection, "select 1")))
+                            .isInstanceOf(SQLException.class);
+                }
+            });
+            network.heal();
+            connection.close();
         }
     }
 

@@ -142,9 +142,20 @@ public final class GuardedConnection extends ForwardingConnection {
         if (returned) {
             return false;
         }
-        boolean valid = super.isValid(seconds);
-        broken |= !valid;
-        return valid;
+        boolean[] valid = {false};
+        withoutDeferredSettings(() -> valid[0] = delegate.isValid(seconds));
+        broken |= !valid[0];
+        return valid[0];
+    }
+
+    /** For a call that begins no transaction on MySQL. Sending settings first could wait for ever, or fail in its place. */
+    private void withoutDeferredSettings(Call call) throws SQLException {
+        if (physical.settings.defers) {
+            markUsed();
+        } else {
+            beforeCall();
+        }
+        forward(call);
     }
 
     /** The pool marks the boundaries: a borrow is a request. */
@@ -285,14 +296,20 @@ public final class GuardedConnection extends ForwardingConnection {
     @Override
     public void setNetworkTimeout(Executor executor, int millis) throws SQLException {
         changedNetworkTimeout = true;
-        super.setNetworkTimeout(executor, millis);
+        withoutDeferredSettings(() -> delegate.setNetworkTimeout(executor, millis));
+    }
+
+    @Override
+    public int getNetworkTimeout() throws SQLException {
+        int[] millis = {0};
+        withoutDeferredSettings(() -> millis[0] = delegate.getNetworkTimeout());
+        return millis[0];
     }
 
     /** MySQL's {@code USE} begins no transaction, so the settings of the one that follows can still wait. */
     @Override
     public void setCatalog(@Nullable String catalog) throws SQLException {
-        Call use = () -> forward(() -> delegate.setCatalog(catalog));
-        set(Setting.CATALOG, catalog, physical.settings.defers ? use : () -> super.setCatalog(catalog));
+        set(Setting.CATALOG, catalog, () -> withoutDeferredSettings(() -> delegate.setCatalog(catalog)));
     }
 
     /** Setting the original again is not enough here: a rollback can undo that. */
