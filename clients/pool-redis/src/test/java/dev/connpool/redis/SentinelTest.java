@@ -17,6 +17,8 @@ import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisPubSub;
 import redis.clients.jedis.exceptions.JedisConnectionException;
@@ -123,6 +125,26 @@ class SentinelTest extends WithRedis {
                 .failsWithin(PATIENCE)
                 .withThrowableThat()
                 .withCauseInstanceOf(JedisConnectionException.class);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"suspend", "endBlockingCalls"})
+    void aSubscriptionThatIsEndedOnPurposeIsNotRenewed(String how) {
+        server = RedisDaemon.start();
+        sentinels.add(RedisDaemon.startSentinel(folder, "main", server, 1));
+        connect(following());
+        Future<Object> subscription = subscribe(listener, "news");
+        await().until(listener::isSubscribed);
+        if (how.equals("suspend")) {
+            pool.suspend().join();
+        } else {
+            pool.endBlockingCalls();
+        }
+        assertThat(subscription)
+                .failsWithin(PATIENCE)
+                .withThrowableThat()
+                .withCauseInstanceOf(JedisConnectionException.class);
+        assertThat(blockingStats().busy()).isZero();
     }
 
     @Test

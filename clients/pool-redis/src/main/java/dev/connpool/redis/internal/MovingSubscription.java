@@ -22,6 +22,7 @@ final class MovingSubscription implements Lease<TrackedConnection> {
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private final RedisPools pools;
+    private final int timesEndedAtStart;
 
     /** The channels or patterns, by the command that subscribes to them. */
     private final Map<String, Set<Rawable>> wanted = new HashMap<>();
@@ -30,6 +31,7 @@ final class MovingSubscription implements Lease<TrackedConnection> {
 
     MovingSubscription(RedisPools pools, Lease<TrackedConnection> lease) {
         this.pools = pools;
+        this.timesEndedAtStart = pools.timesBlockingEnded();
         this.lease = lease;
     }
 
@@ -85,6 +87,7 @@ final class MovingSubscription implements Lease<TrackedConnection> {
 
     private synchronized boolean isWanted() {
         return !Thread.currentThread().isInterrupted()
+                && pools.timesBlockingEnded() == timesEndedAtStart
                 && !wanted.values().stream().allMatch(Set::isEmpty);
     }
 

@@ -13,6 +13,7 @@ import dev.connpool.core.ServerAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.JedisClientConfig;
@@ -28,6 +29,7 @@ public final class RedisPools extends ForwardingPoolOwner {
     private final RedisConnections connections;
     private final @Nullable Sentinels sentinels;
     private final Scheduler scheduler;
+    private final AtomicInteger timesBlockingEnded = new AtomicInteger();
     private volatile boolean closed;
     private volatile boolean suspended;
 
@@ -134,8 +136,14 @@ public final class RedisPools extends ForwardingPoolOwner {
 
     /** Ends the blocking commands and subscriptions that are under way, and replaces the connections. */
     public void endBlockingCalls() {
+        timesBlockingEnded.incrementAndGet();
         evictAll();
         connections.stopBlocking();
+    }
+
+    /** Changes before blocking calls are ended on purpose, so that a subscriber can tell that from a lost connection. */
+    int timesBlockingEnded() {
+        return timesBlockingEnded.get();
     }
 
     private void listenToSentinels(boolean listen) {
@@ -205,6 +213,7 @@ public final class RedisPools extends ForwardingPoolOwner {
     /** A call that waits for data would outlast any drain, so it is ended now. */
     private CompletableFuture<Void> drained(CompletableFuture<?>... drains) {
         listenToSentinels(false);
+        timesBlockingEnded.incrementAndGet();
         connections.stopBlocking();
         return CompletableFuture.allOf(drains);
     }
