@@ -123,6 +123,25 @@ class BlockingTest extends WithRedis {
                 .hasMessageContaining("max-blocking must be from 1");
     }
 
+    @Test
+    void callsThatBeginAfterOthersWereEndedMayBlock() {
+        connect(builder(4));
+        // The replacements open while the old connections are being stopped, so it takes many rounds to meet one.
+        for (int round = 0; round < 200; round++) {
+            pool.endBlockingCalls();
+            try (Jedis first = pool.getResource();
+                    Jedis second = pool.getResource();
+                    Jedis third = pool.getResource()) {
+                for (Jedis jedis : List.of(first, second, third)) {
+                    jedis.rpush("jobs", "1");
+                    jedis.watch("other"); // Keeps it on this connection.
+                    assertThat(jedis.blpop(0, "jobs")).containsExactly("jobs", "1");
+                    jedis.unwatch();
+                }
+            }
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"close", "closeAsync", "suspend", "endBlockingCalls"})
     void theyEndAtOnceAndPopNothingAfterwards(String how) {

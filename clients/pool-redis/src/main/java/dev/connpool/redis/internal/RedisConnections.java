@@ -124,7 +124,7 @@ public final class RedisConnections implements ResettingConnectionFactory<Tracke
             located = true;
             if (moved) {
                 LOG.log(Level.WARNING, "The Redis primary '" + sentinels.primaryName() + "' has moved to " + primary);
-                List<TrackedConnection> outdated = List.copyOf(open);
+                List<TrackedConnection> outdated = present();
                 evictAll.run();
                 // Those in use too: the old primary would confirm writes that are then lost, or never answer.
                 outdated.forEach(connection -> connection.socket().abort());
@@ -150,9 +150,9 @@ public final class RedisConnections implements ResettingConnectionFactory<Tracke
         }
     }
 
-    /** Ends the blocking commands and subscriptions of the present connections, which the caller has evicted. */
-    void stopBlocking() {
-        open.forEach(TrackedConnection::stopBlocking);
+    /** The connections that are open now, in both pools. */
+    List<TrackedConnection> present() {
+        return List.copyOf(open);
     }
 
     static TrackedConnection connect(

@@ -137,8 +137,10 @@ public final class RedisPools extends ForwardingPoolOwner {
     /** Ends the blocking commands and subscriptions that are under way, and replaces the connections. */
     public void endBlockingCalls() {
         timesBlockingEnded.incrementAndGet();
+        // Listed first, since evicting opens replacements, on which later calls must be able to block.
+        List<TrackedConnection> outdated = connections.present();
         evictAll();
-        connections.stopBlocking();
+        outdated.forEach(TrackedConnection::stopBlocking);
     }
 
     /** Changes before blocking calls are ended on purpose, so that a subscriber can tell that from a lost connection. */
@@ -214,7 +216,7 @@ public final class RedisPools extends ForwardingPoolOwner {
     private CompletableFuture<Void> drained(CompletableFuture<?>... drains) {
         listenToSentinels(false);
         timesBlockingEnded.incrementAndGet();
-        connections.stopBlocking();
+        connections.present().forEach(TrackedConnection::stopBlocking);
         return CompletableFuture.allOf(drains);
     }
 }
