@@ -101,10 +101,10 @@ class LoadTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"1, 250", "0, 250", "1, 3000"})
-    void slowLoginsAreNotDoubled(int initSize, int loginMillisUnderLoad) {
+    @CsvSource({"1, 250, 5", "0, 250, 5", "1, 3000, 5", "1, 250, 25", "0, 250, 25", "1, 3000, 25"})
+    void slowLoginsAreNotDoubled(int initSize, int loginMillisUnderLoad, int callMillis) {
         first.login = ofMillis(250);
-        first.call = ofMillis(25);
+        first.call = ofMillis(callMillis);
         start(sized(initSize, 90).minIdle(0));
         first.login = ofMillis(loginMillisUnderLoad);
         loop(50, ZERO, () -> pool.execute(first::call));

@@ -171,10 +171,13 @@ final class Supply<C> extends Part<C> {
 
     /**
      * An open that was made for the present waiters counts however long it takes. An older one counts until the first
-     * waiter has lost patience with it. While returns serve the waiters nobody does, so slow logins are not doubled.
+     * waiter has lost patience with it. While returns serve the waiters, that takes half of its time, so slow logins are
+     * not doubled.
      */
     private int countExpectedOpens(Waiter<C> head, long patience) {
-        boolean impatient = now() - head.arrivedAt >= patience;
+        long waited = now() - head.arrivedAt;
+        boolean impatient =
+                waited >= patience && (state.stalledFor(now()) >= patience || waited >= head.deadline - now());
         int count = 0;
         for (Open open : opens) {
             boolean expected = open.ticket >= head.ticket || !(open.givenUpOn || (impatient && age(open) >= patience));
