@@ -4,6 +4,7 @@ import static dev.connpool.fastdfs.Support.inParallel;
 import static dev.connpool.fastdfs.Support.random;
 import static dev.connpool.fastdfs.Support.utf8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.connpool.core.PoolSettings;
@@ -110,7 +111,7 @@ class ReplicaContractTest {
     }
 
     @Test
-    void whileTheOwnerIsDownItsFilesAreReadAndDeletedForGood() {
+    void whileTheOwnerIsDownItsFilesAreReadAndThoseThatNeverChangeAreDeletedForGood() {
         start(3);
         FileId id = files.upload(Content.of(utf8("image")), NAMED);
         FileId slave = files.uploadSlave(id, "_s", utf8("small"), "jpg");
@@ -124,11 +125,16 @@ class ReplicaContractTest {
                 assertThat(client.download(slave)).asString().isEqualTo("small");
                 assertThat(client.metadata(id)).isEqualTo(NAMED.metadata());
             }
-            newcomer.delete(slave);
+            // This delete could reach the owner after another client had replaced the slave there.
+            assertThatThrownBy(() -> newcomer.delete(slave)).isInstanceOf(FastDfsException.Unavailable.class);
             files.delete(id);
         }
 
         cluster.heal();
+        cluster.awaitReplicated();
+        assertThat(cluster.storages())
+                .allSatisfy(storage -> assertThat(storage.fileIds()).containsExactly(slave.toString()));
+        files.delete(slave);
         cluster.awaitReplicated();
         assertThat(cluster.storages()).allSatisfy(storage -> {
             assertThat(storage.fileIds()).isEmpty();

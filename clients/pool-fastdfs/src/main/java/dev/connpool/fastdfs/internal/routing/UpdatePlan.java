@@ -201,10 +201,12 @@ public final class UpdatePlan implements Plan<FastDfsException> {
 
     /**
      * A replica passes a delete on as the owner would. The file stays deleted if nothing of it is still on its way, which
-     * would bring it back. So it must be one that never changes, and be the same on every replica.
+     * would bring it back. So it must be one that never changes, and be the same on every replica. A slave's name can be
+     * used again, and a delete that reaches the owner late would remove the replacement.
      */
     private @Nullable Member replicaForDelete(Failures failures) {
         if (id.kind() == FileId.Kind.APPENDER
+                || id.kind() == FileId.Kind.SLAVE
                 || !(ownership().isOriginal() || ownership().isComplete())) {
             return null;
         }
