@@ -106,6 +106,8 @@ public enum DatabaseProduct {
             return List.of(
                     "change master to master_host='%s', master_port=%d, master_user='%s', master_password='%s'"
                             .formatted(HOST, primaryPort, USER, password),
+                    // Only this position is committed with the data, so only with it does a killed replica resume.
+                    "change master to master_use_gtid=slave_pos",
                     "start slave");
         }
 
@@ -143,7 +145,8 @@ public enum DatabaseProduct {
                                     "--tmpdir=" + folder,
                                     "--skip-name-resolve",
                                     "--innodb-log-file-size=8M",
-                                    "--innodb-flush-log-at-trx-commit=0"),
+                                    // Commits survive a kill of the process, with no wait for the disk.
+                                    "--innodb-flush-log-at-trx-commit=2"),
                             IS_ROOT ? Stream.of("--user=root") : Stream.<String>empty(),
                             Stream.of(more))
                     .flatMap(part -> part)
