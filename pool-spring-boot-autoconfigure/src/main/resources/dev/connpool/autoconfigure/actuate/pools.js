@@ -26,7 +26,9 @@ function write(parent, selector, text) {
 /** Keeps one child for each entry of a map, and reuses it, so that an open stack stays open. */
 function showEach(parent, template, entries, show) {
   const old = new Map([...parent.children].map((child) => [child.dataset.key, child]));
-  old.forEach((child, key) => entries.has(key) || child.remove());
+  for (const [key, child] of old) {
+    if (!entries.has(key)) child.remove();
+  }
   [...entries].forEach(([key, value], index) => {
     const child = old.get(key) ?? document.getElementById(template).content.firstElementChild.cloneNode(true);
     child.dataset.key = key;
