@@ -131,6 +131,26 @@ class DeadlockTest extends HoldersFixture {
     }
 
     @Test
+    void aLoopThatBeginsTransactionsForOtherThreadsIsNoDeadlock() {
+        start(sized(1, 1));
+        CompletableFuture<Lease<Connection>> handedOn = new CompletableFuture<>();
+        List<Background<Boolean>> producer = holders(1, () -> {
+            for (int i = 0; i < 2; i++) {
+                Lease<Connection> lease = pool.acquire();
+                beginTransaction(lease.get());
+                if (!handedOn.complete(lease)) {
+                    lease.close();
+                }
+                bank.join();
+            }
+            return true;
+        });
+        assertNoneFailsEarly(producer);
+        handedOn.join().close();
+        assertThat(producer.get(0).result()).isTrue();
+    }
+
+    @Test
     void aThreadThatHandsItsLeasesOnIsServedWhenOneComesBack() {
         start(sized(1, 1));
         CompletableFuture<Lease<Connection>> handedOn = new CompletableFuture<>();

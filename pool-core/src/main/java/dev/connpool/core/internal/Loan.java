@@ -61,7 +61,12 @@ final class Loan<C> {
 
     /** Whether it is certain that nobody but its thread will end it. */
     boolean isTiedToItsThread() {
-        return facts.contains(Fact.SAME_THREAD) || isOwnTransaction(askFactory());
+        return facts.contains(Fact.SAME_THREAD) || (isOwnTransaction(askFactory()) && !isBorrowingInALoop());
+    }
+
+    /** A nested borrow has another stack than the first. A loop may begin each transaction for another thread to end. */
+    private boolean isBorrowingInALoop() {
+        return thread != null && site.isSameCallAs(Stack.of(thread.getStackTrace()));
     }
 
     /** Needs no more than was noted, so it may be called under the lock. */

@@ -96,6 +96,18 @@ public final class Stack {
                 : shown.get(0) + " calling " + callee.getClassName().substring(0, proxy) + "." + callee.getMethodName();
     }
 
+    /** Whether both are known, and reach the pool through the same lines. */
+    public boolean isSameCallAs(Stack other) {
+        List<StackTraceElement> callers = callers();
+        return !callers.isEmpty() && callers.equals(other.callers());
+    }
+
+    private List<StackTraceElement> callers() {
+        return frames().stream()
+                .filter(frame -> !isIn(PLUMBING, frame) && !isGenerated(frame))
+                .toList();
+    }
+
     boolean sharesApplicationMethodWith(Stack other) {
         List<String> theirs = other.application().stream().map(Stack::method).toList();
         return application().stream().map(Stack::method).anyMatch(theirs::contains);
