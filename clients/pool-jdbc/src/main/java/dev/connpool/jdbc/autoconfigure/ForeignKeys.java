@@ -23,6 +23,7 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyS
 import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
 /** Translates the keys that an application wrote for the pool that it had before, so that they keep their effect. */
@@ -70,11 +71,17 @@ final class ForeignKeys {
     private static final Map<String, Integer> HIKARI_FLOORS =
             Map.of("max-lifetime", 30_000, "keepalive", 30_000, "idle-timeout", 10_000, "leak-threshold", 2_000);
 
+    /** The pools that Boot turns to only where it finds no HikariCP, or is told to. */
+    private static final Map<String, String> FALLBACK_POOLS = Map.of(
+            "spring.datasource.tomcat", "org.apache.tomcat.jdbc.pool.DataSource",
+            "spring.datasource.dbcp2", "org.apache.commons.dbcp2.BasicDataSource");
+
     private static final Duration NEVER = Duration.ofDays(365);
 
     private final Environment environment;
     private final Binder binder;
     private final List<String> prefixes;
+    private final Predicate<String> isStale;
 
     /** By our key. */
     private final Map<String, Object> values = new HashMap<>();
@@ -83,11 +90,15 @@ final class ForeignKeys {
     private final Map<String, String> origins = new LinkedHashMap<>();
 
     /** Takes the prefix of each of {@link #POOLS} in turn, as far as they are given. */
-    private ForeignKeys(Environment environment, List<String> prefixes) {
+    private ForeignKeys(Environment environment, List<String> prefixes, Predicate<String> isStale) {
         this.environment = environment;
         this.binder = Binder.get(environment);
         this.prefixes = prefixes;
+        this.isStale = isStale;
         for (int pool = 0; pool < prefixes.size(); pool++) {
+            if (isStale.test(prefixes.get(pool))) {
+                continue;
+            }
             for (String row : TABLE.lines().toList()) {
                 String[] cells = row.split(" +", -1);
                 String key = prefixes.get(pool) + "." + cells[pool + 1];
@@ -109,14 +120,22 @@ final class ForeignKeys {
 
     /** Those under {@code spring.datasource}. */
     static ForeignKeys ofBoot(Environment environment) {
+        return ofBoot(environment, className -> ClassUtils.isPresent(className, null));
+    }
+
+    /** Keys that had no effect beside HikariCP must get none now: an old URL or auto-commit setting would lose data. */
+    static ForeignKeys ofBoot(Environment environment, Predicate<String> hasClass) {
         return new ForeignKeys(
                 environment,
-                POOLS.stream().map(pool -> "spring.datasource." + pool).toList());
+                POOLS.stream().map(pool -> "spring.datasource." + pool).toList(),
+                prefix -> FALLBACK_POOLS.containsKey(prefix)
+                        && hasClass.test("com.zaxxer.hikari.HikariDataSource")
+                        && !hasClass.test(FALLBACK_POOLS.get(prefix)));
     }
 
     /** HikariCP's, under a prefix of the application's. */
     static ForeignKeys ofHikari(Environment environment, String prefix) {
-        return new ForeignKeys(environment, List.of(prefix));
+        return new ForeignKeys(environment, List.of(prefix), any -> false);
     }
 
     private boolean isHikaris(String ours) {
@@ -256,7 +275,7 @@ final class ForeignKeys {
                             .filter(key -> parent.isAncestorOf(key) && !wasRead(key))
                             .filter(key -> !isReadElsewhere.test(letters(
                                     key.subName(parent.getNumberOfElements()).toString())))
-                            .forEach(key -> rest.add(key.toString()));
+                            .forEach(key -> rest.add(key + (isStale.test(prefix) ? " (its pool is absent)" : "")));
                 }
             }
         }

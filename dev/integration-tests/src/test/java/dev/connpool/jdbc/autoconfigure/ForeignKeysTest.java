@@ -24,6 +24,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.PropertyAccessorFactory;
+import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.mock.env.MockEnvironment;
@@ -92,7 +93,7 @@ class ForeignKeysTest {
             environment.setProperty("spring.datasource." + pair[0], pair[1]);
         }
         var ours = PropertyAccessorFactory.forBeanPropertyAccess(
-                ForeignKeys.ofBoot(environment).properties());
+                ForeignKeys.ofBoot(environment, everyPool -> true).properties());
         assertThat(Stream.of(expected.split(" ", -1))
                         .map(pair -> pair.split("=", 2)[0])
                         .map(name -> name + "="
@@ -180,6 +181,27 @@ class ForeignKeysTest {
                             "options", "-c a=b",
                             "socketTimeout", timeout));
             assertThat(output).containsPattern("ignores them: spring.datasource.druid.filters\\R");
+        });
+    }
+
+    @Test
+    void keysOfAnAbsentPoolThatHadNoEffectBesideHikariGetNone(CapturedOutput output) {
+        var leftovers = application(
+                "spring.datasource.tomcat.default-auto-commit=false", "spring.datasource.dbcp2.max-total=3");
+        leftovers.run(context -> {
+            PoolDataSource pool = context.getBean(PoolDataSource.class);
+            try (Connection connection = pool.getConnection()) {
+                assertThat(connection.getAutoCommit()).isTrue();
+            }
+            assertThat(pool.settings().maxActive()).isEqualTo(10);
+            assertThat(output).contains("spring.datasource.tomcat.default-auto-commit (its pool is absent)");
+        });
+        leftovers.withClassLoader(new FilteredClassLoader("com.zaxxer.hikari")).run(context -> {
+            PoolDataSource pool = context.getBean(PoolDataSource.class);
+            try (Connection connection = pool.getConnection()) {
+                assertThat(connection.getAutoCommit()).isFalse();
+            }
+            assertThat(pool.settings().maxActive()).isEqualTo(3);
         });
     }
 
