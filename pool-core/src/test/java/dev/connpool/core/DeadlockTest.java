@@ -9,7 +9,10 @@ import dev.connpool.core.Verdict.Cause;
 import dev.connpool.shop.Orders;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Holders that wait for a second connection: one is failed early if that is sure to be a deadlock, and only then. */
 class DeadlockTest extends HoldersFixture {
@@ -106,6 +109,33 @@ class DeadlockTest extends HoldersFixture {
         Background<Lease<Connection>> newcomer = waiter();
         assertOneFailsAfterASecond(holders);
         finish(newcomer).result().close();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void theHolderThatWouldGiveUpFirstIsTheOneToFail(boolean itBorrowsFirst) {
+        start(sized(2, 2));
+        List<Background<Boolean>> holders = Stream.of(itBorrowsFirst, !itBorrowsFirst)
+                .flatMap(hasFallback -> holders(
+                        1,
+                        () -> pool.execute(first -> {
+                            bank.join();
+                            try {
+                                pool.acquire(ofSeconds(hasFallback ? 2 : 8)).close();
+                                return true;
+                            } catch (PoolTimeoutException e) {
+                                return false;
+                            }
+                        }))
+                        .stream())
+                .toList();
+        letThemNest(holders);
+        clock.advance(ofSeconds(1));
+        until(() -> {
+            clock.advance(WINDOW);
+            return holders.stream().allMatch(it -> it.outcome().isDone());
+        });
+        assertThat(holders).map(Background::result).containsExactly(!itBorrowsFirst, itBorrowsFirst);
     }
 
     @Test

@@ -94,20 +94,30 @@ final class Census {
     }
 
     /**
-     * The holder that came last to a deadlock which is certain; null if there is none. It is certain if each lease can be
-     * ended only by its thread, and that thread has waited since {@code before}, at none but these pools. That time lies
-     * before the census, so what each pool has shown was true of all at once.
+     * The holder to fail in a deadlock which is certain; null if there is none. It is certain if each lease can be ended
+     * only by its thread, and that thread has waited since {@code before}, at none but these pools. That time lies before
+     * the census, so what each pool has shown was true of all at once. A holder with a shorter wait would have given up
+     * first, so it is the one, and otherwise the last that came.
      */
     @Nullable
-    Thread lastToDeadlock(long before) {
-        Waiter<?> last = null;
+    Thread victimOfDeadlock(long before) {
+        Waiter<?> victim = null;
         for (Loan<?> loan : loans) {
             List<Waiter<?>> waits = waitingThreads.getOrDefault(loan.thread, List.of());
-            if (waits.isEmpty() || waits.size() < waits.get(0).poolsThatCouldServe() || !loan.isTiedToItsThread()) {
+            if (waits.isEmpty() || waits.size() < waits.get(0).poolsThatCouldServe()) {
                 return null;
             }
-            last = last == null || waits.get(0).arrivedAt - last.arrivedAt >= 0 ? waits.get(0) : last;
+            Waiter<?> waiter = waits.get(0);
+            if (before - waiter.arrivedAt < 0 || !loan.isTiedToItsThread()) {
+                return null;
+            }
+            victim = victim == null || failsBefore(waiter, victim) ? waiter : victim;
         }
-        return last != null && allLent && before - last.arrivedAt >= 0 ? last.thread : null;
+        return victim != null && allLent ? victim.thread : null;
+    }
+
+    private static boolean failsBefore(Waiter<?> one, Waiter<?> other) {
+        int byWait = one.timeout.compareTo(other.timeout);
+        return byWait == 0 ? one.arrivedAt - other.arrivedAt >= 0 : byWait < 0;
     }
 }

@@ -109,7 +109,7 @@ final class HolderWatch<C> extends Part<C> {
         }
         long before = scheduler.nanoTime() - DEADLOCK_NANOS;
         Census census = Census.of(pools);
-        if (!caller.equals(census.lastToDeadlock(before))) {
+        if (!caller.equals(census.victimOfDeadlock(before))) {
             return null;
         }
         pools.forEach(HolderWatch::serveHoldersFirst);

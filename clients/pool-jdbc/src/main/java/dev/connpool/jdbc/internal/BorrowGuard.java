@@ -71,6 +71,14 @@ abstract class BorrowGuard extends Guard<Connection> implements Connection {
             sendDeferredSettings();
             mayHaveTransaction = true;
         }
+        noteThread();
+    }
+
+    /** Whoever reads its rows or fills its batch has taken the transaction over. */
+    final void noteThread() {
+        if (transactionThread != 0) {
+            transactionThread = Thread.currentThread().getId();
+        }
     }
 
     final void sendDeferredSettings() throws SQLException {
@@ -147,7 +155,8 @@ abstract class BorrowGuard extends Guard<Connection> implements Connection {
                 : ConnectionActivity.idle();
         long thread = transactionThread;
         long since = lastActiveAt;
-        return thread == 0 || since == 0 || returned
+        // Who works with an unwrapped object, and when, cannot be seen.
+        return thread == 0 || since == 0 || returned || unwrapped
                 ? activity
                 : activity.since(since).inTransaction(thread);
     }

@@ -27,6 +27,12 @@ final class GuardedResultSet extends ForwardingResultSet {
         }
     }
 
+    @Override
+    public boolean next() throws SQLException {
+        connection.noteThread();
+        return super.next();
+    }
+
     /** Guards the result of {@code getStatement}. */
     @Override
     @Nullable

@@ -10,11 +10,13 @@ import dev.connpool.jdbc.Credentials;
 import dev.connpool.jdbc.SessionReset;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
-import java.sql.SQLException;
+import java.sql.ResultSet;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
 import java.util.function.Supplier;
+import org.h2.jdbc.JdbcConnection;
 import org.junit.jupiter.api.Test;
 
 /** What the report of an exhausted pool learns about a lent connection. H2 calls back in the middle of a statement. */
@@ -28,7 +30,7 @@ public class ActivityTest {
     }
 
     @Test
-    void aConnectionRunsAStatementOrIdlesInsideOrOutsideATransaction() throws SQLException {
+    void aConnectionRunsAStatementOrIdlesInsideOrOutsideATransaction() throws Exception {
         JdbcConnectionFactory factory = new JdbcConnectionFactory(
                 Connector.of("jdbc:h2:mem:", null, Map.of(), () -> new Credentials(null, null)),
                 new InitialState(
@@ -69,6 +71,20 @@ public class ActivityTest {
                 assertThat(activity.get()).isEqualTo(ConnectionActivity.idle());
                 select.execute();
                 assertThat(activity.get().transactionThread()).isEqualTo(thread);
+
+                ResultSet rows = select.executeQuery();
+                for (BorrowGuard.Call work : List.<BorrowGuard.Call>of(rows::next, select::addBatch)) {
+                    FutureTask<Long> worker = new FutureTask<>(() -> {
+                        work.run();
+                        return Thread.currentThread().getId();
+                    });
+                    new Thread(worker).start();
+                    long workersId = worker.get();
+                    assertThat(activity.get().transactionThread()).isEqualTo(workersId);
+                }
+
+                assertThat(connection.unwrap(JdbcConnection.class)).isNotNull();
+                assertThat(activity.get().transactionThread()).isZero();
             }
             assertThat(activity.get()).isEqualTo(ConnectionActivity.idle());
         }
