@@ -24,6 +24,12 @@ class PoolsEndpointTest {
     private static final String EXPOSED = "management.endpoints.web.exposure.include=pools";
     private static final String BROWSER = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8";
 
+    /** The tests have both Tomcat and Netty, between which Boot 4 cannot choose for a reactive management port. */
+    private static final String WEBFLUX_ON_NETTY = "spring.autoconfigure.exclude="
+            + "org.springframework.boot.tomcat.autoconfigure.reactive.TomcatReactiveWebServerAutoConfiguration,"
+            + "org.springframework.boot.tomcat.autoconfigure.actuate.web.server"
+            + ".TomcatReactiveManagementContextAutoConfiguration";
+
     @ParameterizedTest
     @CsvSource({
         "servlet, server.servlet.context-path=/shop, /shop/actuator/pools",
@@ -34,6 +40,7 @@ class PoolsEndpointTest {
     void aBrowserGetsThePageAndEveryoneElseJson(String stack, String setting, String path) {
         try (WebApplication app = new WebApplication(
                 EXPOSED,
+                WEBFLUX_ON_NETTY,
                 "spring.main.web-application-type=" + stack,
                 setting,
                 setting.contains("port") ? "management.server.address=127.0.0.1" : "")) {
