@@ -33,7 +33,6 @@ class ArchitectureTest {
     private static final String ENGINE = "dev.connpool.core.internal";
     private static final String HOLDERS = "dev.connpool.core.internal.holders";
     private static final String UTIL = "dev.connpool.core.internal.util";
-    private static final String BALANCE = "dev.connpool.core.internal.balance";
     private static final String[] DECORATOR_HELPERS = {"dev.connpool.core.internal.client"};
     private static final String CLIENT = "dev.connpool.client..";
     private static final String FASTDFS = "dev.connpool.fastdfs";
@@ -70,7 +69,6 @@ class ArchitectureTest {
             new Part("the engine", resideInAPackage(ENGINE).or(ENGINE_DOORS), CORE_API, ENGINE, HOLDERS, UTIL),
             new Part("the verdict on a pool's holders", HOLDERS, CORE_API, HOLDERS, UTIL),
             new Part("the core's utilities", UTIL, CORE_API, UTIL),
-            new Part("balancing", BALANCE, CORE_API, UTIL, BALANCE),
             new Part(
                     "the core's API, its decorators and their helpers",
                     resideInAPackage(CORE_API).and(not(ENGINE_DOORS)).or(resideInAnyPackage(DECORATOR_HELPERS)),
@@ -247,8 +245,7 @@ class ArchitectureTest {
 
     /** Adds what the core offers to code that is built on it: its API and two internal packages, but not the engine. */
     private static String[] onTheCore(String... others) {
-        return Stream.concat(Stream.of(CORE_API, UTIL, BALANCE), Stream.of(others))
-                .toArray(String[]::new);
+        return Stream.concat(Stream.of(CORE_API, UTIL), Stream.of(others)).toArray(String[]::new);
     }
 
     /** Adds what the auto-configuration in a client's own jar may use: that client's API, the shared settings, and Spring. */
