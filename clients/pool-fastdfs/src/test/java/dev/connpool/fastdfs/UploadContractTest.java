@@ -7,6 +7,7 @@ import static dev.connpool.fastdfs.Support.random;
 import static dev.connpool.fastdfs.Support.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.connpool.core.PoolSettings;
 import dev.connpool.fastdfs.FastDfsException.BadRequest;
@@ -14,6 +15,7 @@ import dev.connpool.fastdfs.FastDfsException.NotFound;
 import dev.connpool.fastdfs.TestCluster.Variant;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -114,7 +116,7 @@ class UploadContractTest extends Contract {
             assertThat(files.download(next)).isEqualTo(random(1000));
             files.delete(next);
         }
-        assertThat(cluster.fileCount()).isEqualTo(before);
+        awaitFileCount(before);
     }
 
     @Test
@@ -128,7 +130,13 @@ class UploadContractTest extends Contract {
                         .hasMessageContaining("declared as " + declared + " bytes");
             }
         }
-        assertThat(cluster.fileCount()).isEqualTo(before);
+        awaitFileCount(before);
+    }
+
+    /** FastDFS 6.16 hangs up first, and removes the partial file a moment later. */
+    private void awaitFileCount(long expected) {
+        await().ignoreException(UncheckedIOException.class)
+                .untilAsserted(() -> assertThat(cluster.fileCount()).isEqualTo(expected));
     }
 
     @Test

@@ -108,7 +108,10 @@ public final class FastDfsConnection implements AutoCloseable {
         return this;
     }
 
-    /** Ends a request that will never be whole, and waits until the server has hung up, and so has undone its part. */
+    /**
+     * Ends a request that will never be whole, and waits until the server has hung up, which is when it undoes its part.
+     * FastDFS 6.16 does that just after hanging up.
+     */
     public void abandon() {
         undone = flushed == 0 || awaitHangUp(socket, buffer.clear());
     }
