@@ -287,8 +287,10 @@ class ReplicationTest {
         @Test
         @Order(3)
         void aValidationQueryTakesALaggingReplicaOut() throws Exception {
-            PoolSettings checkedOften =
-                    PoolSettings.builder().maxActive(4).keepalive(ofSeconds(1)).build();
+            PoolSettings checkedOften = PoolSettings.builder()
+                    .maxActive(4)
+                    .validateAfter(Duration.ZERO)
+                    .build();
             try (Load load = new Load(
                     builder().validationQuery(lagQuery()).pool(checkedOften).build())) {
                 load.awaitReadsOnlyFrom(first, second);
