@@ -1,5 +1,6 @@
 package dev.connpool.benchmarks.fastdfs;
 
+import dev.connpool.benchmarks.harness.Turns;
 import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.test.EmbeddedFastDfs;
@@ -37,7 +38,9 @@ final class Growth {
             FastDfsClient files =
                     FastDfsClient.builder().trackers(cluster.trackerAddresses()).build();
             long started = System.nanoTime();
-            List<Double> rates = race.run(List.of(() -> cycle(files), files::servers), () -> {});
+            List<Double> rates = race.run(List.of(() -> cycle(files), files::servers), () -> {}).stream()
+                    .map(Turns::median)
+                    .toList();
             long heap = liveHeap() - heapBefore;
             long closing = System.nanoTime();
             files.close();

@@ -90,7 +90,7 @@ public final class Main {
     }
 
     private static void near(String scenario, Transfers transfers) throws Exception {
-        Race many = new Race(16, 10, 11, Duration.ofMillis(200));
+        Race many = new Race(16, 10, Integer.getInteger("rounds", 11), Duration.ofMillis(200));
         Race one = new Race(1, 2, 11, Duration.ofMillis(120));
         Race thrice = new Race(1, 0, 3, Duration.ZERO);
         Race five = new Race(1, 0, 5, Duration.ZERO);

@@ -94,7 +94,7 @@ final class Replicas implements AutoCloseable {
         Race.heading(
                 "Three storages on loopback", peers.stream().map(Peer::name).toList());
         for (int threads : new int[] {1, 16, 96}) {
-            Race race = new Race(threads, 12, 11, Duration.ofMillis(200));
+            Race race = new Race(threads, 25, Integer.getInteger("rounds", 11), Duration.ofMillis(200));
             Race.row("4 KB downloads a second, threads: " + threads, race.run(smallJobs, () -> {}), 1);
         }
         List<Call> largeJobs = peers.stream()
@@ -181,7 +181,7 @@ final class Replicas implements AutoCloseable {
             nanos.add(System.nanoTime() - start);
         };
         Race race = new Race(threads, 0, 1, Duration.ofSeconds(seconds));
-        double rate = race.run(List.of(download), () -> {}).get(0);
+        double rate = race.run(List.of(download), () -> {}).get(0).get(0);
         List<Long> sorted = nanos.stream().sorted().toList();
         return new Result(rate, sorted.get(sorted.size() * 99 / 100) / 1e6);
     }

@@ -6,7 +6,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.stream.IntStream;
 import org.HdrHistogram.ConcurrentHistogram;
 import org.HdrHistogram.Histogram;
 
@@ -71,9 +70,7 @@ public final class Race {
         Iterator<List<Double>> inOrder = rates.iterator();
         rivals.forEach((name, rival) -> {
             List<Double> own = inOrder.next();
-            List<Double> ratios = IntStream.range(0, rounds)
-                    .mapToObj(round -> rates.get(0).get(round) / own.get(round))
-                    .toList();
+            List<Double> ratios = Turns.ratios(rates.get(0), own);
             System.out.printf(
                     "  %-22s %,9.0f /s   ours is %5.2fx (quartiles %.2f to %.2f)   p99.9 %7.2f ms   worst %7.2f ms%n",
                     name,

@@ -51,6 +51,13 @@ public final class Turns {
         return table;
     }
 
+    /** One contender's figure over another's, round by round. */
+    public static List<Double> ratios(List<Double> one, List<Double> other) {
+        return IntStream.range(0, one.size())
+                .mapToObj(round -> one.get(round) / other.get(round))
+                .toList();
+    }
+
     public static double median(Collection<Double> values) {
         return quantile(values, 0.5);
     }

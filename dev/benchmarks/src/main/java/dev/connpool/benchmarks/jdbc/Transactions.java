@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.IntConsumer;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.apache.ibatis.annotations.Select;
@@ -185,9 +184,7 @@ final class Transactions {
     }
 
     private static double percent(List<Double> rates, List<Double> base) {
-        return Turns.median(IntStream.range(0, rates.size())
-                .mapToObj(round -> 100 * rates.get(round) / base.get(round))
-                .toList());
+        return 100 * Turns.median(Turns.ratios(rates, base));
     }
 
     private double[] run(Contender pool, Client client, Work work, Duration time) throws InterruptedException {
