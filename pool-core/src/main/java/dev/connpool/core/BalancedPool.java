@@ -33,6 +33,9 @@ public final class BalancedPool<K, C> extends ForwardingPoolOwner implements Con
         /** Spreads the load, preferring servers that are less busy and quicker. The default. */
         LEAST_LOADED,
 
+        /** As {@link #LEAST_LOADED}, but stays with a server that keeps answering within a millisecond and has room. */
+        STICKY,
+
         /** Uses the first server that can be reached, however busy it is, and goes back to an earlier one that recovers. */
         IN_ORDER,
 

@@ -3,6 +3,7 @@ package dev.connpool.core;
 import static dev.connpool.core.BalancedPool.Policy.FIRST_FREE;
 import static dev.connpool.core.BalancedPool.Policy.IN_ORDER;
 import static dev.connpool.core.BalancedPool.Policy.LEAST_LOADED;
+import static dev.connpool.core.BalancedPool.Policy.STICKY;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -21,6 +22,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class AcquireAnyTest extends PoolFixture {
@@ -132,6 +134,41 @@ class AcquireAnyTest extends PoolFixture {
         run(1, 50, 50, 50);
         borrow(List.of("d"), LEAST_LOADED);
         assertThat(borrow(List.of("d", "a"), LEAST_LOADED).server()).isEqualTo("a");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"100, 0, aaaaaa", "100, 900, abcabc", "1000, 0, abcabc"})
+    void stickyStaysOnlyWithAServerThatHasJustAnsweredQuickly(long callMicros, long pauseMicros, String expected) {
+        startKeyed(sized(1, 4));
+        keyed.keep(ABC);
+        StringBuilder order = new StringBuilder();
+        while (order.length() < expected.length()) {
+            try (ServerLease<String, Connection> lease = borrow(ABC, STICKY)) {
+                order.append(lease.server());
+                clock.advance(Duration.ofNanos(1000 * callMicros));
+            }
+            clock.advance(Duration.ofNanos(1000 * pauseMicros));
+        }
+        assertThat(order).hasToString(expected);
+    }
+
+    @Test
+    void stickyLeavesAServerThatIsFullOrSilentOrHasFailed() {
+        startKeyed(sized(2, 2));
+        keyed.keep(ABC);
+        borrow(ABC, STICKY).close();
+        assertThat(Stream.generate(() -> borrow(ABC, STICKY).server()).limit(3)).containsExactly("a", "a", "b");
+
+        List<String> silent = List.of("d", "e");
+        borrow(silent, STICKY).close();
+        assertThat(borrow(silent, STICKY).server()).isEqualTo("d");
+        clock.advance(ofMillis(1));
+        assertThat(borrow(silent, STICKY).server()).isEqualTo("e");
+
+        List<String> failing = List.of("f", "g");
+        borrow(failing, STICKY).close();
+        borrow(failing, STICKY).discard();
+        assertThat(borrow(failing, STICKY).server()).isEqualTo("g");
     }
 
     @Test

@@ -182,7 +182,7 @@ class BalancedPoolTest extends PoolFixture {
 
         a.comeBack();
         calls(950);
-        assertThat(count(calls(30), 'a')).isEqualTo(policy == LEAST_LOADED ? 10 : 30);
+        assertThat(count(calls(30), 'a')).isEqualTo(policy == LEAST_LOADED || policy == Policy.STICKY ? 10 : 30);
         assertThat(stats().timeouts()).isZero();
     }
 

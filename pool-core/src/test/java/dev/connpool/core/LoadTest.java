@@ -185,7 +185,7 @@ class LoadTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"LEAST_LOADED", "FIRST_FREE"})
+    @EnumSource(names = {"LEAST_LOADED", "STICKY", "FIRST_FREE"})
     void atMaxTotalConnectionsAreReusedWithMoreServersThanConnections(Policy policy) {
         start(9, policy, sized(0, 4).maxTotal(8));
         loop(20, ZERO, this::callAnyServer);

@@ -20,7 +20,7 @@ public final class BalancedLease<K, C> extends SlotLease<C> implements ServerLea
         super(server.state.lender, slot, borrower);
         this.server = server;
         this.list = list;
-        since = list.policy == Policy.LEAST_LOADED && server.startLease() ? server.now() : UNTIMED;
+        since = ServerChoice.weighsLatency(list.policy) && server.startLease() ? server.now() : UNTIMED;
     }
 
     @Override
@@ -31,7 +31,7 @@ public final class BalancedLease<K, C> extends SlotLease<C> implements ServerLea
     @Override
     public void answered() {
         if (since != UNTIMED && !reported) {
-            server.answeredIn(server.now() - since);
+            server.answered(since);
             since = UNTIMED;
         }
     }

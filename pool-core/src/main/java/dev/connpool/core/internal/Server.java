@@ -4,8 +4,8 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * One of several servers: its pool, and what its calls have shown of it. It is thread-safe.
@@ -33,6 +33,9 @@ public class Server<K, C> {
 
     private static final int UNTIMED_AFTER_SHORT_LEASE = 63;
 
+    /** From the start of its last answered call. So a server that slows or freezes gets a millisecond's calls at most. */
+    private static final long STAYS_AWAKE = MILLISECONDS.toNanos(1);
+
     public final K key;
     public final DefaultPool<C> pool;
     final PoolState<C> state;
@@ -43,11 +46,14 @@ public class Server<K, C> {
      */
     volatile long latency;
 
+    /** Until then it is taken to be quick and still running, and so to answer sooner than one that must be woken. */
+    private volatile long awakeUntil;
+
     /** Whose turn it is in lists that begin with this server. A lost update only repeats a turn. */
     int turn;
 
     private final long[] samples = new long[5];
-    private int nextSample;
+    private int lastSample;
 
     /** A lost update only changes which lease is timed. */
     private int untimed;
@@ -57,7 +63,7 @@ public class Server<K, C> {
     /** Zero while no trial is planned. */
     private volatile long trialInterval;
 
-    private volatile long nextTrialAt;
+    private final AtomicLong nextTrialAt = new AtomicLong();
 
     // Written under the pools' lock.
     private final Alarm nextTest;
@@ -70,6 +76,7 @@ public class Server<K, C> {
         this.pool = pool;
         state = pool.state;
         nextTest = new Alarm(state, this::test);
+        awakeUntil = now();
     }
 
     long now() {
@@ -114,6 +121,10 @@ public class Server<K, C> {
         return failuresInARow > 0;
     }
 
+    boolean isAwake() {
+        return now() - awakeUntil < 0 && isUsable() && !failedLastCall();
+    }
+
     /** Counts a lease, and says whether to time it. */
     boolean startLease() {
         int left = untimed;
@@ -123,11 +134,19 @@ public class Server<K, C> {
         return left == 0;
     }
 
-    synchronized void answeredIn(long nanos) {
+    /** Takes no lock, since callers would queue for it with their connections. A lost sample does no harm. */
+    void answered(long since) {
+        long nanos = now() - since;
         untimed = nanos < SHORT_LEASE ? UNTIMED_AFTER_SHORT_LEASE : 0;
-        samples[nextSample] = Math.max(1, nanos);
-        nextSample = (nextSample + 1) % samples.length;
-        latency = Arrays.stream(samples).min().orElseThrow();
+        int next = (lastSample + 1) % samples.length;
+        samples[next] = Math.max(1, nanos);
+        lastSample = next;
+        long least = Long.MAX_VALUE;
+        for (long sample : samples) {
+            least = Math.min(least, sample);
+        }
+        latency = least;
+        awakeUntil = since + STAYS_AWAKE;
     }
 
     void succeeded() {
@@ -147,16 +166,15 @@ public class Server<K, C> {
     // Trials.
 
     /** For a server that is being passed over. True for one caller in each interval, which doubles. */
-    synchronized boolean claimTrial() {
-        boolean planned = trialInterval != 0;
-        if (planned && now() - nextTrialAt < 0) {
+    boolean claimTrial() {
+        long due = nextTrialAt.get();
+        long last = trialInterval;
+        long interval = Math.max(FIRST_PAUSE, Math.min(LONGEST_TRIAL_INTERVAL, 2 * (last != 0 ? last : latency)));
+        if ((last != 0 && now() - due < 0) || !nextTrialAt.compareAndSet(due, now() + interval)) {
             return false;
         }
-        long interval =
-                Math.max(FIRST_PAUSE, Math.min(LONGEST_TRIAL_INTERVAL, 2 * (planned ? trialInterval : latency)));
-        nextTrialAt = now() + interval;
         trialInterval = interval;
-        return planned;
+        return last != 0;
     }
 
     /** For a server that is not being passed over, so that its trials start afresh the next time it is. */
@@ -190,7 +208,7 @@ public class Server<K, C> {
     private void readmit() {
         nextTest.clear();
         readmittedAt = state.now;
-        nextTrialAt = readmittedAt;
+        nextTrialAt.set(readmittedAt);
         trialInterval = FIRST_PAUSE;
         ejected = false;
         state.limit.reviewWaits();

@@ -22,15 +22,21 @@ public final class ServerChoice {
 
     /** The caller must then make the call, since it may be a trial. Null if no server is usable. */
     static <K, C> @Nullable Server<K, C> choose(List<Server<K, C>> servers, Policy policy) {
-        return policy == Policy.LEAST_LOADED && !servers.isEmpty() ? leastLoaded(servers) : firstUsable(servers);
+        return weighsLatency(policy) && !servers.isEmpty() ? leastLoaded(servers, policy) : firstUsable(servers);
+    }
+
+    static boolean weighsLatency(Policy policy) {
+        return policy == Policy.LEAST_LOADED || policy == Policy.STICKY;
     }
 
     /** The usable servers that are not far slower than the quickest. */
     public static <K, C> List<Server<K, C>> responsive(List<Server<K, C>> servers) {
         long quickest = quickest(servers);
-        return servers.stream()
-                .filter(it -> it.checkUsable() && !isSlow(it, quickest))
-                .toList();
+        return servers.stream().filter(it -> isResponsive(it, quickest)).toList();
+    }
+
+    static boolean isResponsive(Server<?, ?> server, long quickest) {
+        return server.checkUsable() && !isSlow(server, quickest);
     }
 
     /** Whether a server is so much slower than the quickest that waiting for that one is usually better. */
@@ -60,10 +66,14 @@ public final class ServerChoice {
     }
 
     /** The server with the least load, weighted by latency. Equals take turns. */
-    private static <K, C> @Nullable Server<K, C> leastLoaded(List<Server<K, C>> servers) {
+    private static <K, C> @Nullable Server<K, C> leastLoaded(List<Server<K, C>> servers, Policy policy) {
         Server<K, C> first = servers.get(0);
         int due = first.turn;
         int turn = due < servers.size() ? due : 0;
+        Server<K, C> last = servers.get((turn == 0 ? servers.size() : turn) - 1);
+        if (policy == Policy.STICKY && last.isAwake() && last.hasRoom(servers)) {
+            return last;
+        }
         Server<K, C> next = servers.get(turn);
         // No server can cost less than an idle one of weight 1.
         if (weight(next, NOISE_NANOS) == 1 && next.isUsable() && next.state.load() == 0) {

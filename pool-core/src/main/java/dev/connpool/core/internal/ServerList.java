@@ -94,10 +94,11 @@ public final class ServerList<K, C> {
         Server<K, C> server = chosen;
         Slot<C> slot = chosen == null ? null : chosen.state.lender.tryBorrow();
         if (slot == null && chosen != null && policy != Policy.IN_ORDER && !chosen.hasRoom(servers)) {
-            List<Server<K, C>> others = ServerChoice.responsive(servers);
-            for (int i = 0; slot == null && i < others.size(); i++) {
-                server = others.get(i);
-                slot = server.state.lender.tryBorrow();
+            List<Server<K, C>> all = servers;
+            long quickest = ServerChoice.quickest(all);
+            for (int i = 0; slot == null && i < all.size(); i++) {
+                server = all.get(i);
+                slot = ServerChoice.isResponsive(server, quickest) ? server.state.lender.tryBorrow() : null;
             }
         }
         return server == null || slot == null ? null : lend(server, slot, borrower);

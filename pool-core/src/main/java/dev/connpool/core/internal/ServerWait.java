@@ -231,7 +231,7 @@ final class ServerWait<K, C> extends Waiter<C> {
     }
 
     private boolean isQueued() {
-        return places.stream().anyMatch(place -> place.queued);
+        return !places.isEmpty() && places.stream().anyMatch(place -> place.queued);
     }
 
     private @Nullable Place<C> placeAt(Server<K, C> server) {
@@ -252,7 +252,10 @@ final class ServerWait<K, C> extends Waiter<C> {
         return place != null && place.queued;
     }
 
+    /** Not a stream: every borrower that waits does this several times under the lock of all the servers. */
     private static <T> List<T> filter(List<T> all, Predicate<T> test) {
-        return all.stream().filter(test).toList();
+        List<T> passed = new ArrayList<>(all);
+        passed.removeIf(test.negate());
+        return passed;
     }
 }
