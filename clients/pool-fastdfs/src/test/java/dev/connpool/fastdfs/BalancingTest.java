@@ -17,11 +17,14 @@ import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import java.util.function.LongSupplier;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class BalancingTest extends WithStoppedTime {
     private static final byte[] SMALL = random(100);
@@ -37,6 +40,28 @@ class BalancingTest extends WithStoppedTime {
 
         assertThat(downloads()).containsExactly(10L, 10L, 10L);
         assertThat(server.tracker().requests(FastDfsCommand.LIST_STORAGES)).isEqualTo(listings);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"65536, 30", "65537, 10"})
+    void onlySmallFilesInQuickSuccessionStayWithOneReplica(int size, long most) {
+        start(3);
+        CallObserver.Call latency = new CallObserver.Call() {
+            @Override
+            public void server(String server) {
+                time.advance(Duration.ofNanos(50_000));
+            }
+        };
+        FastDfsClient files =
+                closing(builder().observer((client, operation) -> latency).build());
+        FileId id = settled(files, random(size));
+        time.advance(Duration.ofMillis(1));
+
+        for (int i = 0; i < 30; i++) {
+            files.download(id);
+        }
+
+        assertThat(Collections.max(downloads())).isEqualTo(most);
     }
 
     @Test
@@ -277,8 +302,10 @@ class BalancingTest extends WithStoppedTime {
         return streams;
     }
 
-    private static void read(FastDfsClient files, FileId id, int times) {
+    /** With pauses, in which a storage goes back to sleep. */
+    private void read(FastDfsClient files, FileId id, int times) {
         for (int i = 0; i < times; i++) {
+            time.advance(Duration.ofMillis(1));
             assertThat(files.download(id)).isEqualTo(SMALL);
         }
     }

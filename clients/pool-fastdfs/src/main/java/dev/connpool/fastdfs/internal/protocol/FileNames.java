@@ -39,7 +39,13 @@ public final class FileNames {
                 return false;
             }
         }
-        return Names.consistsOf(path.substring(FIELDS_START), "._-") && path.lastIndexOf('.', FIELDS_END - 1) < 0;
+        for (int at = FIELDS_START; at < path.length(); at++) {
+            char c = path.charAt(at);
+            if (!(c < BASE64_VALUES.length && BASE64_VALUES[c] >= 0) && !(c == '.' && at >= FIELDS_END)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** The kind by the name alone, which a slave can mimic. See {@link Masters}. */

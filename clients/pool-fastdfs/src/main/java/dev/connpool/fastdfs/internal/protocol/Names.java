@@ -52,7 +52,7 @@ public final class Names {
         return "'" + shown.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?") + "'";
     }
 
-    static boolean consistsOf(String text, String punctuation) {
+    private static boolean consistsOf(String text, String punctuation) {
         for (int at = 0; at < text.length(); at++) {
             char c = text.charAt(at);
             if (!(c < 128 && Character.isLetterOrDigit(c)) && punctuation.indexOf(c) < 0) {

@@ -4,6 +4,7 @@ import dev.connpool.core.BalancedPool.Policy;
 import dev.connpool.fastdfs.FastDfsException;
 import dev.connpool.fastdfs.FileId;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
+import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.protocol.Verifier;
 import dev.connpool.fastdfs.internal.routing.RecentChanges.Change;
@@ -36,6 +37,9 @@ public final class ReadPlan implements Plan<FastDfsException> {
         METADATA,
         EXISTENCE
     }
+
+    /** Up to this size, waking a storage costs more than sending the file. Larger ones need every link. */
+    private static final int SMALL_FILE = 64 << 10;
 
     private final Router router;
     private final OperationContext call;
@@ -76,7 +80,8 @@ public final class ReadPlan implements Plan<FastDfsException> {
             List<Route> holders = failures.ready(router.groups.holdersOf(call, listing, id));
             boolean hasReplicas = listing.members().size() > 1;
             if (!holders.isEmpty()) {
-                return new Step(holders, Policy.LEAST_LOADED, Wait.WHILE_BUSY, hasReplicas);
+                Policy policy = FileNames.size(id) <= SMALL_FILE ? Policy.STICKY : Policy.LEAST_LOADED;
+                return new Step(holders, policy, Wait.WHILE_BUSY, hasReplicas);
             }
         }
         if (ownership == null) {
