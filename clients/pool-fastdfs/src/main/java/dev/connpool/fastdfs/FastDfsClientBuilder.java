@@ -202,7 +202,7 @@ public final class FastDfsClientBuilder {
             lifecycle.close(Duration.ZERO);
             throw e;
         }
-        Router router = new Router(connections, groups);
+        Router router = new Router(connections, groups, topology);
         Verifier verifier = new Verifier(verify);
         Downloads downloads = new Downloads(router, verifier, maxInMemory);
         FileLocks locks = new FileLocks(connections.watchdog.networkTimeout());

@@ -21,6 +21,7 @@ import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -136,6 +137,35 @@ class ReplicaContractTest {
             assertThat(storage.fileIds()).isEmpty();
             assertThat(storage.metadata(id)).isEmpty();
         });
+    }
+
+    @Test
+    void filesThatAreDeletedInTheLastSecondOfTheirStorageLeaveTheReplicas() {
+        start(3);
+        List<FileId> ids = Stream.generate(() -> files.upload(Content.of(utf8("image")), NAMED))
+                .limit(12)
+                .toList();
+        Node source = cluster.sourceOf(ids.get(0));
+        cluster.awaitReplicated();
+        cluster.lag();
+
+        List<FileId> deleted =
+                ids.stream().filter(id -> cluster.sourceOf(id).equals(source)).toList();
+        deleted.forEach(files::delete);
+        source.kill();
+
+        List<Node> replicas = new ArrayList<>(cluster.storages());
+        replicas.remove(source);
+        await().ignoreExceptions()
+                .untilAsserted(() -> replicas.forEach(replica -> ids.forEach(id -> {
+                    assertThat(replica.content(id).isEmpty()).isEqualTo(deleted.contains(id));
+                    assertThat(replica.metadata(id).isEmpty()).isEqualTo(deleted.contains(id));
+                })));
+        // The deletes that the storage had logged now find nothing, which must not hold up what follows them.
+        cluster.heal();
+        Stream.generate(() -> files.upload(utf8("later"), "bin")).limit(6).forEach(unused -> {});
+        cluster.awaitReplicated();
+        assertThat(replicas).allSatisfy(replica -> assertThat(replica.fileIds()).hasSize(18 - deleted.size()));
     }
 
     @Test

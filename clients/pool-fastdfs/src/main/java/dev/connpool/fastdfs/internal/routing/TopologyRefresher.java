@@ -71,11 +71,16 @@ public final class TopologyRefresher {
     }
 
     /** Refreshes on a worker, unless paused. The future completes when the storages have their connections. */
-    public synchronized CompletableFuture<Void> refresh() {
+    public CompletableFuture<Void> refresh() {
+        return runUnlessPaused(this::run);
+    }
+
+    /** For all of the client's work in the background, so that {@link #pause} can tell when that has ended. */
+    synchronized CompletableFuture<Void> runUnlessPaused(Runnable task) {
         if (!isPaused()) {
-            latest = latest.thenRunAsync(this::run, scheduler::execute).exceptionally(failure -> {
+            latest = latest.thenRunAsync(task, scheduler::execute).exceptionally(failure -> {
                 // The pools have already warned of any server that is down.
-                LOG.log(Level.DEBUG, "The FastDFS storages could not be listed", failure);
+                LOG.log(Level.DEBUG, "A check of the FastDFS storages has failed", failure);
                 return null;
             });
         }

@@ -124,6 +124,9 @@ public final class UpdatePlan implements Plan<FastDfsException> {
         if (ownership().hasReplicas() || effect == Effect.APPENDED) {
             router.recent.record(changed, effect, value, ownership(), target());
         }
+        if (kind == Kind.DELETE) {
+            router.lastDeletes.watch(ownership(), target());
+        }
     }
 
     /** Whether the current storage passes on several changes of one file at once. */
