@@ -190,8 +190,9 @@ public final class FastDfsClientBuilder {
     public FastDfsClient build() {
         Connections connections = new Connections(options, trackers);
         Groups groups = new Groups(new Trackers(trackers, connections, addressMap), connections.scheduler);
-        TopologyRefresher topology = new TopologyRefresher(connections, groups, trackers);
-        Lifecycle lifecycle = new Lifecycle(connections, topology);
+        Router router = new Router(connections, groups);
+        TopologyRefresher topology = new TopologyRefresher(router, trackers);
+        Lifecycle lifecycle = new Lifecycle(connections, topology, router.deletes);
         try {
             connections.pools.keep(trackers);
             if (!options.pool().suspended()) {
@@ -202,7 +203,6 @@ public final class FastDfsClientBuilder {
             lifecycle.close(Duration.ZERO);
             throw e;
         }
-        Router router = new Router(connections, groups, topology);
         Verifier verifier = new Verifier(verify);
         Downloads downloads = new Downloads(router, verifier, maxInMemory);
         FileLocks locks = new FileLocks(connections.watchdog.networkTimeout());

@@ -8,6 +8,7 @@ import dev.connpool.core.PoolOwner;
 import dev.connpool.core.Scheduler;
 import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.Names;
+import dev.connpool.fastdfs.internal.routing.RecentDeletes;
 import dev.connpool.fastdfs.internal.routing.TopologyRefresher;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -22,15 +23,17 @@ final class Lifecycle extends ForwardingPoolOwner {
     private final PoolOwner pools;
     private final Scheduler scheduler;
     final TopologyRefresher topology;
+    private final RecentDeletes deletes;
     private final AtomicInteger calls = new AtomicInteger();
     private final CompletableFuture<Void> drained = new CompletableFuture<>();
     private volatile boolean closed;
 
-    Lifecycle(Connections connections, TopologyRefresher topology) {
+    Lifecycle(Connections connections, TopologyRefresher topology, RecentDeletes deletes) {
         super(connections.pools);
         this.pools = connections.pools;
         this.scheduler = connections.scheduler;
         this.topology = topology;
+        this.deletes = deletes;
     }
 
     /** Admits a call, which must {@link #leave}. A call that is part of one in flight is admitted even while closing. */
@@ -84,6 +87,12 @@ final class Lifecycle extends ForwardingPoolOwner {
     @Override
     public synchronized CompletableFuture<Void> closeAsync(Duration drainTimeout) {
         long deadline = scheduler.nanoTime() + nanos(notNegative(drainTimeout, "drain-timeout"));
+        if (!closed && deletes.isAnyStranded()) {
+            Runnable release = hold();
+            CompletableFuture<Void> unused = CompletableFuture.runAsync(
+                            () -> deletes.finish(drained::isDone), scheduler::execute)
+                    .whenComplete((done, failure) -> release.run());
+        }
         closed = true;
         CompletableFuture<Void> unused = topology.pause();
         if (calls.get() == 0) {

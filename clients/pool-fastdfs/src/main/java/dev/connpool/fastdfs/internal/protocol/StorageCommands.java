@@ -83,6 +83,18 @@ public record StorageCommands(FastDfsConnection connection) {
         call(SYNC_DELETE, new Fields().time(id).file(id));
     }
 
+    /** With its metadata. It spares a copy that lacks the CRC in its name, which may be a slave with a misleading name. */
+    public void deleteOrdinaryCopy(FileId id) throws IOException {
+        long size = info(id).size();
+        Checksum checksum = Checksum.create(true);
+        if (size == FileNames.size(id)
+                && (size == 0 || read(id, 0, checksum) == size)
+                && checksum.matches(FileNames.crc(id))) {
+            deleteCopy(id);
+            deleteCopy(FileId.parse(id + "-m"));
+        }
+    }
+
     /** Asks for a range, where a length of 0 means the rest, and returns how many bytes follow on the connection. */
     public long download(FileId id, long offset, long length) throws IOException {
         begin(library -> library.download_file(id.group(), id.path(), offset, length));

@@ -7,7 +7,6 @@ import dev.connpool.fastdfs.FileInfo;
 import dev.connpool.fastdfs.internal.protocol.ErrorStatusException;
 import dev.connpool.fastdfs.internal.protocol.Exchange;
 import dev.connpool.fastdfs.internal.protocol.FastDfsConnection;
-import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.fastdfs.internal.protocol.Metadata;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import java.io.IOException;
@@ -136,26 +135,14 @@ public record Copies(Router router, OperationContext call, Ownership ownership, 
     /** Whether nothing listens at the storage's address. Unlike one that is silent, it cannot come back without a start. */
     boolean hasStopped(Member member) {
         try {
-            router.ping(call, member.route());
-            return false;
+            return router.only(call, member.route(), false).ask(connection -> {
+                connection.useShortTimeout().ping();
+                return false;
+            });
         } catch (IOException e) {
             return Stream.<Throwable>iterate(e, Objects::nonNull, Throwable::getCause)
                     .anyMatch(ConnectException.class::isInstance);
         }
-    }
-
-    /** Does to the other storages that are up what this one's delete of an ordinary file will do, if that ever arrives. */
-    void deleteAllBut(Member deleter) {
-        List<Member> others = new ArrayList<>(ownership.members());
-        others.remove(deleter);
-        askEach(others, false, connection -> {
-            // Otherwise it is another client's slave with a misleading name, which may have been stored again.
-            if (size(connection) == FileNames.size(id)) {
-                connection.storage().deleteCopy(id);
-                connection.storage().deleteCopy(FileId.parse(id + "-m")); // Its metadata.
-            }
-            return true;
-        });
     }
 
     /** Waits for replication to bring a state about, or makes the call {@code Unavailable}. */

@@ -24,15 +24,15 @@ public final class Router {
 
     public final Groups groups;
     public final RecentChanges recent = new RecentChanges();
+    public final RecentDeletes deletes;
     public final Connections connections;
     final Placements placements;
-    final LastDeletes lastDeletes;
 
-    public Router(Connections connections, Groups groups, TopologyRefresher background) {
+    public Router(Connections connections, Groups groups) {
         this.connections = connections;
         this.groups = groups;
+        this.deletes = new RecentDeletes(this, connections);
         this.placements = new Placements(groups.trackers, connections.scheduler);
-        this.lastDeletes = new LastDeletes(this, background);
     }
 
     public Failover<FastDfsException> read(OperationContext call, FileId id, ReadPlan.Subject subject) {
@@ -61,14 +61,6 @@ public final class Router {
                 throw last;
             }
             return Plan.Step.inOrder(List.of(route), waitsWhileBusy ? Plan.Wait.WHILE_BUSY : Plan.Wait.NEVER);
-        });
-    }
-
-    /** Throws unless the storage answers within {@code connect-timeout}. It does not wait for a connection that is in use. */
-    void ping(OperationContext call, Route storage) throws IOException {
-        only(call, storage, false).ask(connection -> {
-            connection.useShortTimeout().ping();
-            return true;
         });
     }
 

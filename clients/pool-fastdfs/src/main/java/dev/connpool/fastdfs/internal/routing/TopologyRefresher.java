@@ -7,7 +7,6 @@ import dev.connpool.core.ServerAddress;
 import dev.connpool.fastdfs.FastDfsClient;
 import dev.connpool.fastdfs.ServerHealth;
 import dev.connpool.fastdfs.ServerHealth.Role;
-import dev.connpool.fastdfs.internal.protocol.Connections;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
 import dev.connpool.fastdfs.internal.protocol.Reports;
 import java.io.IOException;
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps health true without traffic. It asks the trackers which storages there are, and keeps a pool for each;
- * the pools then watch their servers by themselves.
+ * the pools then watch their servers by themselves. Its checks also run {@link RecentDeletes}.
  */
 public final class TopologyRefresher {
     private static final long PERIOD = TimeUnit.SECONDS.toNanos(1);
@@ -30,6 +29,7 @@ public final class TopologyRefresher {
     private static final System.Logger LOG = System.getLogger(FastDfsClient.class.getName());
 
     private final Groups groups;
+    private final RecentDeletes deletes;
     private final List<ServerAddress> trackers;
     private final KeyedPool<ServerAddress, ?> pools;
     private final Scheduler scheduler;
@@ -42,12 +42,13 @@ public final class TopologyRefresher {
     /** Each refresh waits for the one before it. */
     private CompletableFuture<Void> latest = CompletableFuture.completedFuture(null);
 
-    public TopologyRefresher(Connections connections, Groups groups, List<ServerAddress> trackers) {
-        this.groups = groups;
+    public TopologyRefresher(Router router, List<ServerAddress> trackers) {
+        this.groups = router.groups;
+        this.deletes = router.deletes;
         this.trackers = trackers;
         this.watched = trackers;
-        this.pools = connections.pools;
-        this.scheduler = connections.scheduler;
+        this.pools = router.connections.pools;
+        this.scheduler = router.connections.scheduler;
     }
 
     /** Starts the checks, which refresh once in each {@code keepalive}, and every time while the client is unavailable. */
@@ -75,8 +76,7 @@ public final class TopologyRefresher {
         return runUnlessPaused(this::run);
     }
 
-    /** For all of the client's work in the background, so that {@link #pause} can tell when that has ended. */
-    synchronized CompletableFuture<Void> runUnlessPaused(Runnable task) {
+    private synchronized CompletableFuture<Void> runUnlessPaused(Runnable task) {
         if (!isPaused()) {
             latest = latest.thenRunAsync(task, scheduler::execute).exceptionally(failure -> {
                 // The pools have already warned of any server that is down.
@@ -98,7 +98,11 @@ public final class TopologyRefresher {
         watched.forEach(pools::isAvailable);
         boolean isDue = scheduler.nanoTime() - lastRun
                 >= TimeUnit.NANOSECONDS.convert(pools.settings().keepalive());
-        if (latest.isDone() && (isDue || !isAvailable())) {
+        boolean isFree = latest.isDone();
+        if (isFree && !deletes.isEmpty()) {
+            CompletableFuture<Void> unused = runUnlessPaused(() -> deletes.finish(this::isPaused));
+        }
+        if (isFree && (isDue || !isAvailable())) {
             CompletableFuture<Void> unused = refresh();
         }
     }

@@ -125,7 +125,7 @@ public final class UpdatePlan implements Plan<FastDfsException> {
             router.recent.record(changed, effect, value, ownership(), target());
         }
         if (kind == Kind.DELETE) {
-            router.lastDeletes.watch(ownership(), target());
+            router.deletes.add(ownership(), target());
         }
     }
 
