@@ -2,7 +2,6 @@ package dev.connpool.client;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +16,7 @@ public abstract class PipelinedCall {
     public static final long ALONE = Long.MAX_VALUE;
 
     final Thread caller = Thread.currentThread();
+    private final boolean onVirtualThread = isVirtual(caller);
     final long bytes;
     final boolean readOnly;
 
@@ -33,7 +33,7 @@ public abstract class PipelinedCall {
     /** Whether a timer ends its wait for a fuller batch. */
     boolean filling;
 
-    final AtomicBoolean borrowStarted = new AtomicBoolean();
+    volatile boolean borrowStarted;
 
     /** Its place among the pool's waiters. */
     volatile @Nullable CompletableFuture<?> borrow;
@@ -49,7 +49,8 @@ public abstract class PipelinedCall {
     // Waking a thread is most of a call's cost, and would keep the worker from its next batch. So a batch
     // is a binary tree, and a caller that is about to wake passes that on to the two below it.
     private @Nullable PipelinedCall parent;
-    private final @Nullable PipelinedCall[] children = new PipelinedCall[2];
+    private @Nullable PipelinedCall left;
+    private @Nullable PipelinedCall right;
     private volatile boolean waiting = true;
 
     /**
@@ -94,6 +95,11 @@ public abstract class PipelinedCall {
         progressAt = sentAt + Pipeliner.NEVER;
     }
 
+    /** When it was given to the pipeliner, by the scheduler's clock. */
+    public final long startedAt() {
+        return startedAt;
+    }
+
     /** When it got its connection, by the scheduler's clock. It has none if it was refused one. */
     public final long sentAt() {
         return sentAt;
@@ -102,21 +108,33 @@ public abstract class PipelinedCall {
     final void joinBatch(List<? extends PipelinedCall> earlier) {
         PipelinedCall above = earlier.isEmpty() ? null : earlier.get((earlier.size() - 1) / 2);
         // A virtual thread might need the very carrier to which a child is pinned.
-        if (above != null && !isVirtual(above.caller)) {
+        if (above != null && !above.onVirtualThread) {
             parent = above;
-            above.children[earlier.size() % 2] = this;
+            above.right = above.left;
+            above.left = this;
         }
     }
 
     /** It writes before it reads, as {@link #fail} does, so at least one of the two wakes each child. */
     final void stopWaiting() {
         waiting = false;
-        for (int i = 0; ended && i < children.length; i++) {
-            PipelinedCall child = children[i];
-            if (child != null && child.ended) {
-                LockSupport.unpark(child.caller);
-            }
+        if (ended) {
+            wakeIfEnded(right);
+            wakeIfEnded(left);
         }
+    }
+
+    private static void wakeIfEnded(@Nullable PipelinedCall child) {
+        if (child != null && child.ended) {
+            LockSupport.unpark(child.caller);
+        }
+    }
+
+    /** True for the first to ask. */
+    final synchronized boolean claimBorrow() {
+        boolean isFirst = !borrowStarted;
+        borrowStarted = true;
+        return isFirst;
     }
 
     final void markSent(long now) {

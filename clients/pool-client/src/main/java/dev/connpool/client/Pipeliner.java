@@ -189,6 +189,7 @@ public final class Pipeliner<C, T extends PipelinedCall> {
     }
 
     private void runInBatch(T call) throws ExecutionException {
+        T head;
         synchronized (queue) {
             if (!ticking) {
                 scheduler.schedule(this::tick, TICK);
@@ -196,9 +197,10 @@ public final class Pipeliner<C, T extends PipelinedCall> {
             }
             call.queued = true;
             queue.add(call);
+            head = headIfDue();
         }
         try {
-            borrowForHead();
+            borrowFor(head);
             // Only the pool refuses a call, so it must hear at once of one that may be due for that.
             if (calls.get() > pool.settings().maxWaiters().orElse(Integer.MAX_VALUE) || call.maxWait < 2 * TICK) {
                 borrowFor(call);
@@ -241,7 +243,7 @@ public final class Pipeliner<C, T extends PipelinedCall> {
     }
 
     private void awaitAbandonedWrite(long deadline) {
-        T earlier = abandoned.get(Thread.currentThread());
+        T earlier = abandoned.isEmpty() ? null : abandoned.get(Thread.currentThread());
         // The flag is most likely still set by the interrupt that ended that write's call.
         boolean interruptedEarlier = earlier != null && Thread.interrupted();
         try {
@@ -267,22 +269,27 @@ public final class Pipeliner<C, T extends PipelinedCall> {
 
     // The queue.
 
+    private void borrowForHead() {
+        T head;
+        synchronized (queue) {
+            head = headIfDue();
+        }
+        borrowFor(head);
+    }
+
     /**
-     * Whoever changes the queue or ends a batch calls this. So the head is left waiting only while a batch is under way, in two
+     * Whoever changes the queue or ends a batch asks this, under the lock. So the head is left waiting only while a batch is under way, in two
      * cases: there are enough batches, or too few calls are queued. Small batches would use up the connections, and leave most
      * calls to wait a whole round trip.
      */
-    private void borrowForHead() {
+    private @Nullable T headIfDue() {
         int wanted = batchesWanted();
-        T head;
-        synchronized (queue) {
-            head = batches.size() < wanted ? queue.peek() : null;
-            if (head != null && !batches.isEmpty() && queue.size() < calls.get() / wanted) {
-                limitFilling(head, roundTrip / wanted);
-                return;
-            }
+        T head = batches.size() < wanted ? queue.peek() : null;
+        if (head != null && !batches.isEmpty() && queue.size() < calls.get() / wanted) {
+            limitFilling(head, roundTrip / wanted);
+            return null;
         }
-        borrowFor(head);
+        return head;
     }
 
     /** Otherwise the last calls of a burst would wait a whole round trip. A short one is not worth the timer. */
@@ -303,7 +310,7 @@ public final class Pipeliner<C, T extends PipelinedCall> {
 
     /** Makes a queued call one of the pool's waiters, unless it is one. */
     private void borrowFor(@Nullable T call) {
-        if (call == null || !call.queued || call.borrowStarted.getAndSet(true)) {
+        if (call == null || !call.queued || call.borrowStarted || !call.claimBorrow()) {
             return;
         }
         try {
@@ -439,7 +446,9 @@ public final class Pipeliner<C, T extends PipelinedCall> {
         if (!call.ended) {
             call.fail(failure != null ? failure : new IOException("the command was left unanswered"));
         }
-        abandoned.remove(call.caller, call);
+        if (!call.readOnly) {
+            abandoned.remove(call.caller, call);
+        }
     }
 
     /** Given zero, a pool still waits for an open, so only a configured zero is passed on. */

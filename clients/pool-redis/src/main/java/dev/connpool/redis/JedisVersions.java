@@ -3,8 +3,11 @@ package dev.connpool.redis;
 import java.lang.reflect.Field;
 import java.lang.reflect.InaccessibleObjectException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import javax.net.ssl.SSLParameters;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandObject;
 import redis.clients.jedis.CommandObjects;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.Jedis;
@@ -12,7 +15,6 @@ import redis.clients.jedis.JedisClientConfig;
 import redis.clients.jedis.RedisClient;
 import redis.clients.jedis.RedisProtocol;
 import redis.clients.jedis.UnifiedJedis;
-import redis.clients.jedis.providers.ConnectionProvider;
 
 /** Evens out what differs from Jedis 6 to Jedis 8. This module is compiled against 8, but a Boot BOM may force 6. */
 final class JedisVersions {
@@ -20,7 +22,21 @@ final class JedisVersions {
     private static final boolean NEGOTIATES_PROTOCOL = Arrays.stream(JedisClientConfig.class.getMethods())
             .anyMatch(method -> method.getName().equals("isAutoNegotiateProtocol"));
 
+    /** Null in the versions that have no hooks. The others have no public way to read them. */
+    private static final @Nullable Field HOOKS = Arrays.stream(CommandObject.class.getDeclaredFields())
+            .filter(field -> field.getName().equals("preProcessHooks") && field.trySetAccessible())
+            .findAny()
+            .orElse(null);
+
     private JedisVersions() {}
+
+    static boolean hasHooks(CommandObject<?> command) {
+        try {
+            return HOOKS != null && !((List<?>) HOOKS.get(command)).isEmpty();
+        } catch (IllegalAccessException e) {
+            throw new IllegalStateException(e);
+        }
+    }
 
     /** A copy of the configuration that means the same in every version. */
     @SuppressWarnings("deprecation") // The TLS settings that every version has.
@@ -41,7 +57,7 @@ final class JedisVersions {
     }
 
     /** The version's own client for one server. Told the protocol, it borrows no connection to find it out. */
-    static UnifiedJedis newClient(ConnectionProvider provider, JedisClientConfig config) {
+    static UnifiedJedis newClient(PoolConnectionProvider provider, JedisClientConfig config) {
         RedisProtocol protocol = Objects.requireNonNullElse(config.getRedisProtocol(), RedisProtocol.RESP2);
         // The subclass is there to reach a protected constructor.
         return HAS_REDIS_CLIENT
@@ -69,13 +85,14 @@ final class JedisVersions {
 
     /** A class of its own, so that it is never loaded where {@link RedisClient} is missing. */
     private static final class RedisClients {
-        static UnifiedJedis create(ConnectionProvider provider, JedisClientConfig config, RedisProtocol protocol) {
+        static UnifiedJedis create(PoolConnectionProvider provider, JedisClientConfig config, RedisProtocol protocol) {
             return RedisClient.builder()
                     .clientConfig(DefaultJedisClientConfig.builder()
                             .from(config)
                             .protocol(protocol)
                             .build())
                     .connectionProvider(provider)
+                    .commandExecutor(provider)
                     .build();
         }
     }

@@ -28,9 +28,6 @@ final class LeasedConnection extends Connection {
     /** Whether the caller may know the connection's id, for CLIENT UNBLOCK, so that it must block on this very one. */
     private boolean identified;
 
-    /** The command that is being executed without a lease. */
-    private @Nullable CommandArguments shared;
-
     LeasedConnection(PoolConnectionProvider provider) {
         super(provider.noSocket);
         this.provider = provider;
@@ -54,15 +51,10 @@ final class LeasedConnection extends Connection {
     @Override
     public <T> T executeCommand(CommandObject<T> command) {
         CommandKind kind = CommandKind.of(command.getArguments());
-        if (lease == null && kind.isStateless()) {
-            shared = command.getArguments();
-            try {
-                return super.executeCommand(command); // Runs the command's hooks, then sendCommand and getOne.
-            } finally {
-                shared = null;
-            }
-        }
         boolean stateless = lease == null;
+        if (stateless && PoolConnectionProvider.needsNoLease(command, kind)) {
+            return provider.run(command, kind);
+        }
         try {
             return connectionFor(command.getArguments(), kind).executeCommand(command);
         } finally {
@@ -71,11 +63,7 @@ final class LeasedConnection extends Connection {
     }
 
     @Override
-    @SuppressWarnings("ReferenceEquality") // A hook's command may equal this one.
     public void sendCommand(CommandArguments command) {
-        if (lease == null && command == shared) {
-            return;
-        }
         CommandKind kind = CommandKind.of(command);
         TrackedConnection connection = lease instanceof MovingSubscription ? null : connectionFor(command, kind);
         if (lease instanceof MovingSubscription subscription) {
@@ -111,9 +99,6 @@ final class LeasedConnection extends Connection {
 
     @Override
     protected @Nullable Object readProtocolWithCheckingBroken() {
-        if (lease == null && shared != null) {
-            return provider.run(shared, CommandKind.of(shared));
-        }
         if (lease instanceof MovingSubscription subscription) {
             return subscription.read();
         }

@@ -18,19 +18,21 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.CommandObject;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.DefaultJedisSocketFactory;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.args.Rawable;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
+import redis.clients.jedis.executors.CommandExecutor;
 import redis.clients.jedis.providers.ConnectionProvider;
 
 /**
  * Gives Jedis its connections from the pools, which stay their creator's to close. A command that leaves no state needs none
  * of its own, and goes through the pipeliner.
  */
-final class PoolConnectionProvider implements ConnectionProvider {
+final class PoolConnectionProvider implements ConnectionProvider, CommandExecutor {
     /** Socket buffers take this much even from a server that does not read. */
     private static final int BUFFERED_BYTES = 32 << 10;
 
@@ -99,6 +101,23 @@ final class PoolConnectionProvider implements ConnectionProvider {
         return new LeasedConnection(this);
     }
 
+    /** As Jedis's own executor, but the usual command is spared a {@link Connection}, which is costly to make. */
+    @Override
+    public <T> T executeCommand(CommandObject<T> command) {
+        CommandKind kind = CommandKind.of(command.getArguments());
+        if (needsNoLease(command, kind)) {
+            return run(command, kind);
+        }
+        try (Connection connection = new LeasedConnection(this)) {
+            return connection.executeCommand(command);
+        }
+    }
+
+    /** A command's hooks must run on the connection that then sends it. */
+    static boolean needsNoLease(CommandObject<?> command, CommandKind kind) {
+        return kind.isStateless() && !JedisVersions.hasHooks(command);
+    }
+
     /** Scan iterations never close what they find here, so it must not be pinned. */
     @Override
     public Map<?, ?> getConnectionMap() {
@@ -137,6 +156,10 @@ final class PoolConnectionProvider implements ConnectionProvider {
         return new JedisConnectionException(failure.getMessage() + advice, failure);
     }
 
+    <T> T run(CommandObject<T> command, CommandKind kind) {
+        return command.getBuilder().build(run(command.getArguments(), kind));
+    }
+
     /** Runs a stateless command, and returns its raw reply. A read whose connection is lost is sent once more. */
     @Nullable
     Object run(CommandArguments command, CommandKind kind) {
@@ -145,7 +168,6 @@ final class PoolConnectionProvider implements ConnectionProvider {
 
     private @Nullable Object run(CommandArguments command, CommandKind kind, Duration maxWait, boolean mayRepeat) {
         Call call = new Call(command, size(command), kind);
-        long startedAt = scheduler.nanoTime();
         try {
             pipeliner.run(call, maxWait, timeout);
         } catch (PoolException notSent) {
@@ -155,7 +177,7 @@ final class PoolConnectionProvider implements ConnectionProvider {
                 throw error;
             }
             Throwable cause = e.getCause() == null ? e : e.getCause();
-            Duration left = maxWait.minusNanos(scheduler.nanoTime() - startedAt);
+            Duration left = maxWait.minusNanos(scheduler.nanoTime() - call.startedAt());
             if (mayRepeat && isLoss(cause) && left.compareTo(Duration.ZERO) > 0) {
                 return run(command, kind, left, false);
             }
@@ -201,7 +223,10 @@ final class PoolConnectionProvider implements ConnectionProvider {
 
     /** Jedis's writes never time out. So the socket is closed unless it takes a full batch's bytes within each timeout. */
     private void send(TrackedConnection connection, List<Call> batch) throws IOException {
-        long bytes = batch.stream().mapToLong(call -> call.size).sum();
+        long bytes = 0;
+        for (Call call : batch) {
+            bytes += call.size;
+        }
         long limit = timeout.toNanos() * (1 + bytes / Pipeliner.MAX_BATCH_BYTES);
         boolean timed = bytes > BUFFERED_BYTES && limit > 0;
         Scheduler.Timer timer = timed ? scheduler.schedule(connection.socket::abort, limit) : () -> {};

@@ -27,7 +27,9 @@ import org.junit.jupiter.params.provider.NullSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import redis.clients.jedis.AbstractPipeline;
 import redis.clients.jedis.AbstractTransaction;
+import redis.clients.jedis.BuilderFactory;
 import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.CommandObject;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.Jedis;
@@ -237,6 +239,21 @@ class RedisPoolTest extends WithRedis {
         }
         assertThat(echo("mine")).isEqualTo("mine");
         assertThat(stats().opened()).isEqualTo(2);
+    }
+
+    @Test
+    void aHookRunsOnTheConnectionOfItsCommand() {
+        assumeTrue(System.getProperty("expected.jedis.version", "8").startsWith("8"), "Hooks came with Jedis 8");
+        connect(2, config());
+        client.set("key", "in the first database");
+        CommandObject<String> get =
+                new CommandObject<>(new CommandArguments(Protocol.Command.GET).key("key"), BuilderFactory.STRING);
+
+        assertThat(client.executeCommand(get.withPreProcessHook(connection -> connection.select(1))))
+                .isNull();
+
+        assertThat(client.executeCommand(get)).isEqualTo("in the first database");
+        assertThat(stats().busy()).isZero();
     }
 
     @Test
