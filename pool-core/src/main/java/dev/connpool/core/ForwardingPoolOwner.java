@@ -1,6 +1,7 @@
 package dev.connpool.core;
 
 import dev.connpool.core.internal.Arguments;
+import dev.connpool.core.internal.Futures;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -17,6 +18,11 @@ public abstract class ForwardingPoolOwner implements PoolOwner {
         this.delegate = Arguments.notNull(delegate, "delegate");
     }
 
+    /** What the controls reach: the delegate, and any further pools that a subclass adds, such as its replicas'. */
+    protected List<? extends PoolOwner> delegates() {
+        return List.of(delegate);
+    }
+
     @Override
     public String name() {
         return delegate.name();
@@ -29,7 +35,7 @@ public abstract class ForwardingPoolOwner implements PoolOwner {
 
     @Override
     public List<ConnectionPool<?>> pools() {
-        return delegate.pools();
+        return delegates().stream().flatMap(it -> it.pools().stream()).toList();
     }
 
     @Override
@@ -39,41 +45,41 @@ public abstract class ForwardingPoolOwner implements PoolOwner {
 
     @Override
     public void resize(int maxActive) {
-        delegate.resize(maxActive);
+        delegates().forEach(it -> it.resize(maxActive));
     }
 
     @Override
     public void evictAll() {
-        delegate.evictAll();
+        delegates().forEach(PoolOwner::evictAll);
     }
 
     @Override
     public void reconfigure(PoolSettings settings) {
-        delegate.reconfigure(settings);
+        delegates().forEach(it -> it.reconfigure(settings));
     }
 
     @Override
     public CompletableFuture<Void> suspend() {
-        return delegate.suspend();
+        return Futures.all(delegates(), PoolOwner::suspend);
     }
 
     @Override
     public CompletableFuture<Void> resume() {
-        return delegate.resume();
+        return Futures.all(delegates(), PoolOwner::resume);
     }
 
     @Override
     public void addListener(PoolListener listener) {
-        delegate.addListener(listener);
+        delegates().forEach(it -> it.addListener(listener));
     }
 
     @Override
     public void removeListener(PoolListener listener) {
-        delegate.removeListener(listener);
+        delegates().forEach(it -> it.removeListener(listener));
     }
 
     @Override
     public void close(Duration drainTimeout) {
-        delegate.close(drainTimeout);
+        delegates().forEach(it -> it.close(drainTimeout));
     }
 }

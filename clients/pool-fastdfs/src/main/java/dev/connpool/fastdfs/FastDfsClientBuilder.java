@@ -208,7 +208,6 @@ public final class FastDfsClientBuilder {
         FileLocks locks = new FileLocks(connections.watchdog.networkTimeout());
         Updates updates = new Updates(router, verifier, downloads, locks, new Spool(spoolDirectory, maxSpool), charset);
         WebUrls urls = new WebUrls(options.name(), webUrl, urlHasGroup, secretKey, charset);
-        CallObserver observer = options.observer();
-        return new DefaultFastDfsClient(lifecycle, updates, observer, urls, false);
+        return new DefaultFastDfsClient(lifecycle, updates, options.observer(), urls, false);
     }
 }

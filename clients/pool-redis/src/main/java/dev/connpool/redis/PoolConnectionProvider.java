@@ -223,10 +223,7 @@ final class PoolConnectionProvider implements ConnectionProvider, CommandExecuto
 
     /** Jedis's writes never time out. So the socket is closed unless it takes a full batch's bytes within each timeout. */
     private void send(TrackedConnection connection, List<Call> batch) throws IOException {
-        long bytes = 0;
-        for (Call call : batch) {
-            bytes += call.size;
-        }
+        long bytes = batch.stream().mapToLong(call -> call.size).sum();
         long limit = timeout.toNanos() * (1 + bytes / Pipeliner.MAX_BATCH_BYTES);
         boolean timed = bytes > BUFFERED_BYTES && limit > 0;
         Scheduler.Timer timer = timed ? scheduler.schedule(connection.socket::abort, limit) : () -> {};

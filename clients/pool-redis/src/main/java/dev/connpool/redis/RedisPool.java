@@ -5,7 +5,6 @@ import static dev.connpool.client.Arguments.notNull;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.ForwardingPoolOwner;
 import dev.connpool.core.InvalidSettingException;
-import dev.connpool.core.PoolListener;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.Scheduler;
 import dev.connpool.core.ServerAddress;
@@ -54,7 +53,7 @@ public class RedisPool extends ForwardingPoolOwner {
         this.provider = new PoolConnectionProvider(main, blocking, connections, scheduler, from.autoPipelining);
         this.client = JedisVersions.newClient(provider, connections.config);
         connections.workers = scheduler::execute;
-        connections.evictAll = () -> List.of(main, blocking).forEach(ConnectionPool::evictAll);
+        connections.evictAll = this::evictAll;
         setRunning(!main.settings().suspended());
     }
 
@@ -123,29 +122,19 @@ public class RedisPool extends ForwardingPoolOwner {
     }
 
     @Override
-    public List<ConnectionPool<?>> pools() {
+    protected List<ConnectionPool<?>> delegates() {
         return List.of(main, blocking);
     }
 
     @Override
-    public void evictAll() {
-        pools().forEach(ConnectionPool::evictAll);
+    public void resize(int maxActive) {
+        main.resize(maxActive);
     }
 
     @Override
     public void reconfigure(PoolSettings settings) {
         main.reconfigure(settings);
         blocking.reconfigure(onDemand(settings, blocking.settings().maxActive()));
-    }
-
-    @Override
-    public void addListener(PoolListener listener) {
-        pools().forEach(pool -> pool.addListener(listener));
-    }
-
-    @Override
-    public void removeListener(PoolListener listener) {
-        pools().forEach(pool -> pool.removeListener(listener));
     }
 
     @Override
@@ -170,7 +159,7 @@ public class RedisPool extends ForwardingPoolOwner {
     @Override
     public void close(Duration drainTimeout) {
         CompletableFuture<Void> unused = closeAsync(drainTimeout);
-        pools().forEach(pool -> pool.close(drainTimeout));
+        super.close(drainTimeout);
         scheduler.close();
     }
 

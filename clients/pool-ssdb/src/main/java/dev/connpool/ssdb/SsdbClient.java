@@ -7,7 +7,6 @@ import dev.connpool.core.CallObserver;
 import dev.connpool.core.ConnectionPool;
 import dev.connpool.core.ForwardingPoolOwner;
 import dev.connpool.core.InvalidSettingException;
-import dev.connpool.core.PoolListener;
 import dev.connpool.core.PoolOwner;
 import dev.connpool.core.PoolSettings;
 import dev.connpool.core.ServerAddress;
@@ -17,7 +16,6 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,13 +81,8 @@ public class SsdbClient extends ForwardingPoolOwner implements SsdbCommands<Stri
     }
 
     @Override
-    public List<ConnectionPool<?>> pools() {
-        return groups.stream().flatMap(group -> group.pool.pools().stream()).toList();
-    }
-
-    @Override
-    public void resize(int maxActive) {
-        groups.forEach(group -> group.pool.resize(maxActive));
+    protected List<? extends PoolOwner> delegates() {
+        return groups.stream().map(group -> group.pool).toList();
     }
 
     @Override
@@ -98,45 +91,17 @@ public class SsdbClient extends ForwardingPoolOwner implements SsdbCommands<Stri
     }
 
     @Override
-    public void evictAll() {
-        groups.forEach(group -> group.pool.evictAll());
-    }
-
-    @Override
-    public CompletableFuture<Void> suspend() {
-        return onAll(PoolOwner::suspend);
-    }
-
-    @Override
-    public CompletableFuture<Void> resume() {
-        return onAll(PoolOwner::resume);
-    }
-
-    @Override
-    public void addListener(PoolListener listener) {
-        groups.forEach(group -> group.pool.addListener(listener));
-    }
-
-    @Override
-    public void removeListener(PoolListener listener) {
-        groups.forEach(group -> group.pool.removeListener(listener));
-    }
-
-    @Override
     public void close(Duration drainTimeout) {
         // All pools drain at once. Each pool's own close then knows how to wait, even on a listener's thread.
         CompletableFuture<Void> unused = closeAsync(drainTimeout);
-        groups.forEach(group -> group.pool.close(drainTimeout));
+        super.close(drainTimeout);
     }
 
     @Override
     public CompletableFuture<Void> closeAsync(Duration drainTimeout) {
-        return onAll(pool -> pool.closeAsync(drainTimeout));
-    }
-
-    private CompletableFuture<Void> onAll(Function<PoolOwner, CompletableFuture<Void>> action) {
-        return CompletableFuture.allOf(
-                groups.stream().map(group -> action.apply(group.pool)).toArray(CompletableFuture<?>[]::new));
+        return CompletableFuture.allOf(groups.stream()
+                .map(group -> group.pool.closeAsync(drainTimeout))
+                .toArray(CompletableFuture<?>[]::new));
     }
 
     /** The settings of a client. A bad one throws {@link InvalidSettingException}. */

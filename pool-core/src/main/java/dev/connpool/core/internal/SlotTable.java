@@ -42,16 +42,14 @@ final class SlotTable<C> {
     @Nullable
     Slot<C> tryAny() {
         int count = size;
-        @Nullable Slot<C>[] all = slots;
         Slot<C> hinted = hints[hintIndex()];
-        int end = Math.min(recentlyNeeded, count);
-        for (int i = hinted == null ? end : hinted.index + 1; i < end; i++) {
-            Slot<C> slot = all[i];
-            if (slot != null && slot.tryBorrow(Slot.NEEDS_POOL)) {
-                return slot;
-            }
-        }
-        for (int i = 0; i < count; i++) {
+        Slot<C> slot = hinted == null ? null : tryBetween(hinted.index + 1, Math.min(recentlyNeeded, count));
+        return slot != null ? slot : tryBetween(0, count);
+    }
+
+    private @Nullable Slot<C> tryBetween(int start, int end) {
+        @Nullable Slot<C>[] all = slots;
+        for (int i = start; i < end; i++) {
             Slot<C> slot = all[i];
             if (slot != null && slot.tryBorrow(Slot.NEEDS_POOL)) {
                 return slot;

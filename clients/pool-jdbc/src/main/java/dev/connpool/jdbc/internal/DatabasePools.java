@@ -106,11 +106,6 @@ public final class DatabasePools implements PoolOwner {
     }
 
     @Override
-    public void evictAll() {
-        owners().forEach(PoolOwner::evictAll);
-    }
-
-    @Override
     public CompletableFuture<Void> suspend() {
         return onAll(PoolOwner::suspend);
     }
