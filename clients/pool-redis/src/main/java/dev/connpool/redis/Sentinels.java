@@ -81,8 +81,8 @@ final class Sentinels {
             ServerAddress named = askInTurn();
             lastNamed = named;
             if (before != null && !before.equals(named)) {
+                onMove.run(); // First, since writes are lost for as long as logging takes.
                 LOG.log(Level.WARNING, "The Redis primary '" + primaryName + "' has moved to " + named);
-                onMove.run();
             }
             return named;
         } finally {

@@ -12,8 +12,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -31,6 +33,7 @@ class SentinelTest extends WithRedis {
 
     private final List<RedisDaemon> sentinels = new ArrayList<>();
     private final Queue<String> heard = new ConcurrentLinkedQueue<>();
+    private final Logger log = Logger.getLogger("dev.connpool.redis");
     private RedisDaemon replica;
 
     private final JedisPubSub listener = new JedisPubSub() {
@@ -47,6 +50,7 @@ class SentinelTest extends WithRedis {
 
     @AfterEach
     void stopSentinels() {
+        log.setFilter(null);
         sentinels.forEach(RedisDaemon::close);
         if (replica != null) {
             replica.close();
@@ -93,9 +97,14 @@ class SentinelTest extends WithRedis {
         try (Jedis held = pool.getResource();
                 Jedis sentinel = direct(sentinels.get(0));
                 Jedis old = direct(server)) {
+            CompletableFuture<Boolean> isOpenWhenLogged = new CompletableFuture<>();
+            log.setFilter(entry -> {
+                isOpenWhenLogged.complete(held.isConnected());
+                return true;
+            });
             await().ignoreException(JedisDataException.class)
                     .until(() -> sentinel.sentinelFailover("main").equals("OK"));
-            await().atMost(PATIENCE).until(() -> !held.isConnected());
+            assertThat(isOpenWhenLogged).succeedsWithin(PATIENCE).isEqualTo(false);
             assertThatThrownBy(() -> held.set("lost", "1")).isInstanceOf(JedisConnectionException.class);
             assertThat(old.exists("lost")).isFalse();
         }
