@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -119,6 +120,9 @@ class ReplicaContractTest {
         FileId slave = files.uploadSlave(id, "_s", utf8("small"), "jpg");
         Node source = cluster.sourceOf(id);
         cluster.awaitReplicated();
+        Instant passedOn = files.info(slave).modified().plusSeconds(3);
+        await().until(() -> files.storages(id.group()).stream()
+                .noneMatch(storage -> storage.lastHeartbeat().isBefore(passedOn)));
         source.kill();
         cluster.awaitActive();
 

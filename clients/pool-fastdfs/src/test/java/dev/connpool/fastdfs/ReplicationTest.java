@@ -4,6 +4,7 @@ import static dev.connpool.fastdfs.Support.inParallel;
 import static dev.connpool.fastdfs.Support.utf8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 
 import dev.connpool.core.Scheduler;
@@ -367,6 +368,32 @@ class ReplicationTest extends WithReplicas {
         assertThatThrownBy(() -> files.setMetadata(settled, Map.of("k", "v"))).isInstanceOf(NotFound.class);
         server.resumeReplication();
         assertThat(server.storages()).allMatch(storage -> storage.fileIds().size() == 3);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aFileThatItsOwnerMaySendAgainIsNotDeletedOnAReplica(boolean isSlave) {
+        EmbeddedStorage owner = server.storages().get(0);
+        server.storages().forEach(storage -> storage.setReadOnly(storage != owner));
+        FileId old = ordinary("x");
+        FileId oldSlave = files.uploadSlave(old, "_old", utf8("x"), "bin");
+        clock.advance(Duration.ofSeconds(3));
+        FileId last = isSlave ? files.uploadSlave(old, "_s", utf8("last"), "bin") : ordinary("last");
+        owner.pauseReplication();
+        owner.stopInMidReplication();
+
+        Throwable refusal = catchThrowable(() -> files.delete(last));
+        files.delete(oldSlave);
+        files.delete(old);
+        owner.start();
+        owner.resumeReplication();
+
+        assertThat(server.storages())
+                .allSatisfy(storage -> assertThat(storage.fileIds()).containsExactly(last.toString()));
+        assertThat(refusal)
+                .as("the delete of a file that is back")
+                .isInstanceOf(Unavailable.class)
+                .hasMessageContaining("could make the copies differ");
     }
 
     @Test

@@ -36,6 +36,7 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
     private volatile boolean refusesLengthPastEnd;
     private volatile boolean rebuilding;
     private volatile boolean removed;
+    private volatile boolean stoppedInReplication;
     private volatile @Nullable InetSocketAddress advertised;
 
     EmbeddedStorage(int id, Group group, Disk disk, NodeSettings settings) {
@@ -159,7 +160,17 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
         if (!removed && !isRunning()) {
             started = group.now();
             super.start();
+            if (stoppedInReplication) {
+                stoppedInReplication = false;
+                group.resendLastChangeOf(this);
+            }
         }
+    }
+
+    /** Stops before the other storages have confirmed its last change, so it sends that again when it starts. */
+    public synchronized void stopInMidReplication() {
+        stop();
+        stoppedInReplication = true;
     }
 
     @Override
@@ -209,7 +220,7 @@ public final class EmbeddedStorage extends FastDfsNode implements StorageCopies 
 
     /** Changes spread at once here, so a storage counts as having outlived its last one by the seconds that a real one needs. */
     long lastHeartbeat() {
-        return (isRunning() ? group.now() : stopped) + REPLICATION_SECONDS;
+        return (isRunning() ? group.now() : stopped) + (stoppedInReplication ? 0 : REPLICATION_SECONDS);
     }
 
     Disk disk() {

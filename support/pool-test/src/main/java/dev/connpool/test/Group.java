@@ -73,11 +73,23 @@ final class Group {
         long now = now();
         source.disk().setTime(change.name(), now);
         source.replica.lastSourceUpdate = now;
+        source.replica.lastChange = change;
+        send(new Replica.Entry(change, source, now));
+    }
+
+    synchronized void resendLastChangeOf(EmbeddedStorage source) {
+        Change last = source.replica.lastChange;
+        if (last != null) {
+            unchecked(() -> send(new Replica.Entry(last, source, source.replica.lastSourceUpdate)));
+        }
+    }
+
+    private void send(Replica.Entry entry) throws IOException {
         for (EmbeddedStorage storage : storages) {
-            if (!storage.equals(source) && !storage.isRebuilding()) {
-                storage.replica.backlog.add(new Replica.Entry(change, source, now));
+            if (!storage.equals(entry.source()) && !storage.isRebuilding()) {
+                storage.replica.backlog.add(entry);
                 if (!storage.replica.paused) {
-                    storage.replica.replayBacklog(folder, now);
+                    storage.replica.replayBacklog(folder, now());
                 }
             }
         }

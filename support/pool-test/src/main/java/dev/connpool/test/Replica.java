@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** One storage's part in replication: its disk, and the changes on their way to it. The group's monitor guards it. */
 final class Replica {
@@ -34,6 +35,10 @@ final class Replica {
 
     /** The sources whose changes stay in the backlog. */
     final Set<EmbeddedStorage> heldSources = new HashSet<>();
+
+    /** The last change that this storage made itself. */
+    @Nullable
+    Change lastChange;
 
     boolean paused;
     long lastSourceUpdate;
@@ -105,6 +110,7 @@ final class Replica {
 
     void forgetHistory() {
         syncedUntil.clear();
+        lastChange = null;
         lastSourceUpdate = 0;
         lastSyncUpdate = 0;
         lastSyncedTimestamp = 0;

@@ -55,8 +55,7 @@ public record Copies(Router router, OperationContext call, Ownership ownership, 
     /** Waits until no member has a change that the owner lacks. A replica dates its copy by the last that it received. */
     public void awaitOwnerIsNewest() {
         require(SOURCE_IS_GONE, () -> {
-            Map<Member, Optional<FileInfo>> all =
-                    askAll(true, it -> it.storage().infoWithCrc(id));
+            var all = askAll(true, it -> it.storage().infoWithCrc(id));
             Optional<FileInfo> owners = all.getOrDefault(ownership.owner(), Optional.empty());
             Instant ownersTime = owners.map(FileInfo::modified).orElse(Instant.MIN);
             return all.values().stream()
@@ -129,7 +128,11 @@ public record Copies(Router router, OperationContext call, Ownership ownership, 
                 return List.of();
             }
         }
-        return agree(live) ? List.copyOf(live.keySet()) : List.of();
+        // An owner that stops as it passes a file on sends it again when it starts, even after a delete.
+        boolean staysDeleted = askEach(replicas, false, it -> it.storage().info(id)).values().stream()
+                .flatMap(Optional::stream)
+                .anyMatch(copy -> !ownership.mayBePassingOn(copy.modified()));
+        return agree(live) && staysDeleted ? List.copyOf(live.keySet()) : List.of();
     }
 
     /** Whether nothing listens at the storage's address. Unlike one that is silent, it cannot come back without a start. */

@@ -5,6 +5,7 @@ import dev.connpool.fastdfs.StorageInfo;
 import dev.connpool.fastdfs.StorageInfo.Status;
 import dev.connpool.fastdfs.internal.protocol.FileNames;
 import dev.connpool.fastdfs.internal.protocol.OperationContext;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -73,11 +74,9 @@ public record Ownership(
         return member.isFilling() || (owner != null && !member.equals(owner) && listing.isFarBehind(member, owner));
     }
 
-    /** Whether this is a replica, and the owner was not heard from once it had time to pass on the whole upload. */
-    boolean mayHaveCutShort(Member member) {
-        return owner != null
-                && !member.equals(owner)
-                && id.created().plusSeconds(3).isAfter(owner.info().lastHeartbeat());
+    /** Whether the owner was not heard from once it had time to pass on all that it stored then. */
+    boolean mayBePassingOn(Instant stored) {
+        return owner != null && stored.plusSeconds(3).isAfter(owner.info().lastHeartbeat());
     }
 
     /** For the changes that must first look at every copy. */

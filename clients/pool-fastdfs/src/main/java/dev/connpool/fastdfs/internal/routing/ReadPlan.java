@@ -118,8 +118,9 @@ public final class ReadPlan implements Plan<FastDfsException> {
             loan.connection().storage().info(id);
         }
         boolean needsProof = ownChange != null && !ownChange.hasReached(member, ownership);
+        boolean isReplica = !member.equals(ownership.owner());
         // A file and its metadata are passed on one after the other.
-        boolean mayBeHalf = isMetadata && ownChange == null && ownership.mayHaveCutShort(member);
+        boolean mayBeHalf = isMetadata && isReplica && ownChange == null && ownership.mayBePassingOn(id.created());
         isBehind |= mayBeHalf && loan.connection().storage().metadata(id).length == 0;
         if (isBehind || (needsProof && !Objects.requireNonNull(ownChange).isOn(loan.connection(), id))) {
             throw new IOException("its copy may lack the file's last change");
