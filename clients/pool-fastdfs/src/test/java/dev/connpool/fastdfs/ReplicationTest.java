@@ -393,7 +393,7 @@ class ReplicationTest extends WithReplicas {
         assertThat(refusal)
                 .as("the delete of a file that is back")
                 .isInstanceOf(Unavailable.class)
-                .hasMessageContaining("could make the copies differ");
+                .hasMessageContainingAll("could make the copies differ", "3 s before that storage's last heartbeat");
     }
 
     @Test

@@ -100,21 +100,20 @@ public final class Failover<X extends Exception> {
 
     /** Null if the step's servers gave no connection, which is then among the failures. */
     private @Nullable Loan borrow() {
-        List<Route> routes = step.routes();
-        List<ServerAddress> servers = Route.addresses(routes);
+        List<ServerAddress> servers = Route.addresses(step.routes());
         long start = connections.scheduler.nanoTime();
         try {
             Lease<FastDfsConnection> lease = servers.size() > 1 || step.waits() == Wait.ALWAYS
                     ? connections.acquire(servers, step.policy(), waited)
                     : connections.acquireIfUp(servers.get(0), step.waits() == Wait.WHILE_BUSY, waited);
             waited += connections.scheduler.nanoTime() - start;
-            Route route = routes.get(servers.indexOf(lease.get().address()));
+            Route route = step.routes().get(servers.indexOf(lease.get().address()));
             call.goesTo(route.address());
             return new Loan(lease, route, call.operation);
         } catch (IOException e) {
             // A frozen server can use up all of max-wait, and the next may need time to open a connection.
             waited = 0;
-            routes.forEach(route -> failures.add(route, e, step));
+            step.routes().forEach(route -> failures.add(route, e, step));
             return null;
         }
     }

@@ -87,12 +87,11 @@ public final class ReadPlan implements Plan<FastDfsException> {
         if (ownership == null) {
             ownership = router.groups.ownerOf(call, id);
         }
-        Ownership group = ownership;
         if (last != null) {
-            throwIfMissing(group, failures);
+            throwIfMissing(ownership, failures);
         }
-        handOverOwnChange(group);
-        List<Route> routes = inOrder(group);
+        handOverOwnChange(ownership);
+        List<Route> routes = inOrder(ownership);
         List<Route> ready = failures.ready(routes);
         if (!ready.isEmpty()) {
             // Older storages read the whole of an appender file to tell its size.
@@ -101,7 +100,7 @@ public final class ReadPlan implements Plan<FastDfsException> {
         }
         List<Route> left = failures.left(routes);
         if (left.isEmpty()) {
-            throw failure(group, failures);
+            throw failure(ownership, failures);
         }
         return Step.inOrder(left, Wait.ALWAYS);
     }

@@ -158,8 +158,10 @@ public final class UpdatePlan implements Plan<FastDfsException> {
             return stepTo(replica, Wait.WHILE_BUSY);
         }
         if (last != null && !failures.mayRetry(owner.route())) {
-            String down = "; " + ownership().whyNoChange("down") + ownership().removalAdvice(owner);
-            throw failures.toException(last, router.isUsable(owner) ? "" : down);
+            String rule = ". A replica can delete a file only if it is the same on all of them, is not an appender "
+                    + "file, and was stored 3 s before that storage's last heartbeat";
+            String down = "; " + ownership.whyNoChange("down") + (kind == Kind.DELETE ? rule : "");
+            throw failures.toException(last, router.isUsable(owner) ? "" : down + ownership.removalAdvice(owner));
         }
         if (ownership().hasReplicas() && !owner.route().address().equals(preparedFor)) {
             awaitSafety(owner);
