@@ -80,7 +80,10 @@ public final class SampleProcess implements AutoCloseable {
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS);
         while (!api.isUp()) {
             if (!process.isAlive() || System.nanoTime() - deadline > 0) {
-                throw new IOException("The sample did not come up; see " + log);
+                String why = process.isAlive()
+                        ? "was not healthy within " + PATIENCE_SECONDS + " s"
+                        : "exited with " + process.exitValue();
+                throw new IOException("The sample " + why + "; see " + log);
             }
             Thread.sleep(200);
         }
