@@ -391,7 +391,18 @@ public final class RandomCalls {
     private byte[] bytes(int size) {
         byte[] bytes = new byte[size];
         new Random(random.nextLong()).nextBytes(bytes);
+        removeRequests(bytes);
         return bytes;
+    }
+
+    /**
+     * Random bytes look like a request about once in 500 MB. The client then opens a connection beyond {@code max-active},
+     * which the soak could not tell from a fault of the pool. No request consists of bytes that have this bit.
+     */
+    public static void removeRequests(byte[] bytes) {
+        for (int i = 0; i < bytes.length; i++) {
+            bytes[i] |= 0x40;
+        }
     }
 
     private Map<String, String> metadata() {

@@ -19,6 +19,11 @@ import java.util.function.LongSupplier;
 
 /** The most connections that a client ever had to one server, as the kernel counts them. */
 final class ConnectionWatch {
+    /** Between these two events, a FastDFS upload may have a second connection, on which it measures {@code buff_size}. */
+    static final String MEASURING_BEGUN = "uploads that may measure buff_size: begun";
+
+    static final String MEASURING_ENDED = "uploads that may measure buff_size: ended";
+
     private static final String ESTABLISHED = "01";
     private static final long PAUSE_MILLIS = 200;
 
@@ -60,17 +65,22 @@ final class ConnectionWatch {
     private void look() throws IOException {
         Map<Long, Set<String>> byProcess = new HashMap<>();
         Map<Client, Set<String>> descriptors = new HashMap<>();
+        Map<Client, Long> endedBefore = new HashMap<>();
+        clients.forEach(client -> endedBefore.put(client, client.tally().countOf(MEASURING_ENDED)));
         for (Client client : clients) {
             descriptors.put(
                     client, byProcess.computeIfAbsent(client.pid().getAsLong(), ConnectionWatch::descriptorsOf));
         }
         Map<String, String> remotes = establishedSockets();
-        descriptors.forEach((client, sockets) -> sockets.stream()
-                .map(remotes::get)
-                .filter(remote -> remote != null && client.serverPorts().contains(portOf(remote)))
-                .collect(groupingBy(remote -> remote, counting()))
-                .values()
-                .forEach(count -> most.merge(client.tally(), count, Math::max)));
+        descriptors.forEach((client, sockets) -> {
+            long measuring = client.tally().countOf(MEASURING_BEGUN) - endedBefore.get(client);
+            sockets.stream()
+                    .map(remotes::get)
+                    .filter(remote -> remote != null && client.serverPorts().contains(portOf(remote)))
+                    .collect(groupingBy(remote -> remote, counting()))
+                    .values()
+                    .forEach(count -> most.merge(client.tally(), count - measuring, Math::max));
+        });
     }
 
     /** The remote address of each, by the name that its descriptor links to. */

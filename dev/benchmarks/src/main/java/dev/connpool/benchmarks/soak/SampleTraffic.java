@@ -1,11 +1,13 @@
 package dev.connpool.benchmarks.soak;
 
 import dev.connpool.benchmarks.sample.FileApi;
+import dev.connpool.fastdfs.model.RandomCalls;
 import dev.connpool.test.StorageCopies;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.SocketException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -24,6 +26,11 @@ final class SampleTraffic {
     private static final int LIVE_FILES = 1000;
     private static final int LARGEST_SIZE_BITS = 22;
     private static final int RECENT_FILES = 20;
+
+    /** A storage's buffer could end here, counting the 25 bytes before the content, but a stock one does not. */
+    private static final int REQUEST_AT = 100_000 - 25;
+
+    private static final byte[] PING = {0, 0, 0, 0, 0, 0, 0, 0, 111, 0};
 
     private final List<FileApi> instances;
     private final Tally tally;
@@ -94,10 +101,11 @@ final class SampleTraffic {
     }
 
     private void upload(FileApi api, long seed) {
-        attempt("upload", api, null, () -> {
-            Upload file = new Upload(api.upload(content(seed), 1), seed, api, new AtomicBoolean());
-            keep(file);
-        });
+        byte[] content = content(seed);
+        int measuring = holdsRequest(seed, content.length) ? 1 : 0;
+        tally.count(ConnectionWatch.MEASURING_BEGUN, measuring);
+        attempt("upload", api, null, () -> keep(new Upload(api.upload(content, 1), seed, api, new AtomicBoolean())));
+        tally.count(ConnectionWatch.MEASURING_ENDED, measuring);
     }
 
     private void retire(Upload file) {
@@ -178,6 +186,15 @@ final class SampleTraffic {
         SplittableRandom random = new SplittableRandom(seed);
         byte[] bytes = new byte[(int) Math.pow(2, random.nextDouble(LARGEST_SIZE_BITS))];
         random.nextBytes(bytes);
+        RandomCalls.removeRequests(bytes);
+        if (holdsRequest(seed, bytes.length)) {
+            ByteBuffer.wrap(bytes).put(REQUEST_AT, PING);
+        }
         return bytes;
+    }
+
+    /** About one file in 1,000 has the client measure {@code buff_size}, so that this meets the faults too. */
+    private static boolean holdsRequest(long seed, int size) {
+        return seed % 256 == 0 && size >= REQUEST_AT + PING.length;
     }
 }
