@@ -73,7 +73,7 @@ final class ConnectionWatch {
         }
         Map<String, String> remotes = establishedSockets();
         descriptors.forEach((client, sockets) -> {
-            long measuring = client.tally().countOf(MEASURING_BEGUN) - endedBefore.get(client);
+            long measuring = client.tally().countOf(MEASURING_BEGUN) - endedBefore.getOrDefault(client, 0L);
             sockets.stream()
                     .map(remotes::get)
                     .filter(remote -> remote != null && client.serverPorts().contains(portOf(remote)))
