@@ -61,26 +61,29 @@ final class ConnectionWatch {
         });
     }
 
-    /** A socket that is among the descriptors, and still established afterwards, was open between the two readings. */
+    /**
+     * A socket that is among the descriptors, and still established afterwards, was open between the two readings. Each
+     * measuring upload that overlaps them is allowed one more, so ends are counted before the readings and beginnings after.
+     */
     private void look() throws IOException {
+        List<Long> endedBefore = clients.stream()
+                .map(client -> client.tally().countOf(MEASURING_ENDED))
+                .toList();
         Map<Long, Set<String>> byProcess = new HashMap<>();
-        Map<Client, Set<String>> descriptors = new HashMap<>();
-        Map<Client, Long> endedBefore = new HashMap<>();
-        clients.forEach(client -> endedBefore.put(client, client.tally().countOf(MEASURING_ENDED)));
-        for (Client client : clients) {
-            descriptors.put(
-                    client, byProcess.computeIfAbsent(client.pid().getAsLong(), ConnectionWatch::descriptorsOf));
-        }
+        List<Set<String>> descriptors = clients.stream()
+                .map(client -> byProcess.computeIfAbsent(client.pid().getAsLong(), ConnectionWatch::descriptorsOf))
+                .toList();
         Map<String, String> remotes = establishedSockets();
-        descriptors.forEach((client, sockets) -> {
-            long measuring = client.tally().countOf(MEASURING_BEGUN) - endedBefore.getOrDefault(client, 0L);
-            sockets.stream()
+        for (int i = 0; i < clients.size(); i++) {
+            Client client = clients.get(i);
+            long measuring = client.tally().countOf(MEASURING_BEGUN) - endedBefore.get(i);
+            descriptors.get(i).stream()
                     .map(remotes::get)
                     .filter(remote -> remote != null && client.serverPorts().contains(portOf(remote)))
                     .collect(groupingBy(remote -> remote, counting()))
                     .values()
                     .forEach(count -> most.merge(client.tally(), count - measuring, Math::max));
-        });
+        }
     }
 
     /** The remote address of each, by the name that its descriptor links to. */
